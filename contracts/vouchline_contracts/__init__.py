@@ -1,0 +1,1 @@
+"""Events, artifact schemas, workflows and permissions. Nothing here does I/O."""

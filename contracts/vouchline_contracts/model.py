@@ -1,0 +1,29 @@
+"""The base of every stored or published shape."""
+
+import hashlib
+from typing import Annotated, Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+Json = dict[str, Any]
+
+# The log never holds free text. These types keep it out of the fields that events carry.
+Code = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,79}$")]
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+OpaqueId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,96}$")]
+
+
+class Model(BaseModel):
+    """Immutable, and tolerant of fields that a later release adds."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore")
+
+
+def canonical_json(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def content_digest(value: object) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(canonical_json(value)).hexdigest()

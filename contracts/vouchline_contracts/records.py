@@ -1,0 +1,42 @@
+"""One patient's source record, and how a verdict points into it."""
+
+from vouchline_contracts.model import Json, Model
+
+NOTE_SOURCE = "note"
+
+
+class PatientRecord(Model):
+    """The snapshot that a run is assessed on. Resources are kept as the source wrote them."""
+
+    source_id: str
+    # The key of the Patient in `resources`; None for a plain-text note.
+    patient: str | None = None
+    # By "Type/id": this patient's resources, and the ownerless ones they refer to (a Medication).
+    resources: dict[str, Json] = {}
+    # Other addresses by which the source refers to those resources, such as a bundle's fullUrl.
+    aliases: dict[str, str] = {}
+    note: str | None = None
+    synthetic: bool = False
+
+
+class Evidence(Model):
+    """A citation that can be rechecked from the snapshot alone.
+
+    `path` is a JSON Pointer into the resource. The quote is, by what stands there:
+    a string, number or boolean, as JSON writes it but without quotation marks;
+    a CodeableConcept's text, or one of its displays or codes;
+    a Quantity as "{comparator}{value} {unit or code}", leaving out what it lacks.
+    With `span`, the quote is those characters of the text at `path` (an Attachment's decoded
+    data), or of the note when `source` is "note".
+    """
+
+    source: str
+    # meta.versionId, else the first 16 characters of the source's `content_digest`.
+    version: str
+    # As the source wrote it, so a partial date stays partial.
+    effective_time: str | None = None
+    quote: str
+    path: str = ""
+    span: tuple[int, int] | None = None
+    # What the quote is about, for a reader: "Hemoglobin A1c".
+    label: str | None = None

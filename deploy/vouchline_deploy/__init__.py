@@ -1,0 +1,1 @@
+"""Provisioning, the local launcher and the Compose file."""

@@ -1,0 +1,1 @@
+"""Owns trials and their compiled criteria. Never reads patient data."""

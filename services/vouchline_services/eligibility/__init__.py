@@ -1,0 +1,1 @@
+"""Assesses each criterion against a patient's facts, citing evidence."""

@@ -1,0 +1,1 @@
+"""Owns patients. Reads a record and emits normalised facts, without judging them."""

@@ -1,0 +1,1 @@
+"""Rechecks an assessment against the source snapshot, with its own code."""

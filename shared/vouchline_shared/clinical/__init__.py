@@ -1,0 +1,1 @@
+"""Clinical knowledge that several roles share: terms, units, FHIR and notes."""
