@@ -8,6 +8,10 @@ from vouchline_contracts.model import Model
 from vouchline_contracts.records import Evidence
 
 Sex = Literal["female", "male"]
+FindingDomain = Literal["condition", "medication", "procedure", "allergy"]
+Assertion = Literal["present", "absent", "uncertain"]
+Basis = Literal["planned", "ordered", "dispensed", "given", "reported"]
+Result = Literal["positive", "negative", "equivocal", "high", "low", "normal"]
 
 
 class Moment(Model):
@@ -44,41 +48,84 @@ class Death(Model):
 
 
 class Finding(Model):
-    """Something that the record says the patient has, had, may have or lacks."""
+    """Something that the record says the patient has, had, may have or lacks.
 
-    domain: Literal["condition", "medication", "procedure", "allergy"] = "condition"
+    An allergy's concepts are the substance's. Smoking and pregnancy are conditions, and an
+    immunization is a medication.
+    """
+
+    domain: FindingDomain = "condition"
     # The most specific concepts that it names. Empty when no term is known for it.
     concepts: tuple[str, ...] = ()
     display: str
-    assertion: Literal["present", "absent", "uncertain"] = "present"
+    # "absent" denies the whole past, unless `current` is False: then it speaks only of the
+    # time at which it was `recorded` ("no fever today", "not taking aspirin").
+    assertion: Assertion = "present"
     subject: Literal["patient", "relative"] = "patient"
     # Whether it still holds at the run's time; None when the record doesn't say.
     current: bool | None = None
+    # When it began or took place. None when the record doesn't say ("history of stroke").
     onset: Moment | None = None
     ended: Moment | None = None
+    # When the source stated it. An active order recorded years ago may no longer be taken.
+    recorded: Moment | None = None
+    # How a drug or a procedure is known. What is only planned is also "uncertain".
+    basis: Basis | None = None
+    # Lower-case words in the quote that narrow it: "severe", "metastatic", "uncontrolled".
+    qualifiers: tuple[str, ...] = ()
+    # "reason" is why the patient came: a visit's diagnosis, or a note's opening complaint.
+    prominence: Literal["reason", "listed", "mentioned"] = "listed"
+    evidence: Evidence
+
+
+class NoKnownAllergies(Model):
+    """Someone asked, and the answer was none. An empty allergy list is not this."""
+
+    scope: Literal["any", "drug", "food", "environment", "latex"]
+    recorded: Moment | None = None
     evidence: Evidence
 
 
 class Measurement(Model):
     analyte: str
     # In the analyte's canonical unit. None when the value is absent or its unit unknown.
+    # An ordinal result is its rank: ECOG 1 is 1, NYHA III is 3, stage IIIA is 3.
     value: Interval | None
+    # A result in words, such as a serology's or a tumour marker's.
+    result: Result | None = None
+    # An ordinal result in full, in capitals: "IIIA".
+    grade: str | None = None
+    # The source's own reference range, in the canonical unit.
     normal_low: float | None = None
     normal_high: float | None = None
     when: Moment | None = None
     evidence: Evidence
+    # Set on a computed value, which is dated by its oldest measured input. `inputs` then cites
+    # everything that went into it, and `evidence` is the first of them.
+    formula: Literal["bmi", "ckd_epi_2021", "cockcroft_gault"] | None = None
+    inputs: tuple[Evidence, ...] = ()
 
 
 class PatientFacts(Model):
-    """Holds only what had happened, and was available, by `as_of`."""
+    """Holds only what had happened, and was available, by `as_of`.
+
+    Repeats are thinned: a finding keeps its first and latest statements, and an analyte its
+    latest few results, newest first.
+    """
 
     as_of: AwareDatetime
     terminology: str
     birth: Birth | None = None
     sex: RecordedSex | None = None
+    # Statements elsewhere in the record that disagree with `birth` or `sex`.
+    other_births: tuple[Birth, ...] = ()
+    other_sexes: tuple[RecordedSex, ...] = ()
     death: Death | None = None
     findings: tuple[Finding, ...] = ()
+    no_known_allergies: tuple[NoKnownAllergies, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    # Passages that addressed the system rather than described the patient. They yield no facts.
+    quarantined_passages: int = 0
 
 
 class Problem(Model):
