@@ -22,10 +22,26 @@ class Verdict(Model):
     text: str
     status: CriterionStatus
     reason: UnknownReason | None = None
+    # An unknown verdict may cite what was looked at, such as a stale value.
     evidence: tuple[Evidence, ...] = ()
+    # The rule that was evaluated, in plain English.
+    rule: str | None = None
+    by: Literal["rules", "model"] = "rules"
+    cohort: str | None = None
+    # Unknown, yet no obstacle: it needs a visit, or forbids something of which there is no record.
+    presumed: bool = False
 
 
 class Candidate(Model):
+    """`criteria` has a verdict for each compiled criterion, in order. For a patient who has died,
+    one on `rules.ALIVE` follows them.
+
+    A verdict *passes* when it is a met inclusion or an unmet exclusion, and *fails* the other way
+    round. The recommendation is `not_eligible` when a verdict fails that is by the rules and has no
+    cohort. It is `candidate` when every verdict without a cohort passes or is presumed, and so do
+    all of one cohort's, if there are cohorts. Otherwise it is `needs_information`.
+    """
+
     trial_id: str
     trial_version: str
     title: str = ""

@@ -1,4 +1,9 @@
-"""Eligibility criteria as typed rules, evaluated in three-valued logic."""
+"""Eligibility criteria as typed rules, evaluated in three-valued logic.
+
+A rule is true, false or unknown of a patient, or in conflict when evidence says both. The
+docstrings below define each test. A span of time counts back from the run's `as_of` by the
+calendar (whole months and years; a fraction of one as 30.44 or 365.25 days), both ends included.
+"""
 
 from __future__ import annotations
 
@@ -12,25 +17,45 @@ from vouchline_contracts.trials import Duration, TimeUnit
 
 CriterionKind = Literal["inclusion", "exclusion"]
 Understood = Literal["whole", "part", "visit", "none"]
+Timing = Literal["active", "current", "ever"]
+
+# How far a laboratory's limit of normal may lie from the typical one, as a share of it.
+TYPICAL_LIMIT_MARGIN = 0.3
 
 
 class AllOf(Model):
+    """False if any rule is; else in conflict if any is; else unknown if any is; else true.
+
+    A false result cites the false rules' evidence, and a true one every rule's.
+    """
+
     test: Literal["all"] = "all"
-    rules: tuple[Rule, ...]
+    rules: tuple[Rule, ...] = Field(min_length=1)
 
 
 class AnyOf(Model):
+    """True if any rule is; else in conflict if any is; else unknown if any is; else false.
+
+    A true result cites the true rules' evidence, and a false one every rule's.
+    """
+
     test: Literal["any"] = "any"
-    rules: tuple[Rule, ...]
+    rules: tuple[Rule, ...] = Field(min_length=1)
 
 
 class Not(Model):
+    """Swaps true and false, on the same evidence."""
+
     test: Literal["not"] = "not"
     rule: Rule
 
 
 class AgeTest(Model):
-    """On completed units: someone is 55 years old until their 56th birthday."""
+    """On completed units: someone is 55 years old until their 56th birthday.
+
+    A partial birth date gives several possible ages, and the test is `ambiguous` unless all agree.
+    It is also `ambiguous` at an open lower bound: "over 18" is read both ways for someone of 18.
+    """
 
     test: Literal["age"] = "age"
     range: Interval
@@ -38,23 +63,90 @@ class AgeTest(Model):
 
 
 class SexTest(Model):
+    """True when the recorded sex is `sex`, and false when it is the other."""
+
     test: Literal["sex"] = "sex"
     sex: Sex
 
 
 class AliveTest(Model):
+    """False when a death is on record by `as_of`. Otherwise unknown, to be seen at a visit."""
+
     test: Literal["alive"] = "alive"
 
 
-class ConditionTest(Model):
-    test: Literal["condition"] = "condition"
+class Term(Model):
     concept: str
     name: str
-    timing: Literal["current", "ever"] = "current"
+
+
+class FindingTest(Model):
+    """What the tests for a condition, medication, procedure or allergy share.
+
+    A finding *supports* the test when it is of the test's domain and subject, is asserted present,
+    has a concept that is `concept` or a kind of it, has none that is a kind of anything in
+    `excepting`, and fits these:
+
+    - `timing`: "ever" takes any finding. "current" takes one not known to have ended, but a
+      medication must be known to be current. "active" takes only one known to be current.
+    - `within`, which replaces `timing`: its onset lies wholly in the window. For a medication it is
+      enough that it is current or ended in the window.
+    - `for_at_least`: its onset lies wholly that long ago, or longer.
+
+    A finding *refutes* the test when it is asserted absent, and `concept` is each of its concepts
+    or a kind of it: "no diabetes" refutes type 1 diabetes, but not the other way round. The denial
+    of a medication, or one marked as current only, refutes no test of the past ("ever", `within`).
+
+    Support gives true, refutation false, and both a conflict. Nothing else ever gives false. The
+    rest is unknown: `ambiguous` when a finding might fit (it is uncertain, its dates don't settle
+    the matter, or it is broad enough to be one of the exceptions), and otherwise `no_record`.
+    """
+
+    concept: str
+    name: str
+    timing: Timing = "current"
     within: Duration | None = None
+    for_at_least: Duration | None = None
+    excepting: tuple[Term, ...] = ()
+
+
+class ConditionTest(FindingTest):
+    test: Literal["condition"] = "condition"
+    # "relative" asks for a family history. Neither subject is evidence about the other.
+    subject: Literal["patient", "relative"] = "patient"
+
+
+class MedicationTest(FindingTest):
+    """Use of a drug, or of any drug in a class. An allergy to it is no evidence of use."""
+
+    test: Literal["medication"] = "medication"
+
+
+class ProcedureTest(FindingTest):
+    test: Literal["procedure"] = "procedure"
+    timing: Timing = "ever"
+
+
+class AllergyTest(FindingTest):
+    """An allergy or intolerance to `concept`, which is a drug, a class or another substance."""
+
+    test: Literal["allergy"] = "allergy"
 
 
 class MeasurementTest(Model):
+    """On the analyte's latest value, and any others of the same time.
+
+    True when the value's interval lies inside `range`, false when it lies outside, and `ambiguous`
+    when it straddles a bound or can't be read. Values of the same time that disagree are a
+    conflict. A value that is not wholly inside `within`, or failing that the analyte's look-back,
+    is `stale`. An undated value is `ambiguous`, unless it is the note's: that one counts as recent,
+    but is not known to lie in a `within` window.
+
+    A multiple of a limit of normal uses the result's own reference range. Without one it uses the
+    analyte's typical limit, and decides only if the answer is the same for every limit within
+    `TYPICAL_LIMIT_MARGIN` of that.
+    """
+
     test: Literal["measurement"] = "measurement"
     analyte: str
     name: str
@@ -73,18 +165,33 @@ class Unknown(Model):
 
 
 Rule = Annotated[
-    AllOf | AnyOf | Not | AgeTest | SexTest | AliveTest | ConditionTest | MeasurementTest | Unknown,
+    AllOf
+    | AnyOf
+    | Not
+    | AgeTest
+    | SexTest
+    | AliveTest
+    | ConditionTest
+    | MedicationTest
+    | ProcedureTest
+    | AllergyTest
+    | MeasurementTest
+    | Unknown,
     Field(discriminator="test"),
 ]
 
 
 class Criterion(Model):
+    """`rule` is true when `text` is true of the patient, whichever the kind."""
+
     kind: CriterionKind
     text: str
     understood: Understood
     rule: Rule
-    # "registry" marks one made from the record's own age and sex fields.
+    # "registry" marks one made from the record's own fields, such as its age and sex.
     origin: Literal["text", "registry"] = "text"
+    # The cohort, arm or part that alone is bound by it, as the protocol names it.
+    cohort: str | None = None
 
 
 class CompiledCriteria(Model):
@@ -93,3 +200,13 @@ class CompiledCriteria(Model):
     compiler: str
     terminology: str
     criteria: tuple[Criterion, ...]
+
+
+# Every trial needs this without saying so. It gets a verdict only when the patient has died.
+ALIVE = Criterion(
+    kind="inclusion",
+    text="The patient is alive",
+    understood="whole",
+    rule=AliveTest(),
+    origin="registry",
+)
