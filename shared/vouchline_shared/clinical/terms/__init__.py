@@ -1,0 +1,1 @@
+"""Diseases, drugs, procedures and measurements: their names, codes and hierarchy."""

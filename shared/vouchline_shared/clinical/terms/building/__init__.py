@@ -1,0 +1,1 @@
+"""Compiles the index from the terminology packages and our own tables."""

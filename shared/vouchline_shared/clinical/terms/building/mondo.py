@@ -1,0 +1,40 @@
+"""Diseases from MONDO, as cellxgene-ontology-guide ships it."""
+
+import re
+from typing import Any
+
+from cellxgene_ontology_guide.entities import Ontology
+from cellxgene_ontology_guide.supported_versions import CXGSchema
+
+from vouchline_shared.clinical.terms.building.draft import Draft, Trust
+
+_HUMAN_DISEASE = "MONDO:0700096"
+_INJURY = "MONDO:0021178"
+# MONDO's acronyms are mostly of rare diseases, and collide with everything.
+_ACRONYM = re.compile(r"\S{1,4}|\S*[A-Z0-9]\S*[A-Z0-9]\S*|[A-Z0-9\W]+|\S{1,4}[ -]\S{1,2}")
+_INVERTED = re.compile(r", (?!type|stage)|[(;]| - ")
+_MOST_WORDS = 10
+
+
+def read_mondo() -> dict[str, Any]:
+    return {
+        key: term
+        for key, term in CXGSchema().ontology(Ontology.MONDO.name).items()
+        if not term["deprecated"] and {_HUMAN_DISEASE, _INJURY} & {key, *term["ancestors"]}
+    }
+
+
+def add_diseases(draft: Draft, mondo: dict[str, Any]) -> None:
+    for key, term in mondo.items():
+        draft.add("condition", term["label"], Trust.LABEL, key)
+        draft.nodes[key].parents = sorted(
+            parent for parent, steps in term["ancestors"].items() if steps == 1 and parent in mondo
+        )
+        for synonym in filter(_is_usable, term.get("synonyms", ())):
+            draft.name(key, synonym, Trust.SYNONYM)
+
+
+def _is_usable(synonym: str) -> bool:
+    return not (
+        _ACRONYM.fullmatch(synonym) or _INVERTED.search(synonym) or synonym.count(" ") > _MOST_WORDS
+    )

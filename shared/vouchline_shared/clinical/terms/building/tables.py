@@ -1,0 +1,105 @@
+"""Our own tables of conditions, procedures and measurements."""
+
+import re
+from collections.abc import Iterator
+from importlib import resources
+from itertools import product
+
+from vouchline_shared.clinical.terms.analytes import Conversion
+from vouchline_shared.clinical.terms.building.draft import Draft, Trust
+from vouchline_shared.clinical.terms.codes import code_key
+from vouchline_shared.clinical.terms.index import Domain
+
+
+def rows(table: str, columns: int) -> Iterator[list[str]]:
+    path = resources.files("vouchline_shared.clinical.terms") / "tables" / table
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            cells = line.split("\t")
+            yield cells + [""] * (columns - len(cells))
+
+
+def items(cell: str) -> list[str]:
+    """Splits at semicolons, and spells out choices: "{heart|cardiac} failure"."""
+    return [
+        " ".join("".join(choice).split())
+        for item in cell.split(";")
+        if item.strip()
+        for choice in product(*(part.split("|") for part in re.split("[{}]", item)))
+    ]
+
+
+def add_concepts(draft: Draft, domain: Domain, table: str) -> None:
+    """A row extends the concept that already has its name, unless the name starts with "+"."""
+    table_rows = list(rows(table, 4))
+    ids = [draft.find(domain, name) if name[0] != "+" else None for name, *_ in table_rows]
+    by_name = {}
+    for known_id, (name, _, synonyms, codes) in zip(ids, table_rows, strict=True):
+        name = name.removeprefix("+")
+        concept_id = by_name[name] = draft.add(domain, name, Trust.OURS, known_id)
+        names = draft.nodes[concept_id].names
+        names.insert(0, names.pop(names.index(name)))
+        for synonym in items(synonyms):
+            draft.name(concept_id, synonym, Trust.OURS)
+        add_codes(draft, concept_id, codes)
+    for name, parents, *_ in table_rows:
+        node = draft.nodes[by_name[name.removeprefix("+")]]
+        for parent in items(parents):
+            parent_id = by_name.get(parent.lstrip("-")) or draft.find(domain, parent.lstrip("-"))
+            if parent_id is None:
+                raise LookupError(f"{table}: the parent {parent!r} of {name!r} is unknown")
+            (node.disowned if parent.startswith("-") else node.parents).append(parent_id)
+
+
+def add_codes(draft: Draft, concept_id: str, cell: str) -> None:
+    """Reads "sct 123 456; icd10 I20-I25; icd9 250.?0"."""
+    for system, *codes in map(str.split, filter(str.strip, cell.split(";"))):
+        for written in codes:
+            for code in _spelled_out(written) if system.startswith("icd") else [written]:
+                key = code_key(system, code)
+                draft.index.codes[key] = f"{draft.index.codes.get(key, '')} {concept_id}".strip()
+
+
+def _spelled_out(written: str) -> list[str]:
+    written = written.replace(".", "")
+    if "?" in written:
+        return [written.replace("?", digit) for digit in "0123456789"]
+    if span := re.fullmatch(r"([A-Z]?)(\d+)-\1(\d+)", written):
+        letter, low, high = span.groups()
+        return [f"{letter}{number:0{len(low)}}" for number in range(int(low), int(high) + 1)]
+    return [written]
+
+
+def add_analytes(draft: Draft) -> None:
+    for key, names, unit_cell, normal, plausible, days, loinc in rows("analytes.tsv", 7):
+        name, *synonyms = items(names)
+        draft.add("measurement", name, Trust.OURS, key)
+        for synonym in synonyms:
+            draft.name(key, synonym, Trust.OURS)
+        add_codes(draft, key, f"loinc {loinc}")
+        unit, *others = (part.strip() for part in unit_cell.split(";"))
+        kind = unit if unit in ("ordinal", "qualitative") else "quantity"
+        draft.index.analytes[key] = {
+            "id": key,
+            "name": name,
+            "kind": kind,
+            "unit": unit if kind == "quantity" else "",
+            "look_back_days": float(days) if days else None,
+            "conversions": [tuple(_conversion(other)) for other in others],
+            **_limits("normal", normal),
+            **_limits("plausible", plausible),
+        }
+
+
+def _conversion(written: str) -> Conversion:
+    """Reads "umol/L=0.0113", "~degF=0.5556,-17.78". A tilde marks an unusual unit."""
+    unit, _, numbers = written.partition("=")
+    factor, _, offset = numbers.partition(",")
+    above, _, below = factor.partition("/")
+    size = float(above) / float(below or 1)
+    return Conversion(unit.lstrip("~"), size, float(offset or 0), usual=unit[0] != "~")
+
+
+def _limits(name: str, written: str) -> dict[str, float]:
+    low, _, high = written.partition("..")
+    return {f"{name}_{side}": float(n) for side, n in (("low", low), ("high", high)) if n}

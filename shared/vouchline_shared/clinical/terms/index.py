@@ -1,0 +1,44 @@
+"""The compiled terminology, as it is cached."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, cast
+
+Domain = Literal["condition", "medication", "procedure", "measurement"]
+
+
+class Entry(NamedTuple):
+    domain: Domain
+    names: tuple[str, ...]
+    parents: tuple[str, ...] = ()
+    # Ancestors of its parents that it doesn't share: our repairs to the hierarchy.
+    disowned: tuple[str, ...] = ()
+
+    def packed(self) -> str:
+        """One string takes a fifth of the memory, and few entries are ever unpacked."""
+        return "\t".join(
+            (self.domain, " ".join(self.parents), " ".join(self.disowned), *self.names)
+        )
+
+    @classmethod
+    def unpacked(cls, packed: str) -> "Entry":
+        domain, parents, disowned, *names = packed.split("\t")
+        return cls(
+            cast(Domain, domain), tuple(names), tuple(parents.split()), tuple(disowned.split())
+        )
+
+
+@dataclass
+class Index:
+    """Values that hold concept ids are joined by spaces, the likeliest meaning first."""
+
+    version: str = ""
+    entries: dict[str, str] = field(default_factory=dict)
+    # By `phrase_key`. A phrase without concepts hides the terms inside it: "cancer center".
+    phrases: dict[str, str] = field(default_factory=dict)
+    # Matched letter for letter, since "ALL" is not "all".
+    abbreviations: dict[str, str] = field(default_factory=dict)
+    # By `code_key`. A code without concepts is known to name none.
+    codes: dict[str, str] = field(default_factory=dict)
+    # Names of combination products, and their ingredients.
+    combinations: dict[str, str] = field(default_factory=dict)
+    analytes: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -1,0 +1,67 @@
+"""Loads the terminology, compiling its index first when the cache lacks it."""
+
+import fcntl
+import hashlib
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+import orjson
+
+from vouchline_shared.clinical.terms.index import Index
+from vouchline_shared.clinical.terms.vocabulary import Terms
+from vouchline_shared.errors import VouchlineError
+from vouchline_shared.paths import cache_dir
+
+__all__ = ["load_terms"]
+
+_PACKAGES = ("cellxgene-ontology-guide", "drug-named-entity-recognition", "simple-icd-10-cm")
+
+
+def load_terms(site_files: Sequence[Path] = ()) -> Terms:
+    return Terms(_cached_index())
+
+
+def _cached_index() -> Index:
+    path = cache_dir() / "terms" / f"index-{_recipe_digest()}.json"
+    if index := _read(path):
+        return index
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (path.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if index := _read(path):
+            return index
+        built = _build()
+        partial = path.with_suffix(".partial")
+        partial.write_bytes(built)
+        partial.replace(path)
+    return Index(**orjson.loads(built))
+
+
+def _read(path: Path) -> Index | None:
+    try:
+        return Index(**orjson.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _recipe_digest() -> str:
+    digest = hashlib.sha256(" ".join(map(metadata.version, _PACKAGES)).encode())
+    for path in sorted(Path(__file__).parent.rglob("*")):
+        if path.suffix in (".py", ".tsv", ".txt"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _build() -> bytes:
+    """In a process of its own, which gives back the memory that the sources take."""
+    command = [sys.executable, "-P", "-m", "vouchline_shared.clinical.terms.building"]
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise VouchlineError(
+            f"The terminology index could not be built: {cause or done.returncode}"
+        )
+    return done.stdout

@@ -1,0 +1,83 @@
+"""Reduces text to words that are equal however a term was spelled."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Hyphens inside a term are skipped. Other punctuation is a token, so no term runs across it.
+TOKEN = re.compile(
+    r"[^\W\d_]+(?:['’`´]s\b)?|\d+(?:\.\d+)?|[,;:.()\[\]/+<>=≤≥&*•|?!]|\n\s*\n|(?<=\s)[-–—]+(?=\s)"
+)
+
+_BRITISH = re.compile(
+    r"ae(?=[a-z]{2})|oe(?=[a-z]{2}|a)|(?<=[a-z]{3})our(?=s?$)|is(?=ation|ed$)|sulph"
+)
+_AMERICAN = {"ae": "e", "oe": "e", "our": "or", "is": "iz", "sulph": "sulf"}
+_SAME_WORDS = {
+    "1": "i",
+    "2": "ii",
+    "3": "iii",
+    "4": "iv",
+    "5": "v",
+    "alpha": "α alfa",
+    "and": "&",
+    "anus": "anal",
+    "artery": "arterial",
+    "beta": "β ß",
+    "cancer": "malignancy",
+    "center": "centre",
+    "colon": "colonic",
+    "disease": "disorder illness",
+    "esophagus": "esophageal",
+    "gamma": "γ",
+    "heart": "cardiac",
+    "kidney": "renal",
+    "larynx": "laryngeal",
+    "leukemia": "leucemia",
+    "leukocyte": "leucocyte",
+    "liver": "hepatic",
+    "lung": "pulmonary",
+    "metastasis": "metastase mets",
+    "ovary": "ovarian",
+    "pancreas": "pancreatic",
+    "prostate": "prostatic",
+    "psychosis": "psychose",
+    "rectum": "rectal",
+    "skin": "cutaneous",
+    "stenosis": "stenose",
+    "stomach": "gastric",
+    "testis": "testicular testes testicle",
+    "thrombosis": "thrombose",
+    "transplant": "transplantation",
+    "tumor": "neoplasm",
+    "urethra": "urethral",
+    "uterus": "uterine",
+    "vein": "venous",
+    "virus": "viral",
+}
+_PREFERRED = {other: word for word, others in _SAME_WORDS.items() for other in others.split()}
+_NOT_PLURAL = frozenset({"aids", "ards", "gerds", "graves", "sars", "news", "mets", "testes"})
+
+
+@lru_cache(maxsize=50_000)
+def normal_word(token: str) -> str:
+    word = token.lower()
+    if not word.isascii():
+        word = "".join(
+            c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c)
+        )
+    word = re.sub(r"\W+s$", "", word)
+    word = _singular(_BRITISH.sub(lambda found: _AMERICAN[found[0]], word))
+    return _PREFERRED.get(word, word) if word.strip() else "."
+
+
+def _singular(word: str) -> str:
+    if len(word) < 4 or word[-1] != "s" or word in _NOT_PLURAL or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "shes", "xes", "ruses")) else word[:-1]
+
+
+def phrase_key(name: str) -> str:
+    return " ".join(word for word in map(normal_word, TOKEN.findall(name)) if word != "the")
