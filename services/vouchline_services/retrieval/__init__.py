@@ -1,0 +1,1 @@
+"""Ranks trials for a patient's profile. Its index is a disposable cache."""
