@@ -7,6 +7,7 @@ calendar (whole months and years; a fraction of one as 30.44 or 365.25 days), bo
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -21,6 +22,8 @@ Timing = Literal["active", "current", "ever"]
 
 # How far a laboratory's limit of normal may lie from the typical one, as a share of it.
 TYPICAL_LIMIT_MARGIN = 0.3
+# How long an order, an active problem or a denial speaks for the present: a yearly renewal, late.
+RECENT_DAYS = 400
 
 
 class AllOf(Model):
@@ -55,6 +58,7 @@ class AgeTest(Model):
 
     A partial birth date gives several possible ages, and the test is `ambiguous` unless all agree.
     It is also `ambiguous` at an open lower bound: "over 18" is read both ways for someone of 18.
+    Statements of age that give different answers are a conflict.
     """
 
     test: Literal["age"] = "age"
@@ -63,7 +67,7 @@ class AgeTest(Model):
 
 
 class SexTest(Model):
-    """True when the recorded sex is `sex`, and false when it is the other."""
+    """True when the recorded sex is `sex`, and false when it is the other; both is a conflict."""
 
     test: Literal["sex"] = "sex"
     sex: Sex
@@ -87,19 +91,24 @@ class FindingTest(Model):
     has a concept that is `concept` or a kind of it, has none that is a kind of anything in
     `excepting`, and fits these:
 
-    - `timing`: "ever" takes any finding. "current" takes one not known to have ended, but a
-      medication must be known to be current. "active" takes only one known to be current.
+    - `timing`: "ever" takes any finding. "current" takes one not known to have ended. "active"
+      takes one known to be current, and recent: recorded (failing that, begun) no more than
+      `RECENT_DAYS` ago, or undated. For a medication, "current" means "active".
     - `within`, which replaces `timing`: its onset lies wholly in the window. For a medication it is
-      enough that it is current or ended in the window.
+      enough that it is active, or ended in the window.
     - `for_at_least`: its onset lies wholly that long ago, or longer.
+    - `qualifiers`: each is among the finding's, or is a word of its display.
 
-    A finding *refutes* the test when it is asserted absent, and `concept` is each of its concepts
-    or a kind of it: "no diabetes" refutes type 1 diabetes, but not the other way round. The denial
-    of a medication, or one marked as current only, refutes no test of the past ("ever", `within`).
+    A finding *refutes* the test when it is recent and asserted absent, has no qualifiers beyond the
+    test's, and `concept` is each of its concepts or a kind of it: "no diabetes" refutes type 1
+    diabetes, but not the other way round. A denial of the present alone (`current` is False)
+    refutes no test of the past ("ever", `within`). One recorded before a supporting finding's onset
+    is outdated, and ignored.
 
     Support gives true, refutation false, and both a conflict. Nothing else ever gives false. The
-    rest is unknown: `ambiguous` when a finding might fit (it is uncertain, its dates don't settle
-    the matter, or it is broad enough to be one of the exceptions), and otherwise `no_record`.
+    rest is unknown: `ambiguous` when a finding might fit (it is uncertain, its dates or words don't
+    settle the matter, or it is broad enough to be one of the exceptions), `stale` when it is only
+    too old, and otherwise `no_record`.
     """
 
     concept: str
@@ -107,6 +116,7 @@ class FindingTest(Model):
     timing: Timing = "current"
     within: Duration | None = None
     for_at_least: Duration | None = None
+    qualifiers: tuple[str, ...] = ()
     excepting: tuple[Term, ...] = ()
 
 
@@ -128,7 +138,11 @@ class ProcedureTest(FindingTest):
 
 
 class AllergyTest(FindingTest):
-    """An allergy or intolerance to `concept`, which is a drug, a class or another substance."""
+    """An allergy or intolerance to `concept`, which is a drug, a class or another substance.
+
+    A recent statement of no known allergies, to anything or to drugs, also refutes it; the latter
+    only when the substance is a drug.
+    """
 
     test: Literal["allergy"] = "allergy"
 
@@ -144,7 +158,8 @@ class MeasurementTest(Model):
 
     A multiple of a limit of normal uses the result's own reference range. Without one it uses the
     analyte's typical limit, and decides only if the answer is the same for every limit within
-    `TYPICAL_LIMIT_MARGIN` of that.
+    `TYPICAL_LIMIT_MARGIN` of that. A computed value is used only when no reported one is as late,
+    and cites its inputs.
     """
 
     test: Literal["measurement"] = "measurement"
@@ -156,12 +171,34 @@ class MeasurementTest(Model):
     within: Duration | None = None
 
 
+class ResultTest(Model):
+    """On a result in words, such as a serology's. The result is chosen as a measurement's value is.
+
+    True when it is `result`, false when it is the opposite, and otherwise `ambiguous`.
+    """
+
+    test: Literal["result"] = "result"
+    analyte: str
+    name: str
+    result: Literal["positive", "negative"]
+    within: Duration | None = None
+
+
+class Allowed(Model):
+    """Text that only permits something. It stays unknown (`needs_visit`), and is no obstacle."""
+
+    test: Literal["allowed"] = "allowed"
+    text: str
+
+
 class Unknown(Model):
     """Text that no test stands for. It stays in the tree, so it can't be read as met."""
 
     test: Literal["unknown"] = "unknown"
     text: str
     reason: Literal["not_understood", "needs_visit"] = "not_understood"
+    # What the text mentions. It decides nothing, but the verdict cites what the record has on it.
+    mentions: tuple[Term, ...] = ()
 
 
 Rule = Annotated[
@@ -176,13 +213,37 @@ Rule = Annotated[
     | ProcedureTest
     | AllergyTest
     | MeasurementTest
+    | ResultTest
+    | Allowed
     | Unknown,
     Field(discriminator="test"),
 ]
 
 
+def leaves(rule: Rule) -> Iterator[Rule]:
+    if isinstance(rule, AllOf | AnyOf):
+        for part in rule.rules:
+            yield from leaves(part)
+    elif isinstance(rule, Not):
+        yield from leaves(rule.rule)
+    else:
+        yield rule
+
+
+def how_understood(rule: Rule) -> Understood:
+    """Follows from the leaves: all tests, some tests, all for a visit, or none of these."""
+    every = list(leaves(rule))
+    unknown = [leaf for leaf in every if isinstance(leaf, Unknown)]
+    if len(unknown) < len(every):
+        return "part" if unknown else "whole"
+    return "visit" if all(leaf.reason == "needs_visit" for leaf in unknown) else "none"
+
+
 class Criterion(Model):
-    """`rule` is true when `text` is true of the patient, whichever the kind."""
+    """`rule` is true when `text` is true of the patient, whichever the kind.
+
+    A demand listed among the exclusions ("must not be pregnant") is true when it is broken.
+    """
 
     kind: CriterionKind
     text: str
