@@ -17,6 +17,8 @@ class PatientRecord(Model):
     aliases: dict[str, str] = {}
     note: str | None = None
     synthetic: bool = False
+    # How many clinical resources of the source were about someone else, or about nobody known.
+    left_out: int = 0
 
 
 class Evidence(Model):

@@ -1,0 +1,129 @@
+"""The resources of a FHIR input, and the addresses by which they refer to each other."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote
+
+from vouchline_contracts.model import Json, content_digest
+from vouchline_shared.inputs.shapes import mapping, mappings, string
+
+# Billing, bookkeeping, directories and definitions: nothing that a verdict could cite.
+LEFT_OUT = frozenset(
+    """Account ChargeItem Claim ClaimResponse Contract Coverage CoverageEligibilityRequest
+    CoverageEligibilityResponse ExplanationOfBenefit Invoice PaymentNotice PaymentReconciliation
+    SupplyDelivery SupplyRequest AuditEvent MessageHeader Parameters Provenance Subscription
+    Appointment AppointmentResponse Schedule Slot Endpoint Group HealthcareService InsurancePlan
+    Location Organization OrganizationAffiliation Person Practitioner PractitionerRole
+    ActivityDefinition CapabilityStatement CodeSystem ConceptMap ImplementationGuide Library
+    Measure NamingSystem OperationDefinition PlanDefinition Questionnaire ResearchStudy
+    SearchParameter StructureDefinition ValueSet""".split()  # noqa: SIM905
+)
+# These belong to nobody. A record holds the ones that its own resources link to.
+SHARED = frozenset({"Medication", "Substance", "Binary"})
+
+_OWNER_FIELDS = ("patient", "subject", "for", "individual")
+_REST_ADDRESS = re.compile(r"(?:https?://(.+)/|/)?([A-Z][A-Za-z]+/[^/?]+)(?:/_history/[^/]+)?/?")
+_ANY_SERVER = "*"
+
+
+@dataclass(frozen=True)
+class Entry:
+    resource: Json
+    full_url: str = ""
+
+    @property
+    def type(self) -> str:
+        return string(self.resource.get("resourceType"))
+
+    @cached_property
+    def key(self) -> str:
+        """Its type and id. Without an id, the full URL or else the content supplies one."""
+        written = self.resource.get("id")
+        own = str(written) if isinstance(written, int) else string(written)
+        from_url = re.split("[/:]", self.full_url.partition("/_history/")[0])[-1]
+        return f"{self.type}/{own or from_url or content_digest(self.resource)[:16]}"
+
+    @cached_property
+    def server(self) -> str | None:
+        match = _REST_ADDRESS.fullmatch(self.full_url)
+        return match[1].lower() if match and match[1] else None
+
+    @property
+    def owner(self) -> Json | None:
+        """The reference to whom this resource is about."""
+        for field in _OWNER_FIELDS:
+            if value := self.resource.get(field):
+                return next(iter(mappings(value)), {"reference": value})
+        return None
+
+    def addresses(self) -> set[str]:
+        """All that `lookups` may ask for to reach this resource."""
+        keys = {self.key}
+        if rest := _REST_ADDRESS.fullmatch(self.full_url):
+            keys.add(rest[2])
+        elif self.full_url.startswith("urn:uuid:"):
+            keys.add(f"{self.type}/{self.full_url.removeprefix('urn:uuid:')}")
+        found = {f"{self.server or _ANY_SERVER}/{key}" for key in keys} | keys
+        # NDJSON made from bundles keeps their urn:uuid references, but has no full URLs.
+        found.add(f"urn:uuid:{self.key.partition('/')[2]}".lower())
+        if self.full_url:
+            found.add(_plain(self.full_url))
+        for identifier in mappings(self.resource.get("identifier")):
+            if token := _token(identifier):
+                found.add(f"{self.type}?identifier={token}")
+                found.add(f"{self.type}?identifier={string(identifier.get('value'))}")
+        return found
+
+    def lookups(self, reference: Json, target_type: str) -> tuple[str, ...]:
+        """The addresses that one of this resource's references may mean, the surest first."""
+        written = string(reference.get("reference"))
+        if not written:
+            token = _token(mapping(reference.get("identifier")))
+            kind = string(reference.get("type")).rpartition("/")[2] or target_type
+            return (f"{kind}?identifier={token}",) if token else ()
+        rest = _REST_ADDRESS.fullmatch(written)
+        if "?" in written:
+            return (unquote(written),)
+        if not rest:
+            return (_plain(written), f"{target_type}/{written}")
+        # The same id on another server is another person.
+        server = rest[1].lower() if rest[1] else self.server
+        return (f"{server}/{rest[2]}", f"{_ANY_SERVER}/{rest[2]}") if server else (rest[2],)
+
+    def links(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each reference to a shared resource: as it's written, and its lookups."""
+        resource = self.resource
+        drugs = [resource.get("medicationReference")]
+        for holder in (resource, *mappings(resource.get("contained"))):
+            drugs += [each.get("itemReference") for each in mappings(holder.get("ingredient"))]
+        for drug in mappings(drugs):
+            yield string(drug.get("reference")), self.lookups(drug, "Medication")
+        attachments = [each.get("attachment") for each in mappings(resource.get("content"))]
+        for attachment in mappings(attachments) + mappings(resource.get("presentedForm")):
+            if url := string(attachment.get("url")):
+                yield url, self.lookups({"reference": url}, "Binary")
+
+    def as_json(self) -> Json:
+        return {"resource": self.resource} | ({"fullUrl": self.full_url} if self.full_url else {})
+
+
+def entries_of(resource: Json, full_url: str = "") -> Iterator[Entry]:
+    """The resource itself, or all that a bundle and the bundles within it hold."""
+    entry = Entry(resource, full_url)
+    if entry.type == "Bundle":
+        for each in mappings(resource.get("entry")):
+            if each.get("resource") is not None:
+                yield from entries_of(mapping(each["resource"]), string(each.get("fullUrl")))
+    elif entry.type not in LEFT_OUT:
+        yield entry
+
+
+def _plain(address: str) -> str:
+    return address.lower() if address.lower().startswith("urn:uuid:") else address
+
+
+def _token(identifier: Json) -> str | None:
+    value = string(identifier.get("value"))
+    return f"{string(identifier.get('system'))}|{value}" if value else None

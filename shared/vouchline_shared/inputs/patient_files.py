@@ -1,0 +1,135 @@
+"""Reads patients from files: FHIR bundles, Bulk Data exports and plain-text notes."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from vouchline_contracts.model import Json
+from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.archives import is_record_name
+from vouchline_shared.inputs.charts import sort_by_patient
+from vouchline_shared.inputs.fhir_entries import entries_of
+from vouchline_shared.inputs.files import (
+    Document,
+    File,
+    OnBytes,
+    at_least_one,
+    list_files,
+    read_files,
+)
+from vouchline_shared.inputs.items import Item, Rejection
+from vouchline_shared.inputs.json_values import is_json, read_json
+from vouchline_shared.inputs.patients import parse_patient
+from vouchline_shared.inputs.resource_pool import ResourcePool
+from vouchline_shared.inputs.shapes import mapping
+from vouchline_shared.inputs.strays import Strays, cause_of
+
+# A server answers in pages, so the rest of such a bundle's patient may lie in another file.
+_PARTIAL_BUNDLES = ("searchset", "history", "batch-response", "transaction-response")
+_NOTE_SUFFIXES = ("", ".txt", ".text", ".md", ".note")
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".yaml", ".yml")
+_OTHER_FORMATS = {
+    r"<(\?xml|!doctype|!--|html|\w+\s+xmlns|clinical_study)": "XML or HTML",
+    r"(MSH|FHS|BHS)\|": "an HL7 v2 message",
+}
+_EXPECTED = "expected FHIR R4 as JSON or NDJSON, or a plain-text note (.txt)"
+
+
+def read_patients(
+    paths: Sequence[Path], on_bytes: OnBytes | None = None
+) -> Iterator[Item | Rejection]:
+    """Each item is one that `parse_patient` accepts. Raises InputError if there's nothing to read.
+
+    Patients whose resources may be spread over several files come last, once all are read.
+    """
+    return at_least_one(_patients(list_files(paths), on_bytes), paths, "patients")
+
+
+def _patients(files: Sequence[File], on_bytes: OnBytes | None) -> Iterator[Item | Rejection]:
+    try:
+        with closing(ResourcePool()) as pool:
+            yield from read_files(files, partial(_read, pool), on_bytes)
+            yield from pool.patients()
+    except sqlite3.OperationalError as error:
+        raise VouchlineError(
+            f"can't sort the export by patient ({error}); set TMPDIR to a folder with room for it"
+        ) from error
+
+
+def _read(pool: ResourcePool, document: Document) -> Iterator[Item | Rejection]:
+    if not is_json(document):
+        yield _note(document)
+        return
+    for record in read_json(document):
+        if isinstance(record, Rejection):
+            yield record
+        else:
+            yield from _json_record(pool, document.origin.where, record)
+
+
+def _json_record(pool: ResourcePool, file: str, record: Item) -> Iterator[Item | Rejection]:
+    where, content = record.where, record.content
+    if "resourceType" in content:
+        yield from _fhir(pool, file, where, content)
+    elif "resourceType" in (bundle := mapping(content.get("bundle"))):
+        yield from _fhir(pool, file, where, bundle)
+    elif "note" in content:
+        source_id = str(content.get("source_id") or content.get("id") or "")
+        yield _checked_note(where, {"note": content["note"], "source_id": source_id})
+    elif "protocolSection" in content or "studies" in content:
+        yield Rejection(where, "this is a trial, not a patient; import it as a trial")
+    elif not _is_export_log(content):
+        yield Rejection(where, 'this is not a FHIR resource: it has no "resourceType"')
+
+
+def _fhir(pool: ResourcePool, file: str, where: str, resource: Json) -> Iterator[Item | Rejection]:
+    entries = list(entries_of(resource))
+    whole = resource["resourceType"] == "Bundle" and resource.get("type") not in _PARTIAL_BUNDLES
+    if not whole or not any(entry.type == "Patient" for entry in entries):
+        pool.add(file, where, entries)
+        return
+    charts, others = sort_by_patient(entries)
+    for number, chart in enumerate(charts, 1):
+        place = where if len(charts) == 1 else f"{where}, patient {number}"
+        yield Item(place, {"bundle": chart.as_bundle(resource.get("meta"))})
+    strays = Strays()
+    for entry in others:
+        strays.add(file, where, entry.type, cause_of(entry))
+    yield from strays.rejections()
+
+
+def _is_export_log(content: Json) -> bool:
+    """A Bulk Data client's log line, or the server's list of output files."""
+    keys = content.keys()
+    return keys >= {"eventId", "timestamp"} or keys >= {"transactionTime", "output"}
+
+
+def _note(document: Document) -> Item | Rejection:
+    origin = document.origin
+    name = origin.plain_name
+    for pattern, description in _OTHER_FORMATS.items():
+        if re.match(pattern, document.head, re.IGNORECASE):
+            raise InputError(f"this is {description}; {_EXPECTED}")
+    suffix = name.suffix.lower()
+    if suffix in _DATA_SUFFIXES or not (origin.named or suffix in _NOTE_SUFFIXES):
+        raise InputError(f"this {suffix} file is not a patient's record; {_EXPECTED}")
+    if not is_record_name(name.name):
+        raise InputError(
+            "its name marks this as a licence, README or log; if it's a note, rename it"
+        )
+    text = document.whole("the note", limits.NOTE_BYTES).strip()
+    return _checked_note(
+        origin.where, {"note": text, "source_id": str(name).removesuffix(name.suffix)}
+    )
+
+
+def _checked_note(where: str, content: Json) -> Item | Rejection:
+    try:
+        parse_patient(content)
+    except InputError as error:
+        return Rejection(where, str(error))
+    return Item(where, content)

@@ -1,0 +1,119 @@
+"""Makes one patient's record of a FHIR bundle or a note. No message quotes patient data."""
+
+import re
+from datetime import UTC, datetime
+
+from vouchline_contracts.model import Json, content_digest
+from vouchline_contracts.records import PatientRecord
+from vouchline_shared.errors import InputError
+from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.charts import Chart, sort_by_patient
+from vouchline_shared.inputs.fhir_entries import Entry, entries_of
+from vouchline_shared.inputs.identity import is_marked_synthetic, traits_of
+from vouchline_shared.inputs.shapes import mapping, string
+
+__all__ = ["identity_traits", "parse_patient"]
+
+
+def parse_patient(content: Json) -> PatientRecord:
+    """Takes `{"bundle": ...}`, or `{"note": ...}` with an optional `source_id` and `synthetic`."""
+    limits.check_nesting(content.get("bundle") or content)
+    bundle, note = content.get("bundle"), content.get("note")
+    if (bundle is None) == (note is None):
+        raise InputError("give either a FHIR bundle or a note")
+    record = _from_note(note, content) if bundle is None else _from_bundle(mapping(bundle))
+    return (
+        record.model_copy(update={"synthetic": True})
+        if content.get("synthetic") is True
+        else record
+    )
+
+
+def identity_traits(record: PatientRecord) -> dict[str, str]:
+    """What tells apart two people whom their sources both call "Patient/1".
+
+    The keys are `identifier:<system>`, `name`, `birth_date` and `sex`, where the record has them.
+    A note has none of these, so its one trait, `note`, is the digest of its text.
+    """
+    if record.patient is None:
+        return {"note": content_digest(record.note)}
+    return traits_of(record.resources[record.patient])
+
+
+def _from_note(note: object, content: Json) -> PatientRecord:
+    if not isinstance(note, str):
+        raise InputError("the note should be text")
+    if not note.strip():
+        raise InputError("the note is empty")
+    if len(note) > limits.NOTE_BYTES:
+        raise limits.too_large("the note", limits.NOTE_BYTES)
+    source_id = string(content.get("source_id")) or f"note-{content_digest(note)[:16]}"
+    return PatientRecord(source_id=source_id, note=note)
+
+
+def _from_bundle(bundle: Json) -> PatientRecord:
+    if bundle.get("resourceType") not in ("Bundle", "Patient"):
+        raise InputError('this is not a FHIR bundle: its "resourceType" should be "Bundle"')
+    charts, strays = sort_by_patient(list(entries_of(bundle)))
+    if not charts:
+        raise InputError("the bundle holds no Patient resource")
+    if len(charts) > 1:
+        raise InputError(
+            f"the bundle holds {len(charts)} patients; send one at a time, or import the file"
+        )
+    patient = charts[0].entries[0]
+    resources, aliases = _indexed(charts[0])
+    return PatientRecord(
+        source_id=patient.key.partition("/")[2],
+        patient=patient.key,
+        resources=resources,
+        aliases=aliases,
+        synthetic=is_marked_synthetic(bundle) or is_marked_synthetic(patient.resource),
+        left_out=len(strays),
+    )
+
+
+def _indexed(chart: Chart) -> tuple[dict[str, Json], dict[str, str]]:
+    resources: dict[str, Json] = {}
+    keys: dict[int, str] = {}
+    for entry in chart.entries:
+        keys[id(entry)] = _store(entry, resources)
+    named = [*((entry.full_url, entry) for entry in chart.entries), *chart.links.items()]
+    aliases = {address: keys[id(entry)] for address, entry in named}
+    return resources, {address: key for address, key in aliases.items() if address not in ("", key)}
+
+
+def _store(entry: Entry, resources: dict[str, Json]) -> str:
+    """Keeps the latest version. Different resources that merely share an id are all kept."""
+    held = resources.setdefault(entry.key, entry.resource)
+    if held == entry.resource:
+        return entry.key
+    later = _is_later(entry.resource, held)
+    if later is None and entry.type != "Patient":
+        key = f"{entry.key}~{content_digest(entry.resource)[:8]}"
+        resources[key] = entry.resource
+        return key
+    if later is not False:
+        resources[entry.key] = entry.resource
+    return entry.key
+
+
+def _is_later(one: Json, other: Json) -> bool | None:
+    for order in (_last_updated, _version_number):
+        first, second = order(mapping(one.get("meta"))), order(mapping(other.get("meta")))
+        if first is not None and second is not None and first != second:
+            return first > second
+    return None
+
+
+def _last_updated(meta: Json) -> float | None:
+    try:
+        moment = datetime.fromisoformat(string(meta.get("lastUpdated")))
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _version_number(meta: Json) -> float | None:
+    version = string(meta.get("versionId"))
+    return int(version) if re.fullmatch(r"[0-9]{1,30}", version) else None

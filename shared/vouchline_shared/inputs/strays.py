@@ -1,0 +1,41 @@
+"""Reports clinical resources that belong to no patient of the input, once for each file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from vouchline_shared.inputs.fhir_entries import Entry
+from vouchline_shared.inputs.items import Rejection
+
+Cause = Literal["absent", "ambiguous", "unnamed", "untyped", "outcome"]
+
+_EXPLANATIONS: dict[Cause, str] = {
+    "absent": "the patient named can't be told from the Patient resources that came with them",
+    "ambiguous": "several different Patient resources have the id named",
+    "unnamed": "no patient is named",
+    "untyped": 'an entry has no "resourceType"',
+    "outcome": "the source reported a warning or an error, so its data may be incomplete",
+}
+
+
+def cause_of(entry: Entry) -> Cause:
+    if not entry.type:
+        return "untyped"
+    if entry.type == "OperationOutcome":
+        return "outcome"
+    return "absent" if entry.owner else "unnamed"
+
+
+class Strays:
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, Cause], tuple[str, Counter[str]]] = {}
+
+    def add(self, file: str, where: str, resource_type: str, cause: Cause) -> None:
+        _, types = self._found.setdefault((file, cause), (where, Counter()))
+        types[resource_type if re.fullmatch("[A-Za-z]{1,40}", resource_type) else "unknown"] += 1
+
+    def rejections(self) -> Iterator[Rejection]:
+        for (_, cause), (first, types) in self._found.items():
+            listed = ", ".join(f"{count} {name}" for name, count in types.most_common())
+            yield Rejection(first, f"left out {listed}: {_EXPLANATIONS[cause]}")
