@@ -1,0 +1,102 @@
+"""Evaluates a rule against one patient's facts."""
+
+from typing import assert_never
+
+from vouchline_contracts.facts import Birth, Interval, PatientFacts
+from vouchline_contracts.rules import (
+    AgeTest,
+    AliveTest,
+    AllergyTest,
+    AllOf,
+    Allowed,
+    AnyOf,
+    ConditionTest,
+    MeasurementTest,
+    MedicationTest,
+    Not,
+    ProcedureTest,
+    ResultTest,
+    Rule,
+    SexTest,
+    Unknown,
+)
+from vouchline_services.eligibility.domain.findings import Findings
+from vouchline_services.eligibility.domain.intervals import completed_units, lies_in
+from vouchline_services.eligibility.domain.logic import (
+    Answer,
+    agree,
+    all_of,
+    any_of,
+    negate,
+    unknown,
+)
+from vouchline_services.eligibility.domain.measurements import Measurements
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+_MOST_MENTIONS_CITED = 4
+
+
+class Chart:
+    def __init__(self, facts: PatientFacts, terms: Terms) -> None:
+        self._facts = facts
+        self._findings = Findings(facts, terms)
+        self._measurements = Measurements(facts, terms)
+
+    def answer(self, rule: Rule) -> Answer:
+        match rule:
+            case AllOf():
+                return all_of([self.answer(part) for part in rule.rules])
+            case AnyOf():
+                return any_of([self.answer(part) for part in rule.rules])
+            case Not():
+                return negate(self.answer(rule.rule))
+            case Unknown():
+                return self._unknown(rule)
+            case ConditionTest() | MedicationTest() | ProcedureTest() | AllergyTest():
+                return self._findings.answer(rule)
+            case MeasurementTest() | ResultTest():
+                return self._measurements.answer(rule)
+            case AgeTest():
+                return self._age(rule)
+            case SexTest():
+                return self._sex(rule)
+            case AliveTest():
+                death = self._facts.death
+                return Answer("not_met", (death.evidence,)) if death else unknown("needs_visit")
+            case Allowed():
+                return unknown("needs_visit")
+            case _:
+                assert_never(rule)
+
+    def _unknown(self, leaf: Unknown) -> Answer:
+        related = [
+            evidence
+            for term in leaf.mentions
+            for source in (self._findings, self._measurements)
+            for evidence in source.about(term.concept)
+        ]
+        return unknown(leaf.reason, related[:_MOST_MENTIONS_CITED])
+
+    def _sex(self, test: SexTest) -> Answer:
+        if self._facts.sex is None:
+            return unknown("no_record")
+        stated = (self._facts.sex, *self._facts.other_sexes)
+        return agree([(each.sex == test.sex, [each.evidence]) for each in stated])
+
+    def _age(self, test: AgeTest) -> Answer:
+        if self._facts.birth is None:
+            return unknown("no_record")
+        stated = (self._facts.birth, *self._facts.other_births)
+        return agree([(self._is_of_age(birth, test), [birth.evidence]) for birth in stated])
+
+    def _is_of_age(self, birth: Birth, test: AgeTest) -> bool | None:
+        youngest, oldest = (
+            completed_units(born, self._facts.as_of, test.unit)
+            for born in (birth.when.latest, birth.when.earliest)
+        )
+        age = Interval(low=youngest, high=oldest)
+        strictly = lies_in(age, test.range)
+        if not test.range.low_open:
+            return strictly
+        loosely = lies_in(age, test.range.model_copy(update={"low_open": False}))
+        return strictly if strictly == loosely else None

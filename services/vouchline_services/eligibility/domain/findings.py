@@ -1,0 +1,164 @@
+"""Tests for a condition, medication, procedure or allergy, as `FindingTest` defines them."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from vouchline_contracts.facts import Finding, Moment, PatientFacts
+from vouchline_contracts.records import Evidence
+from vouchline_contracts.rules import (
+    RECENT_DAYS,
+    AllergyTest,
+    ConditionTest,
+    MedicationTest,
+    ProcedureTest,
+)
+from vouchline_services.eligibility.domain.intervals import before, since
+from vouchline_services.eligibility.domain.logic import Answer, unknown, weigh
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+Test = ConditionTest | MedicationTest | ProcedureTest | AllergyTest
+Fit = Literal["supports", "ambiguous", "stale", "no_record"]
+
+_BEST_FIRST: tuple[Fit, ...] = ("supports", "ambiguous", "stale", "no_record")
+_MOST_CITED = 3
+
+
+class Findings:
+    """One patient's findings, each with every concept that it is a kind of."""
+
+    def __init__(self, facts: PatientFacts, terms: Terms) -> None:
+        self._facts = facts
+        self._terms = terms
+        self._recent = facts.as_of - timedelta(days=RECENT_DAYS)
+        self._kinds = [
+            (finding, concept, terms.ancestors(concept))
+            for finding in facts.findings
+            for concept in finding.concepts
+        ]
+        self._denials = [f for f in facts.findings if f.assertion == "absent" and f.concepts]
+
+    def answer(self, test: Test) -> Answer:
+        fits: dict[Fit, list[Finding]] = {fit: [] for fit in _BEST_FIRST}
+        for finding in self._of_kind(test.concept):
+            if finding.assertion != "absent" and _concerns(finding, test):
+                fits[self._fit(finding, test)].append(finding)
+        supporting = fits["supports"]
+        refuting = [
+            evidence
+            for evidence, recorded in self._statements_against(test)
+            if self._is_recent(recorded) and not _outdated(recorded, supporting)
+        ]
+        if answer := weigh(_cite(supporting), refuting[:_MOST_CITED]):
+            return answer
+        for fit in _BEST_FIRST:
+            if fits[fit] and fit != "supports":
+                return unknown(fit, _cite(fits[fit]))
+        return unknown("no_record")
+
+    def about(self, concept: str) -> list[Evidence]:
+        """The latest that the record affirms of the patient on this concept."""
+        own = [f for f in self._of_kind(concept) if f.subject == "patient"]
+        return _cite([finding for finding in own if finding.assertion == "present"])[:1]
+
+    def _of_kind(self, wanted: str) -> list[Finding]:
+        return [f for f, concept, kinds in self._kinds if wanted == concept or wanted in kinds]
+
+    def _fit(self, finding: Finding, test: Test) -> Fit:
+        """A finding fits as well as it does in its worst respect."""
+        fits = [self._fit_in_time(finding, test), self._fit_to_exceptions(finding, test)]
+        if finding.assertion == "uncertain" or not _has_words(finding, test.qualifiers):
+            fits.append("ambiguous")
+        if test.for_at_least:
+            start = before(self._facts.as_of, test.for_at_least)
+            if finding.onset is None or finding.onset.latest > start:
+                fits.append("ambiguous")
+        return max(fits, key=_BEST_FIRST.index)
+
+    def _fit_in_time(self, finding: Finding, test: Test) -> Fit:
+        if test.within:
+            return self._fit_in_window(finding, test, before(self._facts.as_of, test.within))
+        if test.timing == "ever":
+            return "supports"
+        if finding.current is False:
+            return "no_record"
+        if test.timing == "active" or isinstance(test, MedicationTest):
+            return self._fit_as_active(finding)
+        return "supports"
+
+    def _fit_as_active(self, finding: Finding) -> Fit:
+        if not self._is_recent(finding.recorded or finding.onset):
+            return "stale"
+        return "supports" if finding.current else "ambiguous"
+
+    def _fit_in_window(self, finding: Finding, test: Test, start: datetime) -> Fit:
+        began, ended = since(finding.onset, start), since(finding.ended, start)
+        if began:
+            return "supports"
+        if isinstance(test, MedicationTest):
+            if ended:
+                return "supports"
+            if finding.current:
+                return self._fit_as_active(finding)
+        if ended is False:
+            return "no_record"
+        # What began earlier may have lasted into the window, as alcohol abuse does.
+        may_have_lasted = finding.current or finding.ended is not None
+        return "ambiguous" if began is None or may_have_lasted else "no_record"
+
+    def _fit_to_exceptions(self, finding: Finding, test: Test) -> Fit:
+        is_a = self._terms.is_a
+        excepted = [term.concept for term in test.excepting]
+        if any(is_a(concept, other) for concept in finding.concepts for other in excepted):
+            return "no_record"
+        relevant = [concept for concept in finding.concepts if is_a(concept, test.concept)]
+        if all(any(is_a(other, concept) for other in excepted) for concept in relevant):
+            return "ambiguous"
+        return "supports"
+
+    def _statements_against(self, test: Test) -> list[tuple[Evidence, Moment | None]]:
+        of_the_past = test.within is not None or test.timing == "ever"
+        statements = [
+            (denial.evidence, denial.recorded)
+            for denial in self._denials
+            if _concerns(denial, test)
+            and all(self._terms.is_a(test.concept, concept) for concept in denial.concepts)
+            and set(denial.qualifiers) <= set(test.qualifiers)
+            and not (of_the_past and denial.current is False)
+        ]
+        if isinstance(test, AllergyTest):
+            substance = self._terms.concept(test.concept)
+            is_drug = substance is not None and substance.domain == "medication"
+            statements += [
+                (none_known.evidence, none_known.recorded)
+                for none_known in self._facts.no_known_allergies
+                if none_known.scope == "any" or (none_known.scope == "drug" and is_drug)
+            ]
+        return statements
+
+    def _is_recent(self, moment: Moment | None) -> bool:
+        return moment is None or moment.latest >= self._recent
+
+
+def _concerns(finding: Finding, test: Test) -> bool:
+    subject = test.subject if isinstance(test, ConditionTest) else "patient"
+    return finding.domain == test.test and finding.subject == subject
+
+
+def _has_words(finding: Finding, qualifiers: Sequence[str]) -> bool:
+    return not qualifiers or set(qualifiers) <= {
+        *finding.qualifiers,
+        *finding.display.lower().split(),
+    }
+
+
+def _outdated(denied: Moment | None, supporting: Sequence[Finding]) -> bool:
+    return denied is not None and any(
+        finding.onset is not None and denied.latest < finding.onset.earliest
+        for finding in supporting
+    )
+
+
+def _cite(findings: Sequence[Finding]) -> list[Evidence]:
+    latest_first = sorted(findings, key=lambda f: f.evidence.effective_time or "", reverse=True)
+    return [finding.evidence for finding in latest_first[:_MOST_CITED]]

@@ -1,0 +1,90 @@
+"""Tests on a laboratory value, vital sign or score, as `MeasurementTest` defines them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from vouchline_contracts.facts import Measurement, PatientFacts
+from vouchline_contracts.records import NOTE_SOURCE, Evidence
+from vouchline_contracts.rules import TYPICAL_LIMIT_MARGIN, MeasurementTest, ResultTest
+from vouchline_services.eligibility.domain.intervals import before, lies_in, scaled, since
+from vouchline_services.eligibility.domain.logic import Answer, agree, unknown
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+Test = MeasurementTest | ResultTest
+
+
+class Measurements:
+    """One patient's results, by analyte."""
+
+    def __init__(self, facts: PatientFacts, terms: Terms) -> None:
+        self._as_of = facts.as_of
+        self._terms = terms
+        self._by_analyte: dict[str, list[Measurement]] = defaultdict(list)
+        for measurement in facts.measurements:
+            self._by_analyte[measurement.analyte].append(measurement)
+
+    def answer(self, test: Test) -> Answer:
+        latest = _latest(self._by_analyte.get(test.analyte, ()))
+        if not latest:
+            return unknown("no_record")
+        timely = [result for result in latest if self._is_timely(result, test)]
+        if timely:
+            return agree([(self._holds(result, test), _cite(result)) for result in timely])
+        looked_at = [item for result in latest for item in _cite(result)]
+        return unknown("stale" if latest[0].when else "ambiguous", looked_at)
+
+    def about(self, analyte: str) -> list[Evidence]:
+        return [result.evidence for result in _latest(self._by_analyte.get(analyte, ()))[:1]]
+
+    def _is_timely(self, result: Measurement, test: Test) -> bool:
+        if result.when is None:
+            return result.evidence.source == NOTE_SOURCE and test.within is None
+        start = self._oldest_usable(test)
+        return start is None or since(result.when, start) is True
+
+    def _oldest_usable(self, test: Test) -> datetime | None:
+        if test.within:
+            return before(self._as_of, test.within)
+        analyte = self._terms.analyte(test.analyte)
+        if analyte is None or analyte.look_back_days is None:
+            return None
+        return self._as_of - timedelta(days=analyte.look_back_days)
+
+    def _holds(self, result: Measurement, test: Test) -> bool | None:
+        if isinstance(test, ResultTest):
+            is_clear = result.result in ("positive", "negative")
+            return result.result == test.result if is_clear else None
+        if result.value is None:
+            return None
+        answers = {
+            lies_in(result.value, scaled(test.range, factor))
+            for factor in self._factors(result, test)
+        }
+        return answers.pop() if len(answers) == 1 else None
+
+    def _factors(self, result: Measurement, test: MeasurementTest) -> tuple[float, ...]:
+        """What one of the test's units may be worth in the analyte's own."""
+        if test.unit not in ("ULN", "LLN"):
+            return (1,)
+        upper = test.unit == "ULN"
+        if own := result.normal_high if upper else result.normal_low:
+            return (own,)
+        analyte = self._terms.analyte(test.analyte)
+        typical = analyte and (analyte.normal_high if upper else analyte.normal_low)
+        if not typical:
+            return ()
+        return typical * (1 - TYPICAL_LIMIT_MARGIN), typical, typical * (1 + TYPICAL_LIMIT_MARGIN)
+
+
+def _latest(results: Sequence[Measurement]) -> list[Measurement]:
+    """The results than which none is certainly later, reported ones before computed ones."""
+    dated = [(result, result.when) for result in results if result.when]
+    if dated:
+        last_start = max(when.earliest for _, when in dated)
+        results = [result for result, when in dated if when.latest >= last_start]
+    return [result for result in results if result.formula is None] or list(results)
+
+
+def _cite(result: Measurement) -> tuple[Evidence, ...]:
+    return result.inputs or (result.evidence,)
