@@ -1,0 +1,31 @@
+"""What the verifier can hold against an assessment. The words are fixed, so none is a patient's."""
+
+from enum import Enum
+
+
+class Objection(Enum):
+    """A fault's `check` is the name in lower case, and its `message` the value."""
+
+    TRIAL = "The trial, or this version of it, is not one that was compiled for the run."
+    CRITERIA = "The verdicts are not on the trial's criteria: one is missing, added or altered."
+    UNCITED = "A verdict other than unknown cites no evidence."
+    REASON = "The verdict's reason, or its being presumed, doesn't fit its status and rule."
+    ONE_SIDED = "A conflict doesn't cite evidence for both sides."
+    RECOMMENDATION = "The recommendation doesn't follow from the verdicts."
+    DECEASED = "The patient has died, yet the recommendation is not not_eligible."
+
+    SOURCE = "The cited source is not in the snapshot."
+    PATIENT = "The cited source belongs to another patient."
+    VERSION = "The cited version is not the snapshot's."
+    QUOTE = "The quote is not what stands at the cited place."
+    DATE = "The date given with the quote is not one that its source states."
+    UNAVAILABLE = "The cited source was not yet available at the run's time."
+    VOIDED = "The cited source was cancelled or entered in error."
+
+    TOPIC = "The evidence is about something other than what the criterion asks."
+    SUBJECT = "The evidence is about someone other than whom the criterion asks about."
+    NEGATION = "The evidence affirms what the verdict denies, denies what it affirms, or is unsure."
+    TIME = "The evidence lies outside the time that the criterion asks about."
+    VALUE = "The cited value doesn't lie on the verdict's side of the criterion."
+    SUPERSEDED = "A later result in the snapshot gives another answer."
+    INCOMPLETE = "The evidence leaves open a part of the criterion that the verdict needs."

@@ -1,0 +1,141 @@
+"""Finds what a citation points at, and checks that the run was entitled to rely on it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from vouchline_contracts.model import Json, content_digest
+from vouchline_contracts.records import NOTE_SOURCE, Evidence, PatientRecord
+from vouchline_services.verifier.domain import nodes
+from vouchline_services.verifier.domain.dates import Stretch, stated
+from vouchline_services.verifier.domain.objections import Objection
+
+_ENTERED = ("issued", "recordedDate", "recorded", "authoredOn", "dateAsserted", "date")
+_HAPPENED = ("effective", "onset", "performed", "occurrence", "whenHandedOver")
+_VOID = {"entered-in-error", "entered in error", "cancelled"}
+
+
+@dataclass(frozen=True)
+class Citation:
+    """Evidence that was found in the snapshot."""
+
+    evidence: Evidence
+    # Empty for the note.
+    resource: Json
+    node: object
+    # For a span, the whole text that it lies in.
+    text: str = ""
+
+    @property
+    def type(self) -> str:
+        return nodes.text(self.resource, "/resourceType")
+
+    @property
+    def status(self) -> str:
+        return nodes.text(self.resource, "/status").strip().lower()
+
+    @property
+    def entered(self) -> Stretch | None:
+        return stated(self.resource, *_ENTERED)
+
+    @property
+    def happened(self) -> Stretch | None:
+        return stated(self.resource, *_HAPPENED)
+
+
+class Snapshot:
+    def __init__(self, record: PatientRecord, as_of: datetime) -> None:
+        self.record = record
+        self.as_of = as_of
+        self.patient = record.resources.get(record.patient or "", {})
+        self._found: dict[Evidence, Citation | Objection] = {}
+
+    def find(self, evidence: Evidence) -> Citation | Objection:
+        if evidence not in self._found:
+            find = self._in_note if evidence.source == NOTE_SOURCE else self._in_resource
+            self._found[evidence] = find(evidence)
+        return self._found[evidence]
+
+    def follow(self, origin: Json, reference: object) -> Json:
+        """The resource that a reference leads to; empty when it leads nowhere."""
+        address = nodes.text(reference, "/reference").partition("/_history/")[0]
+        if address.startswith("#"):
+            contained = nodes.objects(origin, "/contained")
+            return next((c for c in contained if c.get("id") in (address, address[1:])), {})
+        key = self.record.aliases.get(address) or "/".join(address.split("/")[-2:])
+        return self.record.resources.get(key, {})
+
+    def has_died(self) -> bool:
+        if death := stated(self.patient, "deceased"):
+            return death.last <= self.as_of
+        return self.patient.get("deceasedBoolean") is True
+
+    def objection_to(self, citation: Citation) -> Objection | None:
+        resource = citation.resource
+        if not self._is_the_patients(resource):
+            return Objection.PATIENT
+        statuses = [resource.get(field) for field in ("status", "docStatus", "verificationStatus")]
+        if nodes.words(statuses) & _VOID:
+            return Objection.VOIDED
+        # A plan may be on record before its date. A result can't be.
+        happened = citation.happened if citation.type == "Observation" else None
+        if any(time and time.first > self.as_of for time in (citation.entered, happened)):
+            return Objection.UNAVAILABLE
+        return None
+
+    def _in_note(self, evidence: Evidence) -> Citation | Objection:
+        note = self.record.note
+        if note is None:
+            return Objection.SOURCE
+        if evidence.version != content_digest(note)[:16]:
+            return Objection.VERSION
+        return _quoted(evidence, {}, note) or Objection.QUOTE
+
+    def _in_resource(self, evidence: Evidence) -> Citation | Objection:
+        resource = self.record.resources.get(evidence.source)
+        if resource is None:
+            return Objection.SOURCE
+        version = nodes.text(resource, "/meta/versionId") or content_digest(resource)[:16]
+        if evidence.version != version:
+            return Objection.VERSION
+        citation = _quoted(evidence, resource, nodes.get(resource, evidence.path))
+        if citation is None:
+            return Objection.QUOTE
+        return self.objection_to(citation) or self._objection_to_date(citation) or citation
+
+    def _objection_to_date(self, citation: Citation) -> Objection | None:
+        date, resource = citation.evidence.effective_time, citation.resource
+        visits = [
+            self.follow(resource, reference)
+            for pointer in ("/encounter", "/context", "/context/encounter")
+            for reference in nodes.objects(resource, pointer)
+        ]
+        # A passage may give its own date in words.
+        if date is None or citation.text or date in nodes.strings([resource, *visits]):
+            return None
+        return Objection.DATE
+
+    def _is_the_patients(self, resource: Json) -> bool:
+        if resource.get("resourceType") == "Patient":
+            return resource is self.patient
+        owners = nodes.objects(resource, "/patient") or nodes.objects(resource, "/subject")
+        return all(map(self._means_the_patient, owners[:1]))
+
+    def _means_the_patient(self, reference: Json) -> bool:
+        if address := nodes.text(reference, "/reference"):
+            plain = re.sub("/_history/.*", "", address)
+            return self.record.patient in (plain, self.record.aliases.get(address))
+        own = {
+            nodes.text(each, "/value").strip()
+            for each in nodes.objects(self.patient, "/identifier")
+        }
+        return not reference or nodes.text(reference, "/identifier/value").strip() in own - {""}
+
+
+def _quoted(evidence: Evidence, resource: Json, node: object) -> Citation | None:
+    if evidence.span is None:
+        found = evidence.quote in nodes.quotations(node)
+        return Citation(evidence, resource, node) if found else None
+    text, (start, end) = nodes.prose(node), evidence.span
+    found = 0 <= start < end <= len(text) and text[start:end] == evidence.quote
+    return Citation(evidence, resource, node, text) if found else None

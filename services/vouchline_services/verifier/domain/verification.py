@@ -1,0 +1,67 @@
+"""Walks an assessment and names every fault. It repairs nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from vouchline_contracts.assessments import Assessment, Candidate, Fault, Verdict, Verification
+from vouchline_contracts.records import PatientRecord
+from vouchline_contracts.rules import CompiledCriteria, Criterion
+from vouchline_services.verifier.domain.objections import Objection
+from vouchline_services.verifier.domain.recommendations import criteria_judged, due
+from vouchline_services.verifier.domain.snapshot import Snapshot
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+
+def verify(
+    assessment: Assessment,
+    record: PatientRecord,
+    criteria: Mapping[str, CompiledCriteria],
+    terms: Terms,
+) -> Verification:
+    """`criteria` holds, by trial id, the compiled criteria that the run was to assess."""
+    snapshot = Snapshot(record, assessment.as_of)
+    listed = Counter(candidate.trial_id for candidate in assessment.candidates)
+    faults = [
+        Fault(
+            check=objection.name.lower(),
+            trial_id=candidate.trial_id,
+            criterion=position,
+            message=objection.value,
+        )
+        for candidate in assessment.candidates
+        for position, objection in _objections(
+            candidate,
+            criteria.get(candidate.trial_id) if listed[candidate.trial_id] == 1 else None,
+            snapshot,
+        )
+    ]
+    cited = sum(len(v.evidence) for each in assessment.candidates for v in each.criteria)
+    return Verification(citations_checked=cited, faults=tuple(dict.fromkeys(faults)))
+
+
+def _objections(
+    candidate: Candidate, compiled: CompiledCriteria | None, snapshot: Snapshot
+) -> Iterator[tuple[int | None, Objection]]:
+    if compiled is None or compiled.trial_version != candidate.trial_version:
+        yield None, Objection.TRIAL
+    elif (criteria := criteria_judged(candidate.criteria, compiled)) is None:
+        yield None, Objection.CRITERIA
+    else:
+        for position, pair in enumerate(zip(candidate.criteria, criteria, strict=True)):
+            for objection in _objections_to_verdict(*pair, snapshot):
+                yield position, objection
+    if snapshot.has_died() and candidate.recommendation != "not_eligible":
+        yield None, Objection.DECEASED
+    elif candidate.recommendation != due(candidate.criteria):
+        yield None, Objection.RECOMMENDATION
+
+
+def _objections_to_verdict(
+    verdict: Verdict, criterion: Criterion, snapshot: Snapshot
+) -> Iterator[Objection]:
+    found = [snapshot.find(evidence) for evidence in verdict.evidence]
+    yield from (each for each in found if isinstance(each, Objection))
+    if verdict.status != "unknown" and not found:
+        yield Objection.UNCITED
+    elif verdict.status == "conflict" and len(set(verdict.evidence)) < 2:
+        yield Objection.ONE_SIDED
