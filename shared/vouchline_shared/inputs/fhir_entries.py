@@ -33,7 +33,7 @@ class Entry:
     resource: Json
     full_url: str = ""
 
-    @property
+    @cached_property
     def type(self) -> str:
         return string(self.resource.get("resourceType"))
 

@@ -29,6 +29,9 @@ def person_of(entry: Entry) -> str:
     traits = traits_of(entry.resource)
     if entry.server:
         return content_digest([entry.server, entry.key, traits.get("birth_date")])
+    if any(name.startswith("identifier:") for name in traits):
+        # People change their names.
+        traits.pop("name", None)
     return content_digest([entry.key, traits])
 
 

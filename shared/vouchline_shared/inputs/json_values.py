@@ -101,7 +101,13 @@ def _lines(where: str, start: list[str], text: TextIO) -> Iterator[Item | Reject
                 yield Rejection(place, str(limits.too_large("the line", limits.RECORD_BYTES)))
             # Files joined end to end keep their byte-order marks.
             elif line := line.lstrip("\ufeff").rstrip():
-                yield _checked(place, orjson.loads(line))
+                value = orjson.loads(line)
+                shallow = line.count("{") + line.count("[") <= limits.NESTING
+                yield (
+                    Item(place, value)
+                    if shallow and isinstance(value, dict)
+                    else _checked(place, value)
+                )
         except orjson.JSONDecodeError as error:
             yield Rejection(place, f"column {error.colno}: {_invalid(error)}")
         except InputError as error:

@@ -34,6 +34,7 @@ _NOTE_SUFFIXES = ("", ".txt", ".text", ".md", ".note")
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".yaml", ".yml")
 _OTHER_FORMATS = {
     r"<(\?xml|!doctype|!--|html|\w+\s+xmlns|clinical_study)": "XML or HTML",
+    r"[{\[`][\s\S]*\bresourceType\b": "FHIR, but not valid JSON",
     r"(MSH|FHS|BHS)\|": "an HL7 v2 message",
 }
 _EXPECTED = "expected FHIR R4 as JSON or NDJSON, or a plain-text note (.txt)"
@@ -92,6 +93,7 @@ def _fhir(pool: ResourcePool, file: str, where: str, resource: Json) -> Iterator
     if not whole or not any(entry.type == "Patient" for entry in entries):
         pool.add(file, where, entries)
         return
+    pool.expect_patients_beside(file)
     charts, others = sort_by_patient(entries)
     for number, chart in enumerate(charts, 1):
         place = where if len(charts) == 1 else f"{where}, patient {number}"

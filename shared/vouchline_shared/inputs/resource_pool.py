@@ -62,6 +62,10 @@ class ResourcePool:
             else:
                 self._strays.add(file, where, entry.type, cause_of(entry))
 
+    def expect_patients_beside(self, file: str) -> None:
+        folder = self._files[self._number(file)][1][:-1]
+        self._folders_with_patients.update(folder[:depth] for depth in range(len(folder) + 1))
+
     def patients(self) -> Iterator[Item | Rejection]:
         self._sort()
         firsts = self._database.execute(
@@ -93,9 +97,9 @@ class ResourcePool:
         return body
 
     def _add_chart(self, chart: Chart, file: int, place: str) -> None:
-        folder = self._files[file][1][:-1]
-        self._folders_with_patients.update(folder[:depth] for depth in range(len(folder) + 1))
-        person = f"{person_of(chart.entries[0])} {PurePath(*folder)}"
+        name, path = self._files[file]
+        self.expect_patients_beside(name)
+        person = f"{person_of(chart.entries[0])} {PurePath(*path[:-1])}"
         for entry in chart.entries:
             is_patient = entry.type == "Patient"
             body = (

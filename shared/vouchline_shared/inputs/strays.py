@@ -11,8 +11,9 @@ from vouchline_shared.inputs.items import Rejection
 Cause = Literal["absent", "ambiguous", "unnamed", "untyped", "outcome"]
 
 _EXPLANATIONS: dict[Cause, str] = {
-    "absent": "the patient named can't be told from the Patient resources that came with them",
-    "ambiguous": "several different Patient resources have the id named",
+    "absent": "their patient is not in the input, or is in a complete bundle that lacks them",
+    "ambiguous": "Patient resources that differ in identifier, name, birth date or sex share "
+    "their patient's id; keep one, or give each source a folder",
     "unnamed": "no patient is named",
     "untyped": 'an entry has no "resourceType"',
     "outcome": "the source reported a warning or an error, so its data may be incomplete",
