@@ -57,6 +57,10 @@ class Assessment(Model):
     as_of: AwareDatetime
     terminology: str
     synthetic: bool = False
+    # How the trials were found: "hybrid", or "lexical" and why.
+    ranking: str = ""
+    # What the reviewer should know about the record or the search.
+    notices: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...]
 
 
