@@ -58,6 +58,8 @@ class Finding(Model):
     # The most specific concepts that it names. Empty when no term is known for it.
     concepts: tuple[str, ...] = ()
     display: str
+    # Whether `display` is a code's own, rather than something a person typed.
+    coded: bool = False
     # "absent" denies the whole past, unless `current` is False: then it speaks only of the
     # time at which it was `recorded` ("no fever today", "not taking aspirin").
     assertion: Assertion = "present"
@@ -89,7 +91,7 @@ class NoKnownAllergies(Model):
 class Measurement(Model):
     analyte: str
     # In the analyte's canonical unit. None when the value is absent or its unit unknown.
-    # An ordinal result is its rank: ECOG 1 is 1, NYHA III is 3, stage IIIA is 3.
+    # An ordinal result is its rank (stage IIIA is 3), and a qualitative one is 1 or 0.
     value: Interval | None
     # A result in words, such as a serology's or a tumour marker's.
     result: Result | None = None
@@ -99,6 +101,8 @@ class Measurement(Model):
     normal_low: float | None = None
     normal_high: float | None = None
     when: Moment | None = None
+    # The source doesn't say when it was issued, so it is taken as known once it was measured.
+    availability_assumed: bool = False
     evidence: Evidence
     # Set on a computed value, which is dated by its oldest measured input. `inputs` then cites
     # everything that went into it, and `evidence` is the first of them.

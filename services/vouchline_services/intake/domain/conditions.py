@@ -1,0 +1,190 @@
+"""Findings from Condition, FamilyMemberHistory and AllergyIntolerance resources."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from vouchline_contracts.facts import Assertion, Finding, NoKnownAllergies
+from vouchline_services.intake.domain.diagnoses import display_of, read_diagnosis
+from vouchline_services.intake.domain.notes.allergies import Scope, no_allergy_scope
+from vouchline_services.intake.domain.qualifiers import qualifiers_in
+from vouchline_services.intake.domain.reading import Fact, Reading
+from vouchline_services.intake.domain.results import staged
+from vouchline_shared.clinical.fhir.chart import Resource
+from vouchline_shared.clinical.fhir.codes import Coded, labels, read_coded
+from vouchline_shared.clinical.fhir.shapes import at, extension, members
+from vouchline_shared.clinical.fhir.statuses import (
+    Verification,
+    entered,
+    is_active,
+    stands,
+    verification,
+    was_known,
+)
+from vouchline_shared.clinical.fhir.times import Timed, read_time
+
+_ASSERTIONS: dict[Verification, Assertion] = {"unconfirmed": "uncertain", "refuted": "absent"}
+_NONE_KNOWN: dict[str, Scope] = {
+    "716186003": "any",
+    "160244002": "any",
+    "no-known-allergies": "any",
+    "409137002": "drug",
+    "no-known-medication-allergies": "drug",
+    "429625007": "food",
+    "no-known-food-allergies": "food",
+    "428607008": "environment",
+    "no-known-environmental-allergies": "environment",
+    "716184000": "latex",
+    "1003774007": "latex",
+}
+_NOT_ASKED = {"1631000175102", "no-allergy-info", "unknown", "not-asked", "UNK", "NASK"}
+_NOT_ASKED_TEXT = re.compile(
+    r"not asked|not on file|unable to|no information|unknown$|no .*(?:recorded|documented)",
+    re.IGNORECASE,
+)
+_NO_PROBLEMS = {"160245001", "no-known-problems", "no-problem-info"}
+
+
+def read_conditions(reading: Reading) -> Iterator[Fact]:
+    for resource in reading.chart.of_type("Condition"):
+        if stands(resource):
+            yield from _condition(reading, resource)
+
+
+def _condition(reading: Reading, resource: Resource) -> Iterator[Fact]:
+    content = resource.content
+    coded = reading.trusted(read_coded(at(content, "code")))
+    onset = read_time(content, "onset", birth=reading.birth)
+    stated = entered(resource) or _asserted(resource)
+    recorded = stated or (Timed() if onset else reading.visit(resource))
+    if not coded or coded.codes & _NO_PROBLEMS or not was_known(onset, recorded, reading.as_of):
+        return
+    diagnosis = read_diagnosis(reading, coded)
+    assertion = _assertion(diagnosis.assertion, verification(resource))
+    abated = read_time(content, "abatement", birth=reading.birth)
+    current = _is_current(reading, resource, abated)
+    # The onset of "history of stroke" is often just the day it was listed.
+    began = None if diagnosis.past else onset.start and onset.until(reading.as_of)
+    time = onset.written or stated.written
+    yield Finding(
+        domain=diagnosis.domain,
+        concepts=diagnosis.concepts,
+        display=display_of(coded),
+        coded=coded.code_display is not None,
+        assertion=assertion,
+        subject=diagnosis.subject,
+        # A refuted diagnosis says nothing of earlier episodes.
+        current=False if diagnosis.past or verification(resource) == "refuted" else current,
+        onset=reading.so_far(onset.start) if began and onset.ongoing else began,
+        ended=reading.so_far(abated.end or abated.start),
+        recorded=recorded.until(reading.as_of) if recorded.end else reading.so_far(recorded.start),
+        qualifiers=qualifiers_in(coded.quote),
+        prominence=_prominence(resource),
+        evidence=resource.cite("/code", coded.quote, time),
+    )
+    if assertion == "present" and diagnosis.subject == "patient":
+        yield from staged(reading, resource, diagnosis.concepts, stated or onset)
+
+
+def _asserted(resource: Resource) -> Timed:
+    found = extension(resource.content, "condition-assertedDate")
+    return read_time(found[1], "value") if found else Timed()
+
+
+def _assertion(by_code: Assertion, by_status: Verification) -> Assertion:
+    if by_status == "confirmed":
+        return by_code
+    return _ASSERTIONS[by_status] if by_code == "present" else "uncertain"
+
+
+def _is_current(reading: Reading, resource: Resource, abated: Timed) -> bool | None:
+    if abated.begins_after(reading.as_of):
+        return True
+    if abated:
+        ended = abated.end or abated.start
+        return False if ended and ended.latest <= reading.as_of else None
+    if at(resource.content, "abatementString") or at(resource.content, "abatementBoolean") is True:
+        return False
+    return is_active(resource)
+
+
+def _prominence(resource: Resource) -> Literal["reason", "listed"]:
+    categories = labels(at(resource.content, "category"))
+    return "reason" if categories & {"chief complaint", "reason for visit"} else "listed"
+
+
+def read_family_history(reading: Reading) -> Iterator[Finding]:
+    for resource in reading.chart.of_type("FamilyMemberHistory"):
+        recorded = entered(resource)
+        if not stands(resource) or recorded.begins_after(reading.as_of):
+            continue
+        relative = reading.trusted(read_coded(at(resource.content, "relationship"))).quote
+        for path, condition in members(resource.content, "condition"):
+            if coded := reading.trusted(read_coded(at(condition, "code"))):
+                diagnosis = read_diagnosis(reading, coded)
+                label = f"Family history ({relative})" if relative else "Family history"
+                yield Finding(
+                    concepts=diagnosis.concepts,
+                    display=display_of(coded),
+                    coded=coded.code_display is not None,
+                    # One relative's not having it says nothing of the others.
+                    assertion="present" if diagnosis.assertion == "present" else "uncertain",
+                    subject="relative",
+                    recorded=reading.so_far(recorded.start),
+                    evidence=resource.cite(f"{path}/code", coded.quote, recorded.written, label),
+                )
+
+
+def read_allergies(reading: Reading) -> Iterator[Fact]:
+    for resource in reading.chart.of_type("AllergyIntolerance"):
+        onset = read_time(resource.content, "onset", birth=reading.birth)
+        if stands(resource) and was_known(onset, entered(resource), reading.as_of):
+            yield from _allergy(reading, resource, onset)
+
+
+def _allergy(reading: Reading, resource: Resource, onset: Timed) -> Iterator[Fact]:
+    recorded = entered(resource)
+    time = onset.written or recorded.written
+    coded = reading.trusted(read_coded(at(resource.content, "code")))
+    if coded.codes & _NOT_ASKED or _NOT_ASKED_TEXT.search(coded.quote):
+        return
+    if scope := _none_known(coded):
+        if verification(resource) != "refuted" and is_active(resource) is not False:
+            yield NoKnownAllergies(
+                scope=scope,
+                recorded=reading.so_far(recorded.start),
+                evidence=resource.cite("/code", coded.quote, time, "Allergies"),
+            )
+        return
+    substances = [("/code", coded)] + [
+        (f"{path}/substance", reading.trusted(read_coded(at(reaction, "substance"))))
+        for path, reaction in members(resource.content, "reaction")
+    ]
+    for path, substance in substances:
+        if substance:
+            denied = substance.quote.lower().startswith(("no ", "not "))
+            yield Finding(
+                domain="allergy",
+                concepts=() if denied else _substances(reading, substance),
+                display=display_of(substance),
+                coded=substance.code_display is not None,
+                assertion=_assertion("absent" if denied else "present", verification(resource)),
+                current=is_active(resource),
+                onset=reading.so_far(onset.start),
+                recorded=reading.so_far(recorded.start),
+                evidence=resource.cite(path, substance.quote, time, "Allergy"),
+            )
+
+
+def _none_known(coded: Coded) -> Scope | None:
+    scopes = [_NONE_KNOWN.get(code) for _, code in coded.codings]
+    scopes += [no_allergy_scope(display) for display in coded.displays]
+    return next(filter(None, scopes), None)
+
+
+def _substances(reading: Reading, coded: Coded) -> tuple[str, ...]:
+    bare = tuple(
+        re.sub(r"(?i)\b(?:allerg(?:y|ic)|intolerance|hypersensitivity)(?: to)?\b", "", display)
+        for display in coded.displays
+    )
+    return reading.concepts("medication", Coded(coded.codings, bare))

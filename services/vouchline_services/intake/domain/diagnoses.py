@@ -1,0 +1,61 @@
+"""What a coded diagnosis claims. "Suspected", "history of" and "family history of" are in codes."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from vouchline_contracts.facts import Assertion
+from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.fhir.codes import Coded
+
+_FAMILY = re.compile(r"\b(?:family (?:history|hx)(?: of)?|fhx?\b:?)", re.IGNORECASE)
+_DENIED = re.compile(
+    r"^(?:no (?:known |past |personal )?(?:history of|h/o|evidence of)|no known|denies|no)\b",
+    re.IGNORECASE,
+)
+_RULED_OUT = re.compile(r"\b(?:ruled out|excluded|not found)\b", re.IGNORECASE)
+_DOUBTED = re.compile(
+    r"\b(?:suspected|suspicion (?:of|for)|possible|probable|rule out|r/o|query)\b|^\?|\?$",
+    re.IGNORECASE,
+)
+_PAST = re.compile(
+    r"^(?:(?:personal |past )?(?:history|hx) of|h/o:?|status post|s/p)", re.IGNORECASE
+)
+_SEMANTIC_TAG = re.compile(r"\s*\([a-z/ ]+\)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    concepts: tuple[str, ...]
+    assertion: Assertion = "present"
+    subject: Literal["patient", "relative"] = "patient"
+    past: bool = False
+    domain: Literal["condition", "procedure"] = "condition"
+
+
+def read_diagnosis(reading: Reading, coded: Coded) -> Diagnosis:
+    def without(frame: re.Pattern[str]) -> Coded | None:
+        framed = [text for text in coded.displays if frame.search(text)]
+        rest = tuple(_SEMANTIC_TAG.sub("", frame.sub("", text)).strip() for text in framed)
+        return Coded(displays=rest) if framed else None
+
+    own = reading.concepts("condition", coded)
+    if rest := without(_FAMILY):
+        if without(_DENIED):
+            return Diagnosis((), "absent", "relative")
+        return Diagnosis(reading.concepts("condition", rest), subject="relative")
+    if rest := without(_DOUBTED) or without(_RULED_OUT):
+        return Diagnosis(reading.concepts("condition", rest) or own, "uncertain")
+    if rest := without(_DENIED):
+        # Only a denial of exactly one known thing is safe to pass on.
+        return Diagnosis(reading.named(rest.displays[0]), "absent")
+    if rest := without(_PAST):
+        concepts = own or reading.concepts("condition", rest)
+        if not concepts and (procedures := reading.concepts("procedure", rest)):
+            return Diagnosis(procedures, past=True, domain="procedure")
+        return Diagnosis(concepts, past=True)
+    return Diagnosis(own)
+
+
+def display_of(coded: Coded) -> str:
+    return coded.code_display or coded.quote

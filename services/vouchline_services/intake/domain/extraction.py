@@ -1,0 +1,114 @@
+"""Gathers the facts from every part of a record."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+
+from vouchline_contracts.facts import (
+    Birth,
+    Finding,
+    Measurement,
+    NoKnownAllergies,
+    PatientFacts,
+    RecordedSex,
+)
+from vouchline_contracts.records import PatientRecord
+from vouchline_services.intake.domain import conditions, demographics, thinning, treatments
+from vouchline_services.intake.domain.derived import derive
+from vouchline_services.intake.domain.documents import read_documents
+from vouchline_services.intake.domain.observations import read_observations
+from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.fhir.chart import Chart
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+# Notes round ages, and are copied forward.
+_AGE_SLACK = timedelta(days=366)
+
+
+def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> PatientFacts:
+    """What the record says of the patient, as far as it could be known at `as_of`."""
+    chart = Chart(record)
+    patient = chart.patient
+    birth = demographics.read_birth(patient, as_of) if patient else None
+    reading = Reading(chart, as_of.astimezone(UTC), terms, birth.when if birth else None)
+    coded = [
+        *conditions.read_conditions(reading),
+        *conditions.read_family_history(reading),
+        *conditions.read_allergies(reading),
+        *treatments.read_medications(reading),
+        *treatments.read_immunizations(reading),
+        *treatments.read_procedures(reading),
+        *read_observations(reading),
+    ]
+    sexes = demographics.read_sexes(patient) if patient else []
+    written = list(read_documents(reading, record.note, sexes[0].sex if sexes else None))
+    births = [fact for fact in (birth, *written) if isinstance(fact, Birth)]
+    sexes += [fact for fact in written if isinstance(fact, RecordedSex)]
+    measurements = thinning.thin_measurements(
+        fact for fact in chain(coded, written) if isinstance(fact, Measurement)
+    )
+    facts = PatientFacts(
+        as_of=as_of,
+        terminology=terms.version,
+        birth=births[0] if births else None,
+        sex=sexes[0] if sexes else None,
+        other_births=tuple(other for other in births if _disagree(births[0], other)),
+        other_sexes=tuple(other for other in sexes if other.sex != sexes[0].sex)[:1],
+        death=demographics.read_death(patient, as_of) if patient else None,
+        findings=_findings(
+            reading,
+            [fact for fact in coded if isinstance(fact, Finding)],
+            [fact for fact in written if isinstance(fact, Finding)],
+        ),
+        no_known_allergies=_latest_per_scope(
+            [fact for fact in chain(coded, written) if isinstance(fact, NoKnownAllergies)]
+        ),
+        measurements=tuple(measurements),
+        quarantined_passages=len(reading.quarantined),
+    )
+    measurements = thinning.thin_measurements([*measurements, *derive(facts)])
+    return facts.model_copy(update={"measurements": tuple(measurements)})
+
+
+def _disagree(one: Birth, other: Birth) -> bool:
+    gap = max(one.when.earliest - other.when.latest, other.when.earliest - one.when.latest)
+    return gap > _AGE_SLACK
+
+
+def _findings(
+    reading: Reading, coded: list[Finding], written: list[Finding]
+) -> tuple[Finding, ...]:
+    """A note that repeats a coded entry adds nothing: the entry has the dates and the status."""
+    known = {(f.domain, f.subject, f.assertion, concept) for f in coded for concept in f.concepts}
+    ended = _last_ended(coded)
+    findings = coded + [
+        f
+        for f in written
+        if not any((f.domain, f.subject, f.assertion, concept) in known for concept in f.concepts)
+        or (f.current and all(_is_resumed(f, ended.get(concept)) for concept in f.concepts))
+    ]
+    pregnancy = reading.named("pregnancy")
+    findings = thinning.settle_statuses(findings, reading.named("smoking") + pregnancy)
+    findings = thinning.end_old_pregnancies(
+        findings,
+        lambda concept: any(reading.terms.is_a(concept, parent) for parent in pregnancy),
+        reading.as_of,
+    )
+    return tuple(thinning.thin_findings(findings))
+
+
+def _last_ended(coded: list[Finding]) -> dict[str, datetime]:
+    """When each concept's last episode ended, for those whose episodes all have a known end."""
+    open_ended = {concept for f in coded if f.ended is None for concept in f.concepts}
+    ends = sorted((f.ended.latest, concept) for f in coded if f.ended for concept in f.concepts)
+    return {concept: end for end, concept in ends if concept not in open_ended}
+
+
+def _is_resumed(finding: Finding, ended: datetime | None) -> bool:
+    return ended is not None and thinning.last_stated(finding) > ended
+
+
+def _latest_per_scope(statements: list[NoKnownAllergies]) -> tuple[NoKnownAllergies, ...]:
+    return tuple(
+        max(group, key=lambda statement: thinning.start_of(statement.recorded))
+        for group in thinning.grouped(statements, lambda statement: statement.scope)
+    )

@@ -1,0 +1,1 @@
+"""Reads clinical prose: sentences, then the terms in them, then what is said of each."""

@@ -1,0 +1,124 @@
+"""The words that change what a mention means.
+
+They are looked for in a lower-case sentence whose mentions are masked, so that the "non" of
+"non-small cell lung cancer" is not one.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import ascii_lowercase, ascii_uppercase
+
+from vouchline_services.intake.domain.notes.passages import RELATIVE
+from vouchline_shared.clinical.terms.vocabulary import Mention
+
+_MASKS = {"condition": "\x01", "medication": "\x02", "procedure": "\x03", "measurement": "\x04"}
+TERM = r"[\x01-\x04]+"
+# Keeps the length, which str.lower doesn't.
+_PLAIN = str.maketrans(
+    ascii_uppercase + "’\n\r\t\xa0–‑\x01\x02\x03\x04", ascii_lowercase + "'    --    "
+)
+_NOT = r"(?:not|\w+n't)"
+_HISTORY = r"(?:history|hx|pmhx?)"
+_REPORTS = (
+    r"(?:report|say|said|state|note|notice|tell|told|describe|den(?:y|ie)|bring|brought|mention"
+    r"|recall|call|found|observe|complain|think|feel|believe|explain|add|confirm|provide|witness"
+    r"|accompan(?:y|ie))(?:s|d|ed)?\b|(?:is|are|was|were) (?:concerned|worried|present|at)"
+)
+
+# The first that matches at a word is taken, so the longer phrases come first.
+_CUES = {
+    # Negative in form, but denying nothing that follows.
+    "harmless": rf"no (?:significant |interval )?(?:change|improvement|relief|response|increase)"
+    rf"|not only|gram.negative|{_NOT} (?:\w+ly |been |well )?(?:respon\w+|tolerat\w+|improv\w+"
+    r"|reliev\w+|controlled|resolv\w+|help\w*)|without (?:difficulty|improvement|relief|incident)"
+    rf"|(?:no|without) (?:(?:known|significant|other|past|prior|previous|medical|relevant) )*"
+    rf"(?:{_HISTORY}\b(?! *(?:of|for|:|[\x01-\x04]))|(?:acute |apparent )?distress"
+    r"|complaints\b(?! of))"
+    r"|history of present(?:ing)? illness",
+    "uncertain": rf"(?:can ?not|can't|could not|unable to|{_NOT}) (?:be |been |yet )*"
+    r"(?:rule[ds]? out|excluded?)|rul(?:e|ing) out|r/o|possibl[ey]|possibility of|probabl[ey]"
+    r"|(?:un)?likely|suspect(?:ed|s)?|suspici(?:on|ous)|concern(?:s|ed|ing)? (?:for|of|about|that)"
+    r"|worrisome for|c/f|question(?:able| of)|query|presum(?:ed|ptive|ably)|suggest(?:s|ive|ing|ed)"
+    r"|(?:may|might|could)(?= (?:also |not |well )?(?:be|have|has|represent|indicate|reflect))"
+    r"|differential|ddx|versus|vs|whether|unclear|uncertain|unsure|unknown if|equivocal|borderline"
+    r"|(?:thought|felt|believed) to|compatible with|consistent with|c/w|doubt\w*",
+    "investigated": r"(?:evaluat\w+|assess\w*|work(?:ed)?[- ]?up|investigat\w+) (?:for|of)",
+    "hypothetical": r"if|unless|in case|in the event|(?:at )?risks? (?:factors? )?(?:of|for)"
+    r"|(?:screen|test|check|monitor|watch|look|observ)\w* for|screening|prophyla\w+ (?:for|against"
+    r"|of)"
+    r"|prevent(?:s|ing|ion)?|(?:vaccin|immuni[sz])\w+ (?:against|for)|expos(?:ure|ed) to"
+    r"|contacts? with|(?:counsel\w+|educat\w+|warned|advised|information) (?:on|about|regarding|of)"
+    r"|(?:return|call) (?:for|with)|fears?|afraid of|worried about|ask(?:s|ed|ing) about"
+    r"|avoid(?:s|ing)?|goal|target|(?:trying|wants?|wishes|hoping|plans?|planning) to (?:become"
+    r"|get)"
+    r"|(?:can|may) (?:cause|lead to|develop)|should (?:s?he|the patient)|car(?:es|ing) for",
+    "declined": r"refus\w+|declin(?:ed|es)|unable to (?:perform|undergo|have|take)|deferred"
+    r"|not an? (?:\w+ )?candidate for|(?:ineligible|not eligible|unfit) for|instead of|cancell?ed",
+    "planned": r"will|would|should|plan(?:s|ned|ning)?|scheduled?|recommend\w*|consider\w*|awaiting"
+    r"|to (?:start|begin|undergo|receive|be)|(?:candidate|referred|listed|due|transferred) for"
+    r"|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised",
+    "negated": r"(?:negative|neg) for|(?:free|absence|lack) of|ruled out for|den(?:y|ies|ied|ying)"
+    rf"|no(?! longer)|{_NOT}|cannot|never|neither|without|w/o|nil|non(?=[- ]?[\x01-\x04])"
+    r"|(?:negative|absent)(?= [\x01-\x04])",
+    "family": rf"famil(?:y|ial) (?:\w+ )?{_HISTORY}|fhx?|fam hx",
+    "informant": rf"(?:by|per|according to|with|to) (?:his|her|their|the|a) (?:\w+ )?{RELATIVE}"
+    rf"(?! (?:who|with|having))|per {RELATIVE}|(?:mother|father) of"
+    rf"|{RELATIVE}(?= (?:has |have |had |also )*(?:{_REPORTS}))",
+    "relative": rf"{RELATIVE}(?! (?:risk|[\x01-\x04]+ (?:is|was)))|(?:his|her|their) (?:child"
+    r"|children"
+    r"|baby|infant|twin|family)|[mp]aternal|donor",
+    "allergy": r"allerg(?:y|ies|ic)(?: reactions?)?(?: to|(?= *:)| includes?)"
+    r"|(?:hypersensitiv\w+|intoleran\w+|(?:adverse |anaphylactic )?reactions?) (?:to|of)",
+    "over": r"no longer|former(?:ly)?|ex(?=[- ]?[\x01-\x04])|quit|stopp(?:ed|ing)|discontinu\w+"
+    r"|d/c'?d"
+    r"|completed|finished|used to|resolved|resolution of|remote|childhood|recovered from|gave up"
+    r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of",
+    "past": rf"{_HISTORY}|h/o|s/p|status post|prior(?! to)|previous(?:ly)?|(?<!the )past|ever|old"
+    r"(?= [\x01-\x04])|baseline|initial(?:ly)?|at (?:the|that) time|at diagnosis",
+    "reason": r"present(?:s|ed|ing)|complain(?:s|ed|ing|ts?)|c/o|p/w|admitted|referred|brought"
+    r"|comes|came|is seen|visit(?:s|ing)",
+    "taking": r"tak(?:es?|ing)|us(?:es?|ing)|receiv(?:es|ing)|continu\w+|start(?:ed|s)?|began"
+    r"|current(?:ly)?|now|on(?= (?:\w+ )?(?:\x02|\x03+(?![\x03]| of| for)))",
+    "did": r"had|was|were|took|received|underwent|treated|given|tried|failed|developed|suffered",
+    "verb": r"has|have|is|are|report(?:s|ed)?|endorses|admits|notes|states|show(?:s|ed|ing)?"
+    r"|reveal(?:s|ed|ing)?|demonstrat\w+|found|diagnosed|experienc\w+|confirm\w+|does|remains",
+    "subject": r"s?he|patient|pt",
+    "stop": r"but|however|(?:al)?though|except|(?:apart|aside) from|other than|besides|whereas"
+    r"|while"
+    r"|which|who|because|since|due to|secondary to|despite|after|until|(?<!not )yet|only"
+    r"|positive for"
+    r"|(?:significant|notable|remarkable) for|complicated by|c/b",
+}
+_CUE = re.compile(
+    r"(?<![a-z0-9/'])(?:"
+    + "|".join(f"(?P<{kind}>{words})" for kind, words in _CUES.items())
+    + r")(?![a-z0-9])|(?P<semicolon>;)|(?P<open>\()|(?P<close>\))|(?P<query>\?(?= ?[\x01-\x04]))"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    kind: str
+    start: int
+    end: int
+    words: str
+
+
+def plain(sentence: str) -> str:
+    return sentence.translate(_PLAIN)
+
+
+def masked(sentence: str, mentions: Sequence[Mention]) -> str:
+    text, pieces, position = plain(sentence), [], 0
+    for mention in mentions:
+        pieces += [text[position : mention.start]]
+        pieces += [_MASKS[mention.concept.domain] * (mention.end - mention.start)]
+        position = mention.end
+    return "".join([*pieces, text[position:]])
+
+
+def cues_in(masked_sentence: str) -> Iterator[Cue]:
+    for found in _CUE.finditer(masked_sentence):
+        kind = "uncertain" if found.lastgroup == "query" else found.lastgroup or ""
+        yield Cue(kind, found.start(), found.end(), found[0])

@@ -1,0 +1,261 @@
+"""What a sentence says of each condition, drug and procedure that it names."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vouchline_contracts.facts import Assertion, Finding, FindingDomain, Moment
+from vouchline_services.intake.domain.notes.cues import TERM
+from vouchline_services.intake.domain.notes.negation import denial
+from vouchline_services.intake.domain.notes.passages import RELATIVE
+from vouchline_services.intake.domain.notes.scopes import Governing
+from vouchline_services.intake.domain.notes.sentence import Sentence, Span
+from vouchline_services.intake.domain.notes.timing import Timing
+from vouchline_services.intake.domain.qualifiers import QUALIFIERS, qualifiers_in
+from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.terms.vocabulary import Mention
+
+_IS = r"(?:(?:is|are|was|were|has|have|had|been|also|then|later|now|\w+ly|all|both|came back) )*"
+_REST_OF_LIST = rf"(?:(?:,|,? and|,? or|/) ?{TERM})+ (?=(?:are|were|have)\b)"
+_LINK = (
+    rf"(?:{_REST_OF_LIST}|(?: (?:use|test|testing|screen|serology|status|history))?[ :(,-]*){_IS}"
+)
+_ENDS = r"(?= *(?:$|[,.;)]))"
+# What may follow a mention and change its meaning. The first that matches is taken.
+_AFTER = re.compile(
+    "|".join(
+        f"(?P<{kind}>{pattern})"
+        for kind, pattern in {
+            "uncertain": rf"{_LINK}(?:(?:can ?not|could not|not) (?:be |been |yet )*(?:ruled out"
+            r"|excluded|confirmed)|(?:suspected|possible|probable|(?:un|less )?likely"
+            rf"|unknown){_ENDS}"
+            r"|(?:to|should|must) be (?:ruled out|excluded)|(?:being )?considered|pending"
+            r"|in the differential)|(?: \w+)? ?\?| (?:vs|versus)\b|(?<=\x01) (?:is|was) suspected",
+            "negated": rf"{_LINK}(?:(?:not|never) (?:been )?(?:present|seen|found|detected|noted"
+            r"|identified|observed|reported|appreciated)|ruled out|excluded|(?:absent|denied"
+            r"|negative"
+            r"|neg)\b(?! for| [\x01-\x04]))"
+            rf"|(?: use| history)? *[:-] *(?:no|none|never|denies|nil){_ENDS}|[- ]naive| ?\(-\)",
+            "hypothetical": r" (?:screening|prophylaxis|prevention|risk|vaccin\w+|immuni[sz]ation"
+            r"|exposure|education|counsel\w+|precautions|clinic|specialist|contacts?|work-?up|scale"
+            r"|score|questionnaire|test(?:ing)?\b(?!.{0,12}positive)|levels?|protocol)\b|-like",
+            "allergy": rf"(?:(?:,|,? and|,? or|/) ?{TERM})*[ -](?:allerg(?:y|ies|ic)|intoleran\w+"
+            r"|hypersensitivity)\b",
+            "relative": rf"(?:(?:,|,? and) {TERM})*(?:(?: runs?)? in (?:(?:his|her|their|the|an?"
+            rf"|both|two|several|[mp]aternal|older|younger) )*(?:{RELATIVE}|family)"
+            rf"| ?[(:-] ?(?:(?:his|her|[mp]aternal) )?{RELATIVE})\b",
+            "declined": rf"{_LINK}(?:refused|declined|deferred|cancell?ed|contraindicated"
+            r"|not (?:done|performed|given|started|indicated|recommended|needed|required))",
+            "planned": rf"{_LINK}(?:planned|scheduled|recommended|offered|advised|discussed"
+            r"|will be|to be|tomorrow|next (?:week|month))\b",
+            "over": rf"(?:,? which)?{_LINK}(?:resolved|stopped|discontinued|held|on hold|completed"
+            r"|cured|in (?:\w+ )?remission|but quit|quit|d/c'?d)\b|[- ]free\b| cessation"
+            r"| (?:as an? (?:child|teen\w*|infant)|in (?:childhood|infancy|the past\b(?! \w)))",
+        }.items()
+    )
+)
+_MODIFIERS = re.compile(
+    rf"(?:\b(?:{'|'.join(sorted(QUALIFIERS))}|(?:poorly|not|non|well)[- ]\w+|to|or) )+$"
+)
+_SEVERITY_RANGE = re.compile(r"\b(?:mild|moderate) (?:to|or) (?:moderate|severe)")
+_PRESENT_ONLY = re.compile(r"\b(?:current|recent|now|today|active|acute|at present|this time)")
+_BEGAN = re.compile(r"\b(?:diagnos|dx|began|start|onset|develop|since|found|notic)")
+
+
+@dataclass
+class _Statement:
+    """A mention with the cues around it. It remembers those it used, for the quote."""
+
+    sentence: Sentence
+    mention: Mention
+    before: Governing
+    after: re.Match[str] | None
+    spans: list[Span] = field(default_factory=list)
+    needs_heading: bool = False
+
+    def cued(self, *kinds: str) -> bool:
+        spans = [(cue.start, cue.end) for kind in kinds if (cue := self.before.get(kind))]
+        if self.after and self.after.lastgroup in kinds:
+            spans.append(self.after.span())
+        self.spans += spans
+        return bool(spans)
+
+    def under(self, *sections: str) -> bool:
+        found = self.sentence.passage.section in sections
+        self.needs_heading |= found
+        return found
+
+    def led_by(self, kind: str) -> bool:
+        """Whether the cue stands before this very item of a list, not an earlier one."""
+        cue = self.before.get(kind)
+        gap = self.sentence.masked[cue.end : self.mention.start] if cue else ","
+        return not re.search(r",|\bfor\b|\bwith\b|\x01 and ", gap) and self.cued(kind)
+
+    def followed_by(self, kind: str) -> bool:
+        if self.after is None or self.after.lastgroup != kind:
+            return False
+        self.spans.append(self.after.span())
+        return True
+
+
+def read_finding(
+    reading: Reading, sentence: Sentence, mention: Mention, cues: Governing, opening: bool
+) -> Finding | None:
+    """None when the mention says nothing of anyone: advice, a risk, a treatment declined."""
+    said = _Statement(sentence, mention, cues, _AFTER.match(sentence.masked, mention.end))
+    domain = _domain(said)
+    if domain is None or said.cued("hypothetical") or said.under("advice"):
+        return None
+    is_treatment = domain in ("medication", "procedure")
+    if is_treatment and said.cued("declined"):
+        return None
+    timing = sentence.timing_of(mention.start, mention.end)
+    if timing and timing.moment and timing.moment.earliest > reading.as_of:
+        return None
+    planned = is_treatment and _is_planned(said)
+    symptom = reading.is_symptom(mention.concept.id)
+    assertion = "uncertain" if planned else _assertion(said, symptom, is_treatment)
+    relative = said.cued("relative", "family") or said.under("family")
+    if relative and assertion == "absent" and not (said.cued("family") or said.under("family")):
+        assertion = "uncertain"
+    current: bool | None
+    if assertion == "absent":
+        current, onset, ended = _denied_when(said, symptom, timing), None, None
+    else:
+        current, onset, ended = _course(said, domain, timing)
+    qualifiers = _qualifiers(said)
+    spans = [(mention.start, mention.end), *said.spans]
+    return Finding(
+        domain=domain,
+        concepts=(mention.concept.id,),
+        display=mention.concept.name,
+        assertion=assertion,
+        subject="relative" if relative else "patient",
+        current=None if planned else current,
+        onset=reading.so_far(onset),
+        ended=reading.so_far(ended),
+        recorded=sentence.note.written,
+        basis="planned" if planned else "reported" if is_treatment else None,
+        qualifiers=qualifiers,
+        prominence=_prominence(said, opening),
+        evidence=sentence.cite(spans, mention.concept.name, said.needs_heading),
+    )
+
+
+def _domain(said: _Statement) -> FindingDomain | None:
+    domain = said.mention.concept.domain
+    if domain == "medication":
+        return "allergy" if said.cued("allergy") or said.under("allergies") else domain
+    # In a list of allergies, a condition is the reaction.
+    if domain == "measurement" or (domain == "procedure" and said.cued("allergy")):
+        return None
+    return None if said.sentence.passage.section == "allergies" else domain
+
+
+def _is_planned(said: _Statement) -> bool:
+    taking = said.before.get("taking")
+    if taking and taking.words.startswith("continu"):
+        return False
+    if said.cued("planned") or (taking and taking.words == "start"):
+        return True
+    return not {"did", "past", "over"} & said.before.keys() and said.under("plan")
+
+
+def _assertion(said: _Statement, symptom: bool, is_treatment: bool) -> Assertion:
+    if said.cued("uncertain") or said.under("differential"):
+        return "uncertain"
+    if not symptom and not is_treatment and (said.cued("investigated") or said.led_by("planned")):
+        return "uncertain"
+    if cue := said.before.get("negated"):
+        verdict = denial(said.sentence.masked, cue, said.mention.start, said.mention.end)
+        if verdict != "unaffected":
+            said.cued("negated")
+            twice = said.followed_by("over") and "the past" not in said.sentence.masked
+            is_allergy = said.followed_by("allergy") or _is_named_allergy(said, cue.end)
+            return "absent" if (verdict == "denied" and not twice) or is_allergy else "uncertain"
+    if said.followed_by("negated"):
+        # "CT was negative" is about the result, not about whether there was a CT.
+        has_result = (
+            said.mention.concept.domain == "procedure" and said.after and "neg" in said.after[0]
+        )
+        return "present" if has_result else "absent"
+    return "absent" if said.under("denied") else "present"
+
+
+def _is_named_allergy(said: _Statement, negation_end: int) -> bool:
+    cue = said.before.get("allergy")
+    if cue is None or said.mention.concept.domain != "medication":
+        return False
+    gap = said.sentence.masked[negation_end : cue.start]
+    return bool(re.fullmatch(r"(?: |known|any|an|have|history of)*", gap))
+
+
+def _denied_when(said: _Statement, symptom: bool, timing: Timing | None) -> Literal[False] | None:
+    """None for a denial of the whole past, False for one of the present alone."""
+    text, cue = said.sentence.masked, said.before.get("negated")
+    start = cue.start if cue else said.mention.start
+    words = text[start : said.mention.end + 20]
+    if (
+        timing
+        or _PRESENT_ONLY.search(words)
+        or re.search(r"\b(?:since|in the (?:past|last) \w)", text)
+    ):
+        return False
+    if re.search(r"\b(?:never|ever|history|hx|h/o|prior|previous|naive|in the past)", words):
+        return None
+    if said.sentence.passage.section in ("past", "family") or "family" in said.before:
+        return None
+    is_disease = said.mention.concept.domain == "condition" and not symptom
+    habit = re.search("smok|tobacco|alcohol|drug|pregnan|feeding", said.mention.concept.name)
+    return None if is_disease and not habit and words.startswith("den") else False
+
+
+def _course(
+    said: _Statement, domain: FindingDomain, timing: Timing | None
+) -> tuple[bool | None, Moment | None, Moment | None]:
+    """Whether it still holds, when it began and when it ended."""
+    over = said.followed_by("over") or said.led_by("over") or said.under("stopped")
+    if domain == "medication" and not over and "over" in said.before:
+        over = said.cued("over")
+    if (
+        timing
+        and timing.kind == "length"
+        and (over or said.before.get("did") and "verb" not in said.before)
+    ):
+        timing = None
+    moment = timing.moment if timing else None
+    if timing:
+        said.spans.append((timing.start, timing.end))
+    if over:
+        return False, None, moment if timing and timing.kind == "point" else None
+    if timing and timing.kind != "point":
+        return True, moment, None
+    past = said.cued("past") or (said.sentence.passage.section == "past")
+    if domain == "procedure":
+        ongoing = "taking" in said.before and not past
+        return True if ongoing else None, moment, None if ongoing else moment
+    if domain == "medication":
+        listed = said.sentence.passage.section == "medications"
+        taking = said.cued("taking") and not past and "did" not in said.before
+        started = (cue := said.before.get("taking")) and cue.words.startswith(("start", "began"))
+        return True if listed or taking or (started and not past) else None, moment, None
+    if timing and said.before.get("did") and not _BEGAN.search(said.sentence.masked):
+        return None, moment, None
+    return None if past or timing else True, moment, None
+
+
+def _qualifiers(said: _Statement) -> tuple[str, ...]:
+    start, end = said.mention.start, said.mention.end
+    modifiers = _MODIFIERS.search(said.sentence.masked, max(0, start - 50), start)
+    if modifiers and qualifiers_in(modifiers[0]):
+        said.spans.append(modifiers.span())
+        start = modifiers.start()
+    words = said.sentence.passage.text[start:end].lower()
+    return qualifiers_in(_SEVERITY_RANGE.sub("", words))
+
+
+def _prominence(said: _Statement, opening: bool) -> Literal["reason", "listed", "mentioned"]:
+    section = said.sentence.passage.section
+    if section == "complaint" or "reason" in said.before or (opening and section != "past"):
+        return "reason"
+    return "listed" if section in ("past", "medications") or "past" in said.before else "mentioned"

@@ -1,0 +1,117 @@
+"""The patient's age and sex, as a note introduces them."""
+
+import re
+from collections.abc import Iterator
+
+from vouchline_contracts.facts import Birth, RecordedSex, Sex
+from vouchline_services.intake.domain.notes.cues import plain
+from vouchline_services.intake.domain.notes.passages import RELATIVE, Passage
+from vouchline_services.intake.domain.notes.sentence import Note
+from vouchline_services.intake.domain.notes.timing import COUNT, count_of
+from vouchline_shared.clinical.fhir.times import TICK, between, calendar_step, is_possible_age
+
+_FEMALE = r"female|woman|lady|girl|primigravida|multigravida|nulligravida"
+_MALE = r"male|man|gentleman|boy"
+_AGES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?<![\w.])(?P<count>{COUNT})[- ]*(?P<unit>years?|yrs?|y|months?|mos?|weeks?|wks?|days?"
+        r"|hours?)"
+        r"[-. ]*(?:old\b|of age\b)",
+        rf"(?<![\w.])(?P<count>{COUNT})[- ]*(?P<unit>y)(?:[./ ]?o\.?|rs?|ears?)?"
+        rf"(?:(?<=[o.])(?![a-z])|(?=[ ,/]*(?:[mf]|{_FEMALE}|{_MALE})\b))",
+        rf"(?<![\w.])(?P<count>\d\d?)[- ]*(?P<unit>m)(?:/o|o)(?= (?:[mf]|{_FEMALE}|{_MALE}"
+        r"|infant)\b)",
+        r"(?<!at )(?<!the )(?<!since )(?<!gestational )(?<!bone )\baged?:? (?P<count>\d{1,3})\b"
+        r"(?: (?P<unit>year|month|week|day)s?)?",
+        rf"^\W*(?:(?:pt|patient|this) is )?(?:an? )?(?P<count>\d{{1,3}})(?P<unit>)"
+        rf"(?=[ /]?(?:[mf]|{_FEMALE}|{_MALE})\b)",
+    )
+]
+_UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "h": "hours"}
+_SEX_WORD = re.compile(rf"\b(?:(?P<female>{_FEMALE})|{_MALE})\b")
+_SEX_LETTER = re.compile(r"[ ,/]*(?:(?:aa|w|white|black) ?)?(?:(?P<female>f)|m)\b")
+_SEX_FIELD = re.compile(r"\b(?:sex|gender) *: *(?:(?P<female>f(?:emale)?)|m(?:ale)?)\b")
+_PRONOUN = re.compile(r"^(?:(?P<female>she|her|mrs|ms(?=\.))|he|his|mr)\b")
+_SOMEONE_ELSE = re.compile(rf"\b(?:(?:{RELATIVE})(?! of)|born to|donor)\b")
+_OTHERS_AGE = re.compile(rf" (?:\w+ )?{RELATIVE}\b(?! of)")
+_NOT_NOW = re.compile(r"\b(?:at|when|since|until|by)\b(?: \w+){0,3} $")
+_BROUGHT = re.compile(r"\b(?:brings?|brought|presents with) (?:in )?(?:his|her|their) $")
+_TRANSGENDER = re.compile(
+    r"\btrans(?:gender|sexual)?[- ]?(?:wo)?(?:man|male|female)|\b(?:mtf|ftm)\b"
+)
+# An age or a sex further down is more often someone else's.
+_OPENING_SENTENCES = 12
+
+
+def read_person(note: Note, passages: list[Passage]) -> Iterator[Birth | RecordedSex]:
+    opening = [
+        (passage, plain(passage.text))
+        for passage in passages[:_OPENING_SENTENCES]
+        if passage.section not in ("family", "advice")
+    ]
+    stated_age = next(((p, text, age) for p, text in opening if (age := _age(text))), None)
+    if stated_age and (birth := _birth(note, stated_age[0], stated_age[2])):
+        yield birth
+    if any(_TRANSGENDER.search(text) for _, text in opening):
+        return
+    for passage, found in _sex_statements(opening, stated_age):
+        sex: Sex = "female" if found["female"] else "male"
+        beside_age = stated_age and stated_age[0] is passage and found.re is _SEX_LETTER
+        start = stated_age[2].start("count") if stated_age and beside_age else found.start()
+        span = (passage.start + start, passage.start + found.end())
+        yield RecordedSex(sex=sex, evidence=note.cite(span, "Sex"))
+        return
+
+
+def _age(text: str) -> re.Match[str] | None:
+    candidates = [found for pattern in _AGES for found in pattern.finditer(text)]
+    for found in sorted(candidates, key=lambda found: found.start("count")):
+        before = text[: found.start()]
+        if _BROUGHT.search(before):
+            return found
+        others = _SOMEONE_ELSE.search(before) or (
+            _OTHERS_AGE.match(text, found.end())
+            and re.search(r"\b(?:his|her|their|has a) $", before)
+        )
+        if not others and not _NOT_NOW.search(before):
+            return found
+    return None
+
+
+def _birth(note: Note, passage: Passage, age: re.Match[str]) -> Birth | None:
+    count, unit = count_of(age["count"]), _UNITS[(age["unit"] or "y")[0]]
+    if note.written is None or not is_possible_age(count, unit):
+        return None
+    when = between(
+        note.written.earliest - calendar_step(unit, int(count) + 1) + TICK,
+        note.written.latest - calendar_step(unit, int(count)),
+    )
+    start, end = age.span()
+    if letter := _SEX_LETTER.match(age.string, end):
+        end = letter.end()
+    return Birth(when=when, evidence=note.cite((passage.start + start, passage.start + end), "Age"))
+
+
+def _sex_statements(
+    opening: list[tuple[Passage, str]], stated_age: tuple[Passage, str, re.Match[str]] | None
+) -> Iterator[tuple[Passage, re.Match[str]]]:
+    """The most direct first."""
+    for passage, text in opening:
+        if found := _SEX_FIELD.search(text):
+            yield passage, found
+    introductions = opening[:1]
+    if stated_age:
+        passage, text, age = stated_age
+        if found := _SEX_LETTER.match(text, age.end()):
+            yield passage, found
+        introductions = [(passage, text), *introductions]
+    for passage, text in introductions:
+        found = _SEX_WORD.search(text)
+        if found and not re.search(rf"\b(?:{RELATIVE}|born|by|with|to)\b", text[: found.start()]):
+            yield passage, found
+    for passage, text in opening:
+        if (found := _PRONOUN.match(text)) and not _SOMEONE_ELSE.match(text):
+            yield passage, found
+        if _SOMEONE_ELSE.search(text):
+            return

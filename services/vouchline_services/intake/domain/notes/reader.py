@@ -1,0 +1,128 @@
+"""Reads a patient's notes, newest first."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from vouchline_contracts.facts import Birth, NoKnownAllergies, RecordedSex, Sex
+from vouchline_services.intake.domain.notes import allergies, values
+from vouchline_services.intake.domain.notes.cues import Cue, cues_in, masked, plain
+from vouchline_services.intake.domain.notes.findings import read_finding
+from vouchline_services.intake.domain.notes.passages import Passage, passages
+from vouchline_services.intake.domain.notes.person import read_person
+from vouchline_services.intake.domain.notes.scopes import governing_cues, sex_of
+from vouchline_services.intake.domain.notes.sentence import Note, Sentence
+from vouchline_services.intake.domain.reading import Fact, Reading
+from vouchline_shared.clinical.terms.vocabulary import Mention
+
+NoteFact = Fact | Birth | RecordedSex
+
+_PRONOUN = re.compile(r"(?i)(he|she)\b( (?:died|passed away))?")
+_DOSE = re.compile(
+    r" \d[\d.,]* ?(?:mg|mcg|meq|g|units|iu)\b(?! ?/ ?[dm]?l)"
+    r"| (?:supplement|tablet|inject|gel|patch|replacement|therapy)",
+    re.IGNORECASE,
+)
+_TAKES = re.compile(r"(?i)\b(?:takes|taking|on|given|started|allergic to) $")
+
+
+@dataclass
+class NoteReader:
+    reading: Reading
+    sex: Sex | None = None
+    _introduced: bool = False
+    # Notes are copied forward, and the newest copy of a sentence says all that the others do.
+    _seen: set[tuple[str, str]] = field(default_factory=set)
+
+    def read(self, note: Note) -> Iterator[NoteFact]:
+        trusted = list(self._trusted(note))
+        birth = self.reading.birth
+        if not self._introduced:
+            for fact in read_person(note, trusted):
+                self._introduced = True
+                birth = birth or (fact.when if isinstance(fact, Birth) else None)
+                self.sex = self.sex or (fact.sex if isinstance(fact, RecordedSex) else None)
+                yield fact
+        opening = True
+        for previous, passage in zip([None, *trusted], trusted, strict=False):
+            if (passage.section, passage.text) in self._seen:
+                continue
+            self._seen.add((passage.section, passage.text))
+            mentions = self._mentions(passage)
+            sentence = Sentence(note, passage, mentions, masked(passage.text, mentions), birth)
+            yield from self._facts(sentence, self._relative_meant(previous, passage), opening)
+            opening = opening and not any(m.concept.domain == "condition" for m in mentions)
+
+    def _trusted(self, note: Note) -> Iterator[Passage]:
+        """Without what addresses the system, or is listed under a line that does."""
+        tainted_heading = None
+        for passage in passages(note.text):
+            if self.reading.quarantines(passage.text):
+                tainted_heading = passage if passage.text.endswith(":") else None
+            elif tainted_heading and "\n\n" not in note.text[tainted_heading.start : passage.start]:
+                self.reading.quarantined.add(passage.text)
+            else:
+                tainted_heading = None
+                yield passage
+
+    def _mentions(self, passage: Passage) -> list[Mention]:
+        """Potassium and testosterone are labs, unless they are taken."""
+        terms, text = self.reading.terms, passage.text
+        mentions = terms.mentions(text)
+        for place, mention in enumerate(mentions):
+            if mention.concept.domain == "measurement" and (
+                passage.section in ("medications", "allergies")
+                or _DOSE.match(text, mention.end)
+                or _TAKES.search(text, max(0, mention.start - 15), mention.start)
+            ):
+                drug = terms.named(text[mention.start : mention.end], "medication")
+                mentions[place] = replace(mention, concept=drug or mention.concept)
+        return mentions
+
+    def _relative_meant(self, previous: Passage | None, passage: Passage) -> Cue | None:
+        """The relative whom "he" or "she" picks up from the sentence before."""
+        pronoun = _PRONOUN.match(passage.text)
+        if previous is None or pronoun is None:
+            return None
+        sex = sex_of(pronoun[1].lower())
+        if sex == self.sex and not pronoun[2]:
+            return None
+        for cue in cues_in(plain(previous.text)):
+            if cue.kind in ("relative", "informant") and sex_of(cue.words) == sex:
+                return Cue("relative", cue.start + previous.start - passage.start, 0, cue.words)
+        return None
+
+    def _facts(self, sentence: Sentence, relative: Cue | None, opening: bool) -> Iterator[Fact]:
+        reading, text = self.reading, sentence.passage.text
+        if sentence.mentions:
+            starts = [mention.start for mention in sentence.mentions]
+            cues = governing_cues(sentence.masked, starts, relative)
+            governed = list(zip(sentence.mentions, cues, strict=True))
+            for mention, governing in governed:
+                if finding := read_finding(reading, sentence, mention, governing, opening):
+                    yield finding
+            yield from values.read_values(reading, sentence, governed)
+        for found in values.blood_pressures(text):
+            governing = next(governing_cues(sentence.masked, [found.start()], relative))
+            yield from values.read_blood_pressure(reading, sentence, found, governing)
+        yield from self._no_known_allergies(sentence, relative)
+
+    def _no_known_allergies(self, sentence: Sentence, relative: Cue | None) -> Iterator[Fact]:
+        passage = sentence.passage
+        if passage.section == "allergies" and re.fullmatch(
+            r"(?i)(?:none|nil)(?: known)?\W*", passage.text
+        ):
+            evidence = sentence.cite([(0, len(passage.text))], "Allergies", heading=True)
+            yield NoKnownAllergies(scope="any", recorded=sentence.note.written, evidence=evidence)
+        for found in allergies.NONE_KNOWN.finditer(passage.text):
+            governing = next(governing_cues(sentence.masked, [found.start()], relative))
+            if passage.section != "family" and not governing.keys() & {
+                "relative",
+                "family",
+                "hypothetical",
+            }:
+                yield NoKnownAllergies(
+                    scope=allergies.scope_of(found),
+                    recorded=sentence.note.written,
+                    evidence=sentence.cite([found.span()], "Allergies"),
+                )

@@ -1,0 +1,74 @@
+"""A note, and one of its sentences with the terms and times found in it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from vouchline_contracts.facts import Moment
+from vouchline_contracts.records import Evidence
+from vouchline_services.intake.domain.notes.passages import Passage
+from vouchline_services.intake.domain.notes.timing import Timing, timings_in
+from vouchline_shared.clinical.terms.vocabulary import Mention
+
+Span = tuple[int, int]
+
+_BREAK = re.compile(r"[,;]|\b(?:and|or|but|who|which|after|before|until|s/p|presents|presented)\b")
+_ANOTHER_FINDING = re.compile(r"[\x01-\x03]")
+_SET_OFF = re.compile(
+    r" *[,(] *(?:(?:first |was )?(?:diagnosed|dx|treated|done|placed) )?(?:in |on )?"
+)
+_OPENS_CLAUSE = re.compile(r"(?:^|[;.]|\b(?:and|but) )\W*(?:(?:in|on|since|until|labs?|from) )*$")
+_CLAUSE_ENDS = re.compile(r";|\b(?:but|now|currently|today|presents|history|has|is|takes)\b")
+_FARTHEST_TIME = 45
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    # None when a document has no date.
+    written: Moment | None
+    cite: Callable[[Span, str | None], Evidence]
+
+
+@dataclass(frozen=True)
+class Sentence:
+    note: Note
+    passage: Passage
+    mentions: list[Mention]
+    # In lower case, with each mention masked.
+    masked: str
+    birth: Moment | None
+
+    @cached_property
+    def timings(self) -> list[Timing]:
+        return timings_in(self.masked, self.note.written, self.birth)
+
+    def cite(self, spans: Iterable[Span], label: str | None, heading: bool = False) -> Evidence:
+        """Quotes the stretch that covers `spans`, from the section's heading if that matters."""
+        starts, ends = zip(*spans, strict=True)
+        start, end = self.passage.start + min(starts), self.passage.start + max(ends)
+        if heading and self.passage.heading is not None:
+            start = min(start, self.passage.heading)
+        return self.note.cite((start, end), label)
+
+    def timing_of(self, start: int, end: int) -> Timing | None:
+        """The time that follows closely, or else one that opens the clause."""
+        for timing in self.timings:
+            if timing.start >= end and not timing.leads:
+                gap = self.masked[end : timing.start]
+                close = len(gap) <= _FARTHEST_TIME and not _ANOTHER_FINDING.search(gap)
+                ends_phrase = re.match(r" *(?:[,.;)]|and\b|$)", self.masked[timing.end :])
+                if (close and not _BREAK.search(gap)) or (ends_phrase and _SET_OFF.fullmatch(gap)):
+                    return timing
+                break
+        for timing in reversed(self.timings):
+            if timing.end <= start:
+                gap = self.masked[timing.end : start]
+                if _CLAUSE_ENDS.search(gap):
+                    return None
+                if timing.leads:
+                    return None if re.search(r"\b(?:who|with|after|on|s/p|was)\b", gap) else timing
+                opens = _OPENS_CLAUSE.search(self.masked, max(0, timing.start - 30), timing.start)
+                return timing if opens else None
+        return None

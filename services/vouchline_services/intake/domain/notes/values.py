@@ -1,0 +1,242 @@
+"""Values in prose: "BMI 33.4", "BP 128/80", "HER2-negative", "stage IIIA"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vouchline_contracts.facts import Interval, Measurement
+from vouchline_services.intake.domain import results
+from vouchline_services.intake.domain.notes.cues import plain
+from vouchline_services.intake.domain.notes.scopes import Governing
+from vouchline_services.intake.domain.notes.sentence import Sentence, Span
+from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.fhir.quantities import NUMBER, Amount, compared, parse_number
+from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention
+
+_LINK = (
+    r"(?: ?\([^()\d]{1,25}\d?\))?(?:[ :=~(]|-(?= )|\b(?:level|count|value|score|concentration"
+    r"|result|test"
+    r"|reading|status|is|was|were|are|of|at|to|now|today|currently|still|remains|remained|measured"
+    r"|showed|shows|revealed|came back|returned|found|noted|be|been|has|had|about|approximately"
+    r"|around|only|estimated|\w+ly|elevated|increased|decreased|reduced|dropped|fell|rose|low|high"
+    r"|normal|stable|up|down|on (?:admission|arrival|presentation|room air))s?\b)*"
+)
+_COMPARATORS = {
+    "less than": "<", "below": "<", "under": "<", "greater than": ">", "more than": ">",
+    "above": ">", "over": ">", "at least": ">=",
+}  # fmt: skip
+_NUMERIC = re.compile(
+    rf"{_LINK}(?:from {NUMBER}[^,;]{{0,12}}? to |{NUMBER} ?-+> ?|-(?=\d))?"
+    rf"(?:(?P<sign><=|>=|[<>≤≥]|{'|'.join(_COMPARATORS)}) ?)?(?P<value>-?{NUMBER})"
+    rf"(?:(?: ?- ?| to )(?P<upper>{NUMBER}))?"
+)
+_WORDED = re.compile(
+    r"(?: ?\([^()]{1,25}\))?(?:[ :=]|\b(?:level|test|testing|result|status|score|is|was|were|are|of"
+    r"|came back|remains|\w+ly)s?\b)*"
+)
+_SHARED_RESULT = re.compile(r"(?:(?:/|,? and |, )\x04+)+")
+_RESULT_BEFORE = re.compile(
+    r"\b(?P<word>positive|negative|elevated|raised|increased|high|low|decreased|reduced|normal)"
+    r"(?: for)? (?:serum |blood )?$"
+)
+_BLOOD_PRESSURE = re.compile(
+    rf"(?:\b(?:bp|b/p|blood pressure)\b{_LINK}|(?<![\d/])(?=\d+/\d+ ?mm ?hg))"
+    r"(?P<systolic_bp>\d{2,3}) ?(?:/|over) ?(?P<diastolic_bp>\d{2,3})(?![\d/])(?: ?mm ?hg)?"
+)
+# What follows shows that the number is not the analyte's value.
+_NOT_A_VALUE = re.compile(
+    r"[/:]\d|\+|'?s\b|(?:st|nd|rd|th)\b|[ -]?(?:hours?|hrs?|days?|weeks?|months?|years?|times|x"
+    r"|fold"
+    r"|mg|mcg|meq|units|iu|tabs?|tablets?)\b(?! ?/)"
+)
+_OTHER_UNIT = re.compile(r" ?(?:%|[a-zµμ]+ ?/ ?[a-zµμ]+|/ ?[a-zµμ]+|x ?10\S*)|,\d")
+_OTHER_FLUID = re.compile(r"\b(?:urin\w+|csf|cerebrospinal|pleural|ascit\w+|synovial|fluid|u/?a)\b")
+_OTHER_SUBJECT = re.compile(r"\b(?:birth|fetal|dry|ideal|lost|gained|normal range|reference) $")
+_GRADE_RANGE = re.compile(r" ?(?:-|/|to|or) ?(?:[0-5]|iv|i{1,3})\b|\?")
+_RANGE_GIVEN = re.compile(
+    rf" ?[(\[](?:normal|ref\w*|nl)(?: range)?[:, ]*(?P<low>{NUMBER}) ?(?:-|to) ?(?P<high>{NUMBER})"
+)
+_NOT_MEASURED = ("hypothetical", "planned", "relative", "family")
+
+
+@dataclass(frozen=True, slots=True)
+class _Stated:
+    analyte: Analyte
+    span: Span
+    value: results.Value
+    normal: Interval | None = None
+
+
+def read_values(
+    reading: Reading, sentence: Sentence, governed: list[tuple[Mention, Governing]]
+) -> Iterator[Measurement]:
+    if sentence.passage.section in ("family", "advice", "fluid", "allergies", "medications"):
+        return
+    text = plain(sentence.passage.text)
+    for mention, cues in governed:
+        analyte = reading.terms.analyte(mention.concept.id)
+        if analyte is None or _is_of_something_else(text, mention):
+            continue
+        if analyte.id == "cancer_stage" and not _is_about_cancer(reading, sentence, mention):
+            continue
+        stated = _ranked(analyte, sentence, mention) or _numeric(analyte, sentence, text, mention)
+        stated = stated or _in_words(analyte, sentence, mention)
+        if stated and (measurement := _dated(reading, sentence, stated, cues)):
+            yield measurement
+
+
+def blood_pressures(text: str) -> list[re.Match[str]]:
+    return list(_BLOOD_PRESSURE.finditer(plain(text))) if "/" in text or "over" in text else []
+
+
+def read_blood_pressure(
+    reading: Reading, sentence: Sentence, found: re.Match[str], cues: Governing
+) -> Iterator[Measurement]:
+    if sentence.passage.section in ("family", "advice"):
+        return
+    if int(found["systolic_bp"]) <= int(found["diastolic_bp"]):
+        return
+    for analyte_id in ("systolic_bp", "diastolic_bp"):
+        if analyte := reading.terms.analyte(analyte_id):
+            value = results.Value(results.exactly(int(found[analyte_id])))
+            stated = _Stated(analyte, found.span(), value)
+            if measurement := _dated(reading, sentence, stated, cues):
+                yield measurement
+
+
+def _is_of_something_else(text: str, mention: Mention) -> bool:
+    before = text[max(0, mention.start - 150) : mention.start]
+    if _OTHER_SUBJECT.search(before):
+        return True
+    clause = re.split(r";|\b(?:serum|blood|plasma)\b", before)[-1]
+    own_name = f"{mention.concept.name.lower()} {text[mention.start : mention.end]}"
+    is_lab = not re.search("urin|pregnan|hcg|void|prostate", own_name)
+    return is_lab and bool(_OTHER_FLUID.search(clause)) and "tract" not in clause
+
+
+def _is_about_cancer(reading: Reading, sentence: Sentence, stage: Mention) -> bool:
+    """Kidney disease and pressure ulcers have stages too."""
+    conditions = [one for one in sentence.mentions if one.concept.domain == "condition"]
+    if not conditions:
+        return bool(
+            re.search(
+                r"(?i)\b(?:cancer|tumou?r|figo|ajcc|[cp]?T\d\w?\s?N\d)", sentence.passage.text
+            )
+        )
+    nearest = min(conditions, key=lambda one: max(one.start - stage.end - 6, stage.start - one.end))
+    return results.is_cancer(reading, (nearest.concept.id,))
+
+
+def _ranked(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated | None:
+    text = sentence.passage.text
+    shared = (
+        _SHARED_RESULT.match(sentence.masked, mention.end)
+        if analyte.kind == "qualitative"
+        else None
+    )
+    for position in (mention.end, shared.end()) if shared else (mention.end,):
+        link = _WORDED.match(sentence.masked, position)
+        found = analyte.result_at(text, position) or (link and analyte.result_at(text, link.end()))
+        if not found:
+            continue
+        if analyte.kind == "ordinal" and (more := _GRADE_RANGE.match(sentence.masked, found.end)):
+            upper = analyte.result_at(text, more.end() - len(more[0].lstrip(" -/tor")))
+            is_range = upper and upper.value >= found.value
+            interval = Interval(low=found.value, high=upper.value) if upper and is_range else None
+            return _Stated(analyte, (mention.start, more.end()), results.Value(interval))
+        value = results.ranked(analyte, found.value, found.subdivision)
+        return _Stated(analyte, (mention.start, found.end), value)
+    return None
+
+
+def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) -> _Stated | None:
+    found = _NUMERIC.match(text, mention.end)
+    if found is None or analyte.kind == "qualitative":
+        return None
+    if any(timing.start <= found.start("value") < timing.end for timing in sentence.timings):
+        return None
+    number, end = parse_number(found["value"]), found.end()
+    interval = compared(_COMPARATORS.get(found["sign"], found["sign"]), number)
+    if found["upper"]:
+        upper = parse_number(found["upper"])
+        interval = Interval(low=number, high=upper) if number <= upper else None
+    unit: str | None
+    if written := analyte.unit_at(sentence.passage.text, end):
+        unit, end = written
+    elif _NOT_A_VALUE.match(text, end):
+        return None
+    elif other := _OTHER_UNIT.match(text, end):
+        unit, end = None, other.end()
+    else:
+        unit = analyte.guess_unit(number)
+    if interval is None or unit is None:
+        return _Stated(analyte, (mention.start, end), results.Value())
+    value = results.measured(analyte, Amount(interval, (unit,)))
+    normal = None
+    if limits := _RANGE_GIVEN.match(text, end):
+        given = Interval(low=parse_number(limits["low"]), high=parse_number(limits["high"]))
+        normal, end = results.canonical(analyte, Amount(given, (unit,))), limits.end()
+    return _Stated(analyte, (mention.start, end), value, normal)
+
+
+def _in_words(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated | None:
+    """As in "elevated LDH", "positive ANA" and "troponin was normal"."""
+    text = sentence.masked
+    link = _WORDED.match(text, mention.end)
+    word = re.compile(r"[a-z]+(?= *(?:$|[,.;)]|and\b))").match(text, link.end()) if link else None
+    if word and (result := results.result_in_words(word[0])):
+        span = (mention.start, word.end())
+    elif before := _RESULT_BEFORE.search(text, max(0, mention.start - 30), mention.start):
+        result, span = results.result_in_words(before["word"]), (before.start(), mention.end)
+    else:
+        return None
+    if analyte.kind == "qualitative" and result in ("positive", "negative"):
+        return _Stated(analyte, span, results.ranked(analyte, result == "positive"))
+    return _Stated(analyte, span, results.Value(result=result))
+
+
+def _dated(
+    reading: Reading, sentence: Sentence, stated: _Stated, cues: Governing
+) -> Measurement | None:
+    """None for a goal, someone else's value, and a past value that has no date."""
+    if any(kind in cues for kind in _NOT_MEASURED):
+        return None
+    doubt = cues.get("negated") or cues.get("uncertain")
+    if doubt and doubt.start < stated.span[0]:
+        gap = sentence.masked[doubt.end : stated.span[0]]
+        if stated.value.interval is None or not re.search(r"[,(]|\b(?:and|with)\b", gap):
+            return None
+    spans, when = [stated.span], sentence.note.written
+    timing = sentence.timing_of(*stated.span)
+    past = cues.get("past") or cues.get("over")
+    if timing and timing.kind == "point":
+        spans.append((timing.start, timing.end))
+        when = reading.so_far(timing.moment)
+        if when is None:
+            return None
+    elif stated.analyte.look_back_days is not None and (
+        (
+            past
+            and past.words not in ("history", "hx", "h/o", "pmh", "s/p")
+            and _is_close(sentence, past.end, stated)
+        )
+        or re.compile(r" *(?:at (?:baseline|diagnosis)|previously|(?:in|on) \[)").match(
+            sentence.masked, stated.span[1]
+        )
+    ):
+        return None
+    normal = stated.normal or Interval()
+    return Measurement(
+        analyte=stated.analyte.id,
+        value=stated.value.interval,
+        result=stated.value.result,
+        grade=stated.value.grade,
+        normal_low=normal.low,
+        normal_high=normal.high,
+        when=when,
+        evidence=sentence.cite(spans, stated.analyte.name),
+    )
+
+
+def _is_close(sentence: Sentence, cue_end: int, stated: _Stated) -> bool:
+    return not re.search(r"[\x01-\x03],", sentence.masked[cue_end : stated.span[0]])

@@ -1,0 +1,72 @@
+"""What every part of one extraction shares."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from vouchline_contracts.facts import Finding, Measurement, Moment, NoKnownAllergies
+from vouchline_services.intake.domain.quarantine import addresses_system
+from vouchline_shared.clinical.fhir.chart import Chart, Resource
+from vouchline_shared.clinical.fhir.codes import Coded
+from vouchline_shared.clinical.fhir.shapes import at
+from vouchline_shared.clinical.fhir.times import Timed, not_after, read_period
+from vouchline_shared.clinical.terms.vocabulary import Domain, Terms
+
+Fact = Finding | Measurement | NoKnownAllergies
+
+
+@dataclass
+class Reading:
+    chart: Chart
+    as_of: datetime
+    terms: Terms
+    birth: Moment | None = None
+    quarantined: set[str] = field(default_factory=set)
+    _concepts: dict[tuple[Domain, Coded], tuple[str, ...]] = field(default_factory=dict)
+    _named: dict[tuple[Domain, str], tuple[str, ...]] = field(default_factory=dict)
+    _checked: set[str] = field(default_factory=set)
+
+    def concepts(self, domain: Domain, coded: Coded) -> tuple[str, ...]:
+        if (domain, coded) not in self._concepts:
+            safe = self.trusted(coded)
+            self._concepts[domain, coded] = self.terms.coded(domain, safe.codings, safe.displays)
+        return self._concepts[domain, coded]
+
+    def named(self, name: str, domain: Domain = "condition") -> tuple[str, ...]:
+        if (domain, name) not in self._named:
+            concept = self.terms.named(name, domain)
+            self._named[domain, name] = (concept.id,) if concept else ()
+        return self._named[domain, name]
+
+    def is_kind_of(self, concept: str, name: str) -> bool:
+        return any(self.terms.is_a(concept, parent) for parent in self.named(name))
+
+    def is_symptom(self, concept: str) -> bool:
+        return self.is_kind_of(concept, "symptom")
+
+    def quarantines(self, text: str) -> bool:
+        """Whether the text addresses the system; if so it is counted."""
+        if text not in self._checked:
+            self._checked.add(text)
+            if addresses_system(text):
+                self.quarantined.add(text)
+        return text in self.quarantined
+
+    def trusted(self, coded: Coded) -> Coded:
+        """Without the displays that address the system. The codes still count."""
+        displays = tuple(text for text in coded.displays if not self.quarantines(text))
+        if displays == coded.displays:
+            return coded
+        code_display = coded.code_display if coded.code_display in displays else None
+        return replace(coded, displays=displays, code_display=code_display)
+
+    def visit(self, resource: Resource) -> Timed:
+        """The period of the encounter that a resource belongs to. It dates the undated."""
+        content = resource.content
+        encounter = self.chart.resolve(resource, at(content, "encounter") or at(content, "context"))
+        return read_period(at(encounter.content, "period")) if encounter else Timed()
+
+    def so_far(self, moment: Moment | None) -> Moment | None:
+        """Cut off at `as_of`; None for what had not happened by then."""
+        if moment is None or moment.earliest > self.as_of:
+            return None
+        return not_after(moment, self.as_of)

@@ -1,0 +1,70 @@
+"""Smoking and pregnancy, which records keep as answers to a question rather than as conditions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vouchline_contracts.facts import Assertion, Finding, Moment
+from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.fhir.chart import Resource
+from vouchline_shared.clinical.fhir.codes import Coded, read_coded
+
+
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    codes: str
+    words: str
+    assertion: Assertion
+    current: bool | None
+
+    def fits(self, answer: Coded) -> bool:
+        if not answer.codes.isdisjoint(self.codes.split()):
+            return True
+        return any(re.search(self.words, text, re.IGNORECASE) for text in answer.displays)
+
+
+# The first that fits is taken.
+_SMOKING = (
+    _Answer("266927001 LA18980-5", "unknown|passive|second.?hand|smokeless", "uncertain", None),
+    _Answer("266919005 LA18978-9", r"\bnever\b", "absent", None),
+    _Answer("8517006 LA15920-4", r"\b(?:former|ex|quit|stopped|past)\b", "present", False),
+    _Answer("8392000", r"\b(?:non|no|not)\b|nonsmoker", "absent", False),
+    _Answer(
+        "449868002 428041000124106 77176002 428071000124103 428061000124105 65568007"
+        " LA18976-3 LA18977-1",
+        r"\b(?:current|smoker|smokes|daily)\b",
+        "present",
+        True,
+    ),
+)
+_PREGNANCY = (
+    _Answer("261665006 102874004 LA4489-6", "unknown|possibl|unsure", "uncertain", None),
+    _Answer("60001007 LA26683-5", r"\b(?:not|no)\b", "absent", False),
+    _Answer("77386006 LA15173-0", r"\b(?:pregnant|yes)\b", "present", True),
+)
+_QUESTIONS = {
+    "72166-2": ("smoking", _SMOKING),
+    "229819007": ("smoking", _SMOKING),
+    "1747861000168109": ("smoking", _SMOKING),
+    "82810-3": ("pregnancy", _PREGNANCY),
+}
+
+
+def status_findings(
+    reading: Reading, observation: Resource, question: Coded, when: Moment | None, time: str | None
+) -> Iterator[Finding]:
+    for code in question.codes & _QUESTIONS.keys():
+        name, answers = _QUESTIONS[code]
+        stated = reading.trusted(read_coded(observation.content.get("valueCodeableConcept")))
+        answer = next((answer for answer in answers if answer.fits(stated)), None)
+        if answer is not None:
+            label = f"{name.capitalize()} status"
+            yield Finding(
+                concepts=reading.named(name),
+                display=label,
+                assertion=answer.assertion,
+                current=answer.current,
+                recorded=when,
+                evidence=observation.cite("/valueCodeableConcept", stated.quote, time, label),
+            )
+        return

@@ -1,0 +1,86 @@
+"""One patient's resources: finding them, following references, citing them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from vouchline_contracts.model import Json, content_digest
+from vouchline_contracts.records import Evidence, PatientRecord
+from vouchline_shared.clinical.fhir.shapes import members, string
+
+
+def source_version(content: object) -> str:
+    return string(content, "meta", "versionId") or content_digest(content)[:16]
+
+
+@dataclass(frozen=True)
+class Resource:
+    # "Type/id" of the stored resource. A contained one has its container's.
+    key: str
+    content: Json
+    container: "Resource | None" = None
+    # Where a contained resource stands in its container.
+    pointer: str = ""
+
+    @property
+    def type(self) -> str:
+        return string(self.content, "resourceType") or ""
+
+    @property
+    def status(self) -> str:
+        return (string(self.content, "status") or "").strip().lower()
+
+    @cached_property
+    def version(self) -> str:
+        return self.container.version if self.container else source_version(self.content)
+
+    def cite(
+        self,
+        path: str,
+        quote: str,
+        effective_time: str | None = None,
+        label: str | None = None,
+        span: tuple[int, int] | None = None,
+    ) -> Evidence:
+        return Evidence(
+            source=self.key,
+            version=self.version,
+            effective_time=effective_time,
+            quote=quote,
+            path=self.pointer + path,
+            span=span,
+            label=label,
+        )
+
+
+class Chart:
+    def __init__(self, record: PatientRecord) -> None:
+        self._aliases = record.aliases
+        self._by_key = {key: Resource(key, content) for key, content in record.resources.items()}
+        self._by_type: dict[str, list[Resource]] = defaultdict(list)
+        for resource in self._by_key.values():
+            self._by_type[resource.type].append(resource)
+        self.patient = self._by_key.get(record.patient or "")
+
+    def of_type(self, *types: str) -> Iterator[Resource]:
+        for name in types:
+            yield from self._by_type.get(name, ())
+
+    def resolve(self, origin: Resource, reference: object) -> Resource | None:
+        """Follows a contained, relative, absolute, versioned or urn reference, if it leads here."""
+        address = string(reference, "reference")
+        if address is None:
+            return None
+        if address.startswith("#"):
+            return _contained(origin.container or origin, address[1:])
+        address = address.partition("/_history/")[0]
+        key = self._aliases.get(address) or "/".join(address.split("/")[-2:])
+        return self._by_key.get(key)
+
+
+def _contained(container: Resource, wanted: str) -> Resource | None:
+    for path, content in members(container.content, "contained"):
+        if (string(content, "id") or "").removeprefix("#") == wanted:
+            return Resource(container.key, content, container, path)
+    return None

@@ -1,0 +1,94 @@
+"""Whether a resource stands, and whether it could be known at a given time."""
+
+from datetime import UTC, datetime, tzinfo
+from typing import Literal
+
+from vouchline_shared.clinical.fhir.chart import Resource
+from vouchline_shared.clinical.fhir.codes import labels
+from vouchline_shared.clinical.fhir.shapes import at, members, string
+from vouchline_shared.clinical.fhir.times import Timed, read_time
+
+# "assumed": it had happened, and the source doesn't say when it was entered.
+# "pending": it had happened, and was entered later.
+Availability = Literal["available", "assumed", "pending", "future"]
+Verification = Literal["confirmed", "unconfirmed", "refuted", "void"]
+
+_RESULT = {"final", "amended", "corrected", "appended", "preliminary", "unknown", ""}
+# Allow-lists, so that a status we have never seen doesn't count as done.
+_STANDING = {
+    "Observation": _RESULT,
+    "DiagnosticReport": _RESULT | {"partial"},
+    "DocumentReference": {"current", "superseded", ""},
+    "FamilyMemberHistory": {"completed", "partial", ""},
+    "Immunization": {"completed"},
+    "Procedure": {"completed", "in-progress", "stopped", "unknown", "preparation", ""},
+    "MedicationRequest": {"active", "on-hold", "completed", "stopped", "unknown", ""},
+    "MedicationStatement": {
+        "active", "completed", "intended", "stopped", "on-hold", "unknown", "not-taken", "",
+    },
+    "MedicationAdministration": {"completed", "in-progress", "stopped"},
+    "MedicationDispense": {"completed", "unknown"},
+}  # fmt: skip
+_ENTERED = {
+    "Observation": "issued",
+    "DiagnosticReport": "issued",
+    "Condition": "recordedDate",
+    "AllergyIntolerance": "recordedDate",
+    "Immunization": "recorded",
+    "MedicationRequest": "authoredOn",
+    "MedicationStatement": "dateAsserted",
+    "DocumentReference": "date",
+    "FamilyMemberHistory": "date",
+}
+# SNOMED CT's codes stand beside FHIR's, as some sources send only those.
+_UNCONFIRMED = {"unconfirmed", "provisional", "differential", "presumed", "415684004", "410590009"}
+_ACTIVE = {"active", "recurrence", "relapse", "55561003"}
+_INACTIVE = {"inactive", "resolved", "remission", "73425007", "413322009", "277022003"}
+
+
+def stands(resource: Resource) -> bool:
+    """False for what was voided, cancelled or not done, or has a modifier we can't interpret."""
+    if members(resource.content, "modifierExtension") or verification(resource) == "void":
+        return False
+    if "entered-in-error" in (resource.status, string(resource.content, "docStatus")):
+        return False
+    allowed = _STANDING.get(resource.type)
+    unreadable = not isinstance(resource.content.get("status"), str | None)
+    return allowed is None or (resource.status in allowed and not unreadable)
+
+
+def verification(resource: Resource) -> Verification:
+    """Of a Condition or an AllergyIntolerance. A missing status doesn't disqualify."""
+    if (status := at(resource.content, "verificationStatus")) is None:
+        return "confirmed"
+    stated = labels(status)
+    if stated & {"entered-in-error", "entered in error"}:
+        return "void"
+    if "refuted" in stated:
+        return "refuted"
+    return "unconfirmed" if stated & _UNCONFIRMED else "confirmed"
+
+
+def is_active(resource: Resource) -> bool | None:
+    stated = labels(at(resource.content, "clinicalStatus"))
+    if stated & _ACTIVE:
+        return True
+    return False if stated & _INACTIVE else None
+
+
+def entered(resource: Resource, zone: tzinfo = UTC) -> Timed:
+    """When this version of the resource reached the record."""
+    field = _ENTERED.get(resource.type)
+    return read_time(resource.content, field, zone) if field else Timed()
+
+
+def availability(happened: Timed, entry: Timed, as_of: datetime) -> Availability:
+    if happened.begins_after(as_of):
+        return "future"
+    if entry.begins_after(as_of):
+        return "pending" if happened else "future"
+    return "available" if entry else "assumed"
+
+
+def was_known(happened: Timed, entry: Timed, as_of: datetime) -> bool:
+    return availability(happened, entry, as_of) in ("available", "assumed")
