@@ -55,7 +55,7 @@ def sort_by_patient(entries: Sequence[Entry]) -> tuple[list[Chart], list[Entry]]
     strays: list[Entry] = []
     unaddressed: list[Entry] = []
     for entry in _clinical(entries):
-        if (owner := entry.owner) is None:
+        if (owner := entry.owner) is None or not entry.type:
             (unaddressed if entry.type else strays).append(entry)
             continue
         found = next((people[at] for at in entry.lookups(owner, "Patient") if at in people), ())

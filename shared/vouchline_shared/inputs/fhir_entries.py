@@ -23,6 +23,7 @@ LEFT_OUT = frozenset(
 # These belong to nobody. A record holds the ones that its own resources link to.
 SHARED = frozenset({"Medication", "Substance", "Binary"})
 
+_TYPE = re.compile("[A-Z][a-z][A-Za-z]{1,40}")
 _OWNER_FIELDS = ("patient", "subject", "for", "individual")
 _REST_ADDRESS = re.compile(r"(?:https?://(.+)/|/)?([A-Z][A-Za-z]+/[^/?]+)(?:/_history/[^/]+)?/?")
 _ANY_SERVER = "*"
@@ -35,7 +36,9 @@ class Entry:
 
     @cached_property
     def type(self) -> str:
-        return string(self.resource.get("resourceType"))
+        """Empty when it's missing, or written in a way that would hide the resource."""
+        written = self.resource.get("resourceType")
+        return written if isinstance(written, str) and _TYPE.fullmatch(written) else ""
 
     @cached_property
     def key(self) -> str:

@@ -40,7 +40,8 @@ class _TextLoader(yaml.BaseLoader):
 def read_yaml(where: str, text: str) -> Iterator[Item | Rejection]:
     """One protocol, a list of them, or several parted by "---"."""
     try:
-        loader = _TextLoader(text)
+        # Text pasted from a web page or a document brings no-break spaces along.
+        loader = _TextLoader(text.replace("\xa0", " "))
         while loader.check_node() and (root := loader.get_node()):
             for node in root.value if isinstance(root, yaml.SequenceNode) else [root]:
                 yield from _protocol(where, loader, node)

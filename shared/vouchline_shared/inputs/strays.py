@@ -1,6 +1,5 @@
 """Reports clinical resources that belong to no patient of the input, once for each file."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
@@ -15,7 +14,7 @@ _EXPLANATIONS: dict[Cause, str] = {
     "ambiguous": "Patient resources that differ in identifier, name, birth date or sex share "
     "their patient's id; keep one, or give each source a folder",
     "unnamed": "no patient is named",
-    "untyped": 'an entry has no "resourceType"',
+    "untyped": '"resourceType" is missing, or not spelled as in FHIR, such as "Bundle"',
     "outcome": "the source reported a warning or an error, so its data may be incomplete",
 }
 
@@ -34,7 +33,7 @@ class Strays:
 
     def add(self, file: str, where: str, resource_type: str, cause: Cause) -> None:
         _, types = self._found.setdefault((file, cause), (where, Counter()))
-        types[resource_type if re.fullmatch("[A-Za-z]{1,40}", resource_type) else "unknown"] += 1
+        types[resource_type or "of no known type"] += 1
 
     def rejections(self) -> Iterator[Rejection]:
         for (_, cause), (first, types) in self._found.items():

@@ -1,6 +1,7 @@
 """Values that registry records and site protocols write alike."""
 
 import re
+import unicodedata
 from typing import Literal, cast
 
 from vouchline_contracts.trials import Duration, TimeUnit
@@ -40,7 +41,8 @@ def trial_id(value: object, field: str) -> str:
 
 def constant(value: object, field: str) -> str:
     """The registry's spelling: "Active, not recruiting" becomes ACTIVE_NOT_RECRUITING."""
-    spelled = "_".join(re.findall(r"[A-Z0-9]+", text(value, field).upper()))
+    written = unicodedata.normalize("NFKC", text(value, field))
+    spelled = "_".join(re.findall(r"[^\W_]+", written.upper()))
     return "UNKNOWN" if spelled == "UNKNOWN_STATUS" else spelled
 
 

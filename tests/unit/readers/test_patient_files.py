@@ -129,6 +129,8 @@ def test_a_folder_of_notes_gives_a_patient_for_each(tmp_path):
         ("a.txt", '<Bundle xmlns="http://hl7.org/fhir"/>', "XML"),
         ("a.txt", "MSH|^~\\&|Secret", "HL7 v2"),
         ("a.txt", "{\\rtf1 Secret}", "RTF"),
+        ("a.json", '```json\n{\n"resourceType": "Patient"\n}\n```', "code fence"),
+        ("a.json", '{"resourceType": "BUNDLE"}', "not spelled as in FHIR"),
         ("a.json", document(study()), "a trial"),
         ("a.json", document(about("Patient/Secret")), "not in the input"),
     ],

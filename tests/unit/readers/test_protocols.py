@@ -25,7 +25,9 @@ def test_the_documented_protocol_reads_as_described(tmp_path):
 
 
 def test_yaml_turns_no_word_into_a_number_date_or_boolean(tmp_path):
-    text = "ID: 0120\nTitle: 1.10\nupdated: 2026-01-02\nkeywords: [NO, on, 1:30]\ninclusion: [No]"
+    text = (
+        "ID: 0120\nTitle:\xa01.10\nupdated: 2026-01-02\nkeywords: [NO, on, 1:30]\ninclusion: [No]"
+    )
     [trial], _ = trials_in(saved(tmp_path, "protocol", text))
     assert (trial.trial_id, trial.title, trial.last_updated) == ("0120", "1.10", "2026-01-02")
     assert trial.keywords == ("NO", "on", "1:30")

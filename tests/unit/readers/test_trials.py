@@ -4,7 +4,7 @@ from tests.support.data import DATA, needs_data
 from tests.unit.readers.samples import bundle, document, lines, saved, study, trials_in
 from vouchline_contracts.trials import Duration, Site
 from vouchline_shared.errors import InputError
-from vouchline_shared.inputs import read_trials
+from vouchline_shared.inputs import json_scanner, read_trials
 from vouchline_shared.inputs.trials import parse_trial
 
 TWO = [study(1), study(2)]
@@ -48,6 +48,21 @@ def test_every_json_layout_gives_the_same_versions(tmp_path, layout):
     trials, rejections = trials_in(saved(tmp_path, "export", LAYOUTS[layout]))
     assert [trial.version for trial in trials] == [parse_trial(each).version for each in TWO]
     assert rejections == []
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 64])
+def test_a_record_may_straddle_any_read(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr(json_scanner, "_CHUNK", chunk)
+    data = b"[\n" + document([*TWO, study(3, genderBased=True, minimumAge=12.5)], indent=1)[1:]
+    trials, rejections = trials_in(saved(tmp_path, "a.json", data))
+    assert (len(trials), trials[-1].minimum_age.amount, rejections) == (3, 12.5, [])
+
+
+def test_a_syntax_error_far_into_an_array_names_its_line(tmp_path):
+    data = b"[\n" + b",\n".join([*map(document, map(study, range(400))), b'{"a" 1}]'])
+    trials, [rejection] = trials_in(saved(tmp_path, "a.json", data))
+    assert len(trials) == 400
+    assert rejection.where.endswith("line 402, record 401")
 
 
 def test_an_item_holds_only_what_is_parsed(tmp_path):
