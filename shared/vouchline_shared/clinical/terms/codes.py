@@ -37,3 +37,9 @@ def broader_keys(system: str, code: str) -> Iterator[str]:
     if system_key(system) in _SYSTEMS and key.startswith("icd"):
         for end in range(len(key) - 1, key.index("|") + 2, -1):
             yield key[:end]
+
+
+def is_history_code(system: str, code: str) -> bool:
+    return bool(
+        re.match(r"icd10\|(?:Z8[5-7]|I252|I69)|icd9\|(?:V1[0-3]|412|438)", code_key(system, code))
+    )

@@ -1,14 +1,111 @@
-"""Which of the terms in a code's display say what the patient has."""
+"""Reads a code's display, which may name a disease, drug or test that the patient doesn't have."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-_NOT_A_DIAGNOSIS = re.compile(
-    r"\b(?:suspected|suspicion|possible|probable|rule out|family history|screening|risk|exposure"
-    r"|contact with|no history|no known|negative for|vaccination)\b",
+from vouchline_shared.clinical.terms.index import Domain
+from vouchline_shared.clinical.terms.words import TOKEN, normal_word
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    concept_id: str
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE)
+
+
+# These overrule even a code: a doubtful diagnosis is often given the disease's own.
+_DISCLAIMED = _any_of(
+    r"suspect(?:ed)?|suspicion|suspicious|possible|probable|questionable|rule[d -]+out|r/o"
+    r"|family (?:history|hx)|fhx?(?=:| of)|screening for|at (?:\w+ )?risk|risk (?:of|for)"
+    r"|no (?:known|history|hx|evidence)"
+)
+_NOT_ABOUT = {
+    "condition": _any_of(
+        r"screen(?:ing)?|risk(?! (?:\w+ ){0,2}(?:cancer|leuk|pregnancy|myelo))|exposure to|exposed to"
+        r"|contact with|carrier|susceptibility|predisposition|fear of|worried|concern|counsell?ing"
+        r"|education|prevention|prophyla\w+|vaccin\w+|immuni[sz]ation|test(?:ing)?|evaluation"
+        r"|observation for|examination|maternal|in (?:family|mother|father|sibling)|(?<!-)absent"
+        r"|excluded|not (?:found|present|detected|pregnant)|denie[sd]|negative for|donor|feared"
+    ),
+    "procedure": _any_of(
+        r"referral|plan(?:ned|ning)?|education|counsell?ing|assessment|discussion|consent|declined"
+        r"|refused|evaluation|awaiting|candidate|donor|removal|consultation|teaching|not (?:done"
+        r"|carried out)|cancell?ed|recommend\w+|waiting list|weaning"
+    ),
+    "medication": _any_of(r"placebo|flush|lock"),
+}
+_WITHOUT = re.compile(
+    r"\b(?:with or without|with and without|without|w/o|except|excluding|other than|no"
+    r"|not(?! elsewhere| otherwise))\b.*?(?=,? with\b|,? due to\b|$)",
     re.IGNORECASE,
 )
-_WITHOUT = re.compile(r"\b(?:without|w/o|except|no)\b.*", re.IGNORECASE)
+_UNASSERTED_BEFORE = re.compile(r"\b(?:non[- ]?|(?:or|through|versus|vs\.?) )$", re.IGNORECASE)
+_ALTERNATIVE = re.compile(r",? (?:and/)?(?:or|versus|vs\.?) ", re.IGNORECASE)
+_NOT_PREGNANT_NOW = _any_of(
+    "history|past|previous|prior|post|after|following|termination|childbirth|puerperium|outcome"
+)
+_HISTORY = _any_of(r"(?:history|hx) of|h/o|old|status post|s/p|in remission|sequelae?")
+
+_LOINC_PROPERTY = re.compile(
+    r"\[(?:(?:mass|moles|#|units|enzymatic activity)/\W?volume|volume fraction|mass fraction"
+    r"|entitic \w+|ratio|presence|interpretation|mass ratio|partial pressure)\]",
+    re.IGNORECASE,
+)
+_METHOD = re.compile(r" by [^-]*$|/hemoglobin\.total|/1\.73 sq m\.predicted.*", re.IGNORECASE)
+_IN_URINE = re.compile(r"(.+?)\W+(?:in )?urine$", re.IGNORECASE)
+_HARMLESS = frozenset(
+    map(
+        normal_word,
+        "in of or the serum ser plasma plas blood bld whole venous arterial capillary poc level "  # noqa: SIM905
+        "lvl count total score result value measured measurement calculated calc estimated auto "
+        "automated test status finding observable entity lab panel random specimen tissue tumor "
+        "cancer gene mutation analysis ag ab qual quant mcnc scnc ccnc , . ( ) / :".split(),
+    )
+)
 
 
-def asserted_part(display: str) -> str:
-    return "" if _NOT_A_DIAGNOSIS.search(display) else _WITHOUT.sub("", display)
+def is_disclaimed(display: str) -> bool:
+    return bool(_DISCLAIMED.search(display))
+
+
+def is_history(display: str) -> bool:
+    return bool(_HISTORY.search(display))
+
+
+def readable_part(domain: Domain, display: str) -> str:
+    """The display without what it denies, or nothing when it isn't about the patient's state."""
+    if domain == "measurement":
+        plain = _METHOD.sub("", _LOINC_PROPERTY.sub("", display))
+        return _IN_URINE.sub(r"urine \1", plain.strip())
+    if is_disclaimed(display) or _NOT_ABOUT[domain].search(display):
+        return ""
+    return _WITHOUT.sub(";", display.replace("_", " "))
+
+
+def asserted(domain: Domain, text: str, spans: Sequence[Span]) -> list[str]:
+    """The concepts, among those found in `text`, that it states outright."""
+    if domain == "measurement":
+        return _sole_analyte(text, spans)
+    found = []
+    for span, following in zip(spans, [*spans[1:], None], strict=False):
+        if _UNASSERTED_BEFORE.search(text, 0, span.start):
+            continue
+        if following and _ALTERNATIVE.fullmatch(text, span.end, following.start):
+            continue
+        if not (span.concept_id == "condition:pregnancy" and _NOT_PREGNANT_NOW.search(text)):
+            found.append(span.concept_id)
+    return found
+
+
+def _sole_analyte(text: str, spans: Sequence[Span]) -> list[str]:
+    """Any further word may make it another test: "glucose 2 hours post dose"."""
+    for span in reversed(spans):
+        text = f"{text[: span.start]} {text[span.end :]}"
+    ids = {span.concept_id for span in spans}
+    plain = "%" not in text and _HARMLESS.issuperset(map(normal_word, TOKEN.findall(text)))
+    return list(ids) if plain and len(ids) == 1 else []

@@ -39,6 +39,6 @@ class Index:
     abbreviations: dict[str, str] = field(default_factory=dict)
     # By `code_key`. A code without concepts is known to name none.
     codes: dict[str, str] = field(default_factory=dict)
-    # Names of combination products, and their ingredients.
-    combinations: dict[str, str] = field(default_factory=dict)
+    # Drug products whose parents are their ingredients.
+    combinations: list[str] = field(default_factory=list)
     analytes: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -13,8 +13,8 @@ class Result(NamedTuple):
 
 _NEGATIVE = (
     r"(?:sero-?)?negative|negativity|neg|non[- ]?reactive|not (?:detected|detectable|present"
-    r"|amplified|mutated|identified)|none detected|undetect(?:able|ed)|absent|wild[- ]?type|wt|unmutated"
-    r"|non[- ]?(?:amplified|mutated)|no mutations?(?: detected)?|-ve"
+    r"|amplified|mutated|identified)|none detected|undetect(?:able|ed)|absent|wild[- ]?type|wt"
+    r"|unmutated|non[- ]?(?:amplified|mutated)|no mutations?(?: detected)?|-ve"
 )
 _POSITIVE = (
     r"(?:sero-?)?positive|positivity|pos|reactive|detect(?:ed|able)|present|mutat(?:ed|ions?)|mutant"

@@ -2,10 +2,18 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vouchline_shared.clinical.terms.analytes import Analyte
-from vouchline_shared.clinical.terms.codes import broader_keys
-from vouchline_shared.clinical.terms.displays import asserted_part
+from vouchline_shared.clinical.terms.codes import broader_keys, is_history_code, system_key
+from vouchline_shared.clinical.terms.context import in_context
+from vouchline_shared.clinical.terms.displays import (
+    Span,
+    asserted,
+    is_disclaimed,
+    is_history,
+    readable_part,
+)
 from vouchline_shared.clinical.terms.index import Domain, Entry, Index
 from vouchline_shared.clinical.terms.results import Result
 from vouchline_shared.clinical.terms.scanning import Scanner
@@ -28,6 +36,17 @@ class Mention:
     concept: Concept
 
 
+class _Lineage(NamedTuple):
+    ancestors: frozenset[str]
+    disowned: frozenset[str]
+
+
+class _Coded(NamedTuple):
+    ids: list[str]
+    # An ICD code may stand for several diseases, of which our tables know only some.
+    exact: bool
+
+
 class Terms:
     def __init__(self, index: Index) -> None:
         self.version = index.version
@@ -35,7 +54,8 @@ class Terms:
         self._scanner = Scanner(index.phrases, index.abbreviations)
         self._analytes = {key: Analyte.from_json(row) for key, row in index.analytes.items()}
         self._concepts: dict[str, Concept] = {}
-        self._ancestors: dict[str, frozenset[str]] = {}
+        self._combinations = frozenset(index.combinations)
+        self._lineages: dict[str, _Lineage] = {}
 
     def concept(self, concept_id: str) -> Concept | None:
         if concept_id not in self._concepts and (entry := self._entry(concept_id)):
@@ -51,7 +71,7 @@ class Terms:
         """Longest matches, in order and not overlapping. Knows nothing of negation."""
         return [
             Mention(hit.start, hit.end, concept)
-            for hit in self._scanner.hits(text)
+            for hit in in_context(text, self._scanner.hits(text))
             if (concept := self._first(hit.concept_ids, domains))
         ]
 
@@ -59,25 +79,31 @@ class Terms:
         self, domain: Domain, codings: Sequence[tuple[str, str]], displays: Sequence[str]
     ) -> tuple[str, ...]:
         """The most specific concepts for (system, code) pairs or, failing those, displays."""
-        for system, code in codings:
-            for key in broader_keys(system, code):
-                if ids := self._index.codes.get(key):
-                    return self._most_specific(i for i in ids.split() if self._first(i, (domain,)))
-        found = [m for text in displays for m in self.mentions(asserted_part(text), (domain,))]
-        return self._most_specific(mention.concept.id for mention in found)
+        if domain != "measurement" and any(map(is_disclaimed, displays)):
+            return ()
+        known = [found for coding in codings if (found := self._by_code(domain, *coding))]
+        ids = [concept_id for found in known for concept_id in found.ids]
+        if not any(found.exact for found in known):
+            ids += self._by_display(domain, displays)
+        elif domain != "measurement":
+            ids += [i for i in self._by_display(domain, displays) if self.ancestors(i) & {*ids}]
+        return self.most_specific(part for concept_id in ids for part in self._parts(concept_id))
+
+    def is_history(self, codings: Sequence[tuple[str, str]], displays: Sequence[str]) -> bool:
+        """Whether the code itself puts its disease in the past: "personal history of ..."."""
+        return any(is_history_code(*coding) for coding in codings) or any(map(is_history, displays))
+
+    def most_specific(self, concept_ids: Iterable[str]) -> tuple[str, ...]:
+        unique = dict.fromkeys(concept_ids)
+        above = frozenset[str]().union(*map(self.ancestors, unique))
+        return tuple(concept_id for concept_id in unique if concept_id not in above)
 
     def is_a(self, concept_id: str, ancestor_id: str) -> bool:
         return concept_id == ancestor_id or ancestor_id in self.ancestors(concept_id)
 
     def ancestors(self, concept_id: str) -> frozenset[str]:
         """Everything above the concept, without the concept itself."""
-        if concept_id not in self._ancestors:
-            entry = self._entry(concept_id)
-            if entry is None:
-                return frozenset()
-            above = frozenset(entry.parents).union(*map(self.ancestors, entry.parents))
-            self._ancestors[concept_id] = above.difference(entry.disowned)
-        return self._ancestors[concept_id]
+        return self._lineage(concept_id).ancestors
 
     def names(self, concept_id: str) -> tuple[str, ...]:
         """The name, then the synonyms."""
@@ -97,7 +123,36 @@ class Terms:
                 return concept
         return None
 
-    def _most_specific(self, ids: Iterable[str]) -> tuple[str, ...]:
-        unique = dict.fromkeys(ids)
-        above = frozenset[str]().union(*map(self.ancestors, unique))
-        return tuple(concept_id for concept_id in unique if concept_id not in above)
+    def _lineage(self, concept_id: str) -> _Lineage:
+        if concept_id not in self._lineages:
+            entry = self._entry(concept_id)
+            if entry is None:
+                return _Lineage(frozenset(), frozenset())
+            above = [self._lineage(parent) for parent in entry.parents]
+            disowned = frozenset(entry.disowned).union(*(line.disowned for line in above))
+            ancestors = frozenset(entry.parents).union(*(line.ancestors for line in above))
+            self._lineages[concept_id] = _Lineage(ancestors - disowned, disowned)
+        return self._lineages[concept_id]
+
+    def _by_code(self, domain: Domain, system: str, code: str) -> _Coded | None:
+        if system_key(system) == "mondo" and domain == "condition":
+            concept_id = f"MONDO:{code.rpartition(':')[2]}"
+            return _Coded([concept_id], exact=True) if self.concept(concept_id) else None
+        for steps, key in enumerate(broader_keys(system, code)):
+            if ids := [
+                i for i in self._index.codes.get(key, "").split() if self._first(i, (domain,))
+            ]:
+                return _Coded(ids, exact=steps == 0 and not key.startswith("icd"))
+        return None
+
+    def _by_display(self, domain: Domain, displays: Sequence[str]) -> list[str]:
+        for display in displays:
+            text = readable_part(domain, display)
+            spans = [Span(m.start, m.end, m.concept.id) for m in self.mentions(text, (domain,))]
+            if ids := asserted(domain, text, spans):
+                return ids
+        return []
+
+    def _parts(self, concept_id: str) -> tuple[str, ...]:
+        entry = self._entry(concept_id) if concept_id in self._combinations else None
+        return entry.parents if entry else (concept_id,)

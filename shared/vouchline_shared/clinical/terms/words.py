@@ -9,6 +9,15 @@ TOKEN = re.compile(
     r"[^\W\d_]+(?:['’`´]s\b)?|\d+(?:\.\d+)?|[,;:.()\[\]/+<>=≤≥&*•|?!]|\n\s*\n|(?<=\s)[-–—]+(?=\s)"
 )
 
+# Words that only name the form in which a drug is made: "warfarin sodium".
+SALTS = frozenset(
+    "acetate besylate bisulfate bitartrate bromide calcium citrate cypionate decanoate "  # noqa: SIM905
+    "dihydrate dihydrochloride dipropionate disodium enanthate fumarate furoate hcl hyclate "
+    "hydrobromide hydrochloride lactate magnesium malate maleate medoxomil mesylate monohydrate "
+    "oxalate palmitate pamoate phosphate potassium propionate sodium succinate sulfate tartrate "
+    "tosylate trihydrate valerate acetonide cilexetil axetil proxetil".split()
+)
+
 _BRITISH = re.compile(
     r"ae(?=[a-z]{2})|oe(?=[a-z]{2}|a)|(?<=[a-z]{3})our(?=s?$)|is(?=ation|ed$)|sulph"
 )

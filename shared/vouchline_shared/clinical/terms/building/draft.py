@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from vouchline_shared.clinical.terms.building.variants import variants
+from vouchline_shared.clinical.terms.building.variants import other_specimens, variants
 from vouchline_shared.clinical.terms.index import Domain, Entry, Index
 from vouchline_shared.clinical.terms.words import phrase_key
 
 # "Potassium" alone is the lab before it is the drug.
-_PREFERENCE: tuple[Domain, ...] = ("measurement", "condition", "procedure", "medication")
+_PREFERENCE: tuple[Domain, ...] = ("measurement", "condition", "medication", "procedure")
 _ID_PREFIX = {"condition": "condition", "medication": "drug", "procedure": "procedure"}
 
 
@@ -48,9 +48,10 @@ class Draft:
 
     def name(self, concept_id: str, name: str, trust: Trust) -> None:
         node = self.nodes[concept_id]
+        exact, name = name.startswith("=") or is_abbreviation(name), name.removeprefix("=")
         if name not in node.names:
             node.names.append(name)
-        if is_abbreviation(name):
+        if exact:
             if concept_id not in self._abbreviations[name]:
                 self._abbreviations[name].append(concept_id)
             return
@@ -60,9 +61,14 @@ class Draft:
             lesser = Trust.OUR_VARIANT if trust is Trust.OURS else Trust.VARIANT
             self._claim(variant, node.domain, concept_id, lesser)
 
-    def find(self, domain: Domain, name: str) -> str | None:
+    def find(self, domain: Domain, name: str, trust: Trust = Trust.VARIANT) -> str | None:
+        if is_abbreviation(name):
+            return next(
+                (i for i in self._abbreviations.get(name, ()) if self.nodes[i].domain == domain),
+                None,
+            )
         claim = self._claims.get((phrase_key(name), domain))
-        return self._winner(claim[1]) if claim else None
+        return self._winner(claim[1]) if claim and claim[0] <= trust else None
 
     def ancestors(self, concept_id: str) -> set[str]:
         found: set[str] = set()
@@ -81,10 +87,14 @@ class Draft:
         for name in ignored:
             meanings.pop(phrase_key(name), None)
         meanings.update({phrase_key(name): [] for name in hiding})
+        for key, ids in list(meanings.items()):
+            if ids and self.nodes[ids[0]].domain == "measurement":
+                for other in other_specimens(key):
+                    meanings.setdefault(other, [])
         self.index.phrases = {key: " ".join(ids) for key, ids in meanings.items() if key}
         for name, ids in self._abbreviations.items():
             self.index.abbreviations[name] = " ".join(ids)
-            if len(name) > 2:
+            if len(name) > 2 and name.isupper():
                 self.index.abbreviations.setdefault(f"{name}s", " ".join(ids))
         self.index.entries = {
             key: Entry(n.domain, tuple(n.names), tuple(n.parents), tuple(n.disowned)).packed()

@@ -38,3 +38,12 @@ def _is_usable(synonym: str) -> bool:
     return not (
         _ACRONYM.fullmatch(synonym) or _INVERTED.search(synonym) or synonym.count(" ") > _MOST_WORDS
     )
+
+
+def group_solid_tumors(draft: Draft) -> None:
+    """MONDO has no such group. Blood cancers disown it in our table."""
+    cancer, solid = draft.find("condition", "cancer"), draft.find("condition", "solid tumor")
+    assert cancer and solid
+    for key, node in draft.nodes.items():
+        if cancer in node.parents and key.startswith("MONDO:"):
+            node.parents.append(solid)

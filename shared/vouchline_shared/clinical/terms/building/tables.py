@@ -1,4 +1,4 @@
-"""Our own tables of conditions, procedures and measurements."""
+"""Reads our own tables."""
 
 import re
 from collections.abc import Iterator
@@ -32,22 +32,23 @@ def items(cell: str) -> list[str]:
 def add_concepts(draft: Draft, domain: Domain, table: str) -> None:
     """A row extends the concept that already has its name, unless the name starts with "+"."""
     table_rows = list(rows(table, 4))
-    ids = [draft.find(domain, name) if name[0] != "+" else None for name, *_ in table_rows]
-    by_name = {}
-    for known_id, (name, _, synonyms, codes) in zip(ids, table_rows, strict=True):
-        name = name.removeprefix("+")
-        concept_id = by_name[name] = draft.add(domain, name, Trust.OURS, known_id)
+    known_ids = [
+        None if row[0].startswith("+") else draft.find(domain, row[0].rpartition(" = ")[2])
+        for row in table_rows
+    ]
+    ids = {}
+    for known_id, (written, _, synonyms, codes) in zip(known_ids, table_rows, strict=True):
+        name = written.removeprefix("+").partition(" = ")[0]
+        concept_id = ids[name] = draft.add(domain, name, Trust.OURS, known_id)
         names = draft.nodes[concept_id].names
         names.insert(0, names.pop(names.index(name)))
         for synonym in items(synonyms):
             draft.name(concept_id, synonym, Trust.OURS)
         add_codes(draft, concept_id, codes)
-    for name, parents, *_ in table_rows:
-        node = draft.nodes[by_name[name.removeprefix("+")]]
+    for concept_id, (_, parents, *_) in zip(ids.values(), table_rows, strict=True):
+        node = draft.nodes[concept_id]
         for parent in items(parents):
-            parent_id = by_name.get(parent.lstrip("-")) or draft.find(domain, parent.lstrip("-"))
-            if parent_id is None:
-                raise LookupError(f"{table}: the parent {parent!r} of {name!r} is unknown")
+            parent_id = parent if parent in draft.nodes else ids[parent.removeprefix("-")]
             (node.disowned if parent.startswith("-") else node.parents).append(parent_id)
 
 
@@ -103,3 +104,7 @@ def _conversion(written: str) -> Conversion:
 def _limits(name: str, written: str) -> dict[str, float]:
     low, _, high = written.partition("..")
     return {f"{name}_{side}": float(n) for side, n in (("low", low), ("high", high)) if n}
+
+
+def non_terms(kind: str) -> list[str]:
+    return [name for row in rows("non_terms.tsv", 2) if row[0] == kind for name in items(row[1])]

@@ -1,6 +1,7 @@
 """Other word orders and spellings of a name, as phrase keys."""
 
 import re
+from itertools import product
 
 from vouchline_shared.clinical.terms.index import Domain
 
@@ -30,7 +31,21 @@ _ANY_REWRITE = re.compile(rf"\b(?:{_HEADS}|type|stage|non|anti|pre|post|peri|int
 _MOST_WORDS = 7
 
 
+def other_specimens(key: str) -> list[str]:
+    """Phrases that contain a blood test's name, and are not that test."""
+    if key.count(" ") > 1:
+        return []
+    return [
+        f"{specimen} {key}" for specimen in ("urine", "urinary", "csf", "fluid", "stool", "fecal")
+    ]
+
+
 def variants(key: str, domain: Domain) -> list[str]:
+    if domain == "measurement":
+        forms = product(
+            ("", "serum ", "plasma ", "blood "), ("", " level", " concentration", " value")
+        )
+        return [f"{before}{key}{after}" for before, after in forms][1:]
     if key.count(" ") >= _MOST_WORDS or not _ANY_REWRITE.search(key):
         return []
     found = {key: None}

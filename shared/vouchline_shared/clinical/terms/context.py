@@ -1,0 +1,103 @@
+"""Drops or corrects a match when the words around it show that something else is meant."""
+
+import re
+
+from vouchline_shared.clinical.terms.results import grade_at, qualitative_at
+from vouchline_shared.clinical.terms.scanning import Hit
+from vouchline_shared.clinical.terms.words import SALTS
+
+_NEAR = 24
+_OTHER_THING_BEFORE = re.compile(r"\b(?:anti|pseudo|pre|peri|para)[- ]$", re.IGNORECASE)
+_OTHER_THING_AFTER = re.compile(
+    r"[- ]like\b|-free\b|[- ]sparing\b|\s+(?:vaccin|immuniz|prophyla)", re.IGNORECASE
+)
+_NOT_THE_DRUG = re.compile(
+    r"[- ](?:receptors?|antagonists?|reversal|antidotes?|binding|deficien\w+|secret\w+|sensitiz\w+"
+    r"|levels?|concentrations?)\b",
+    re.IGNORECASE,
+)
+_NOT_THE_TEST = re.compile(
+    r"[- ](?:supplement|inhibitor|antagonist|blocker|lowering|targeted|directed|channel|infusion"
+    r"|intake|restrict|containing|binder|tolerance|metabolism|transfusion|support|therap)",
+    re.IGNORECASE,
+)
+_SALT = re.compile(rf"(?: +(?:{'|'.join(SALTS)})\b)+(?!\s*[<>≤≥=:])", re.IGNORECASE)
+_RECEPTOR = re.compile(r"\s*(?:/|,|and\b|or\b|status\b|receptor|\()", re.IGNORECASE)
+_KIDNEY_VALUE = re.compile(
+    r"\)?\s*(?:of\s*|is\s*)?(?:\\?[<>≤≥=]|\d+\s*ml|(?:less|greater) than)", re.I
+)
+_SHOUTED = re.compile(r"\s+(?:OF|of|the|THE|[A-Z]{4,})\b")
+_LAST_WORDS = re.compile(r"[A-Za-z]+")
+# Abbreviations that are also everyday words, or have an everyday meaning of their own.
+_WORDS_TOO = frozenset({"ALL", "GOT", "MAP", "PAD", "GIST", "MASH", "MELD", "SHIM"})
+_OTHER_MEANING = {
+    "ED": re.compile(
+        r"\b(?:the|in|to|at|from|an)\s+ED\b|ED\s+(?:visit|admission|physician|presentation|patient"
+        r"|discharge|arrival|stay|staff)"
+    ),
+    "HR": re.compile(r"HR\s?(?:\+|-|positive|negative|/)|\d\s?HR"),
+    "PT": re.compile(r"PT\s*(?:/\s*OT|is\b|was\b|has\b|with\b)"),
+    "MS": re.compile(r"\d\s?MS|MS\s+[Cc]ontin|(?:[Aa]ltered|LC[-/]|GC[-/])\s?MS"),
+    "RA": re.compile(r"(?:%|\bon)\s*\(?RA"),
+    "Cr": re.compile(r"Cr\s?Cl"),
+}
+
+
+def in_context(text: str, hits: list[Hit]) -> list[Hit]:
+    redefined = _redefined(text, hits)
+    kept: list[Hit] = []
+    for hit in hits:
+        if text[hit.start : hit.end] in redefined or (kept and hit.start < kept[-1].end):
+            continue
+        if ids := _meanings(text, hit):
+            salt = _SALT.match(text, hit.end) if ids[0].startswith("drug:") else None
+            kept.append(Hit(hit.start, salt.end() if salt else hit.end, " ".join(ids)))
+    return kept
+
+
+def _meanings(text: str, hit: Hit) -> list[str]:
+    written, ids = text[hit.start : hit.end], hit.concept_ids.split()
+    near = max(0, hit.start - _NEAR)
+    if _OTHER_THING_BEFORE.search(text, near, hit.start) and not ids[0].startswith("procedure:"):
+        return []
+    if _OTHER_THING_AFTER.match(text, hit.end) or _is_other_abbreviation(text, hit):
+        return []
+    if ids[0] == "cancer_stage" and written.lower() == "stage" and not grade_at(text, hit.end):
+        return []
+    if written == "EGFR" and _KIDNEY_VALUE.match(text, hit.end):
+        return ["egfr"]
+    if _NOT_THE_DRUG.match(text, hit.end):
+        return [i for i in ids if not i.startswith("drug:")]
+    if _NOT_THE_TEST.match(text, hit.end):
+        return [i for i in ids if ":" in i]
+    return ids
+
+
+def _is_other_abbreviation(text: str, hit: Hit) -> bool:
+    written = text[hit.start : hit.end]
+    if written in _WORDS_TOO:
+        return bool(_SHOUTED.match(text, hit.end))
+    if written in ("ER", "PR"):
+        return not (qualitative_at(text, hit.end) or _RECEPTOR.match(text, hit.end))
+    if written in _OTHER_MEANING:
+        others = _OTHER_MEANING[written].finditer(text, max(0, hit.start - _NEAR), hit.end + _NEAR)
+        return any(other.start() <= hit.start < other.end() for other in others)
+    return False
+
+
+def _redefined(text: str, hits: list[Hit]) -> set[str]:
+    """Abbreviations that the text gives another meaning: "partial response (PR)"."""
+    found = set()
+    for before, hit in zip([None, *hits], hits, strict=False):
+        written = text[hit.start : hit.end]
+        if not written.isupper() or text[hit.start - 1 : hit.start] != "(":
+            continue
+        words = _LAST_WORDS.findall(text, max(0, hit.start - 80), hit.start)[-len(written) :]
+        if "".join(word[0] for word in words).upper() != written:
+            continue
+        follows_term = before is not None and hit.start - before.end <= 2
+        if not follows_term or (
+            len(written) == 2 and before and before.concept_ids != hit.concept_ids
+        ):
+            found.add(written)
+    return found
