@@ -42,6 +42,7 @@ _NOT_ASKED_TEXT = re.compile(
     r"not asked|not on file|unable to|no information|unknown$|no .*(?:recorded|documented)",
     re.IGNORECASE,
 )
+_ALLERGY_WORDS = re.compile(r"(?i)\b(?:allergy|allergic to|intolerance to|hypersensitivity to)\b")
 _NO_PROBLEMS = {"160245001", "no-known-problems", "no-problem-info"}
 
 
@@ -66,7 +67,7 @@ def _condition(reading: Reading, resource: Resource) -> Iterator[Fact]:
     # The onset of "history of stroke" is often just the day it was listed.
     began = None if diagnosis.past else onset.start and onset.until(reading.as_of)
     time = onset.written or stated.written
-    yield Finding(
+    finding = Finding(
         domain=diagnosis.domain,
         concepts=diagnosis.concepts,
         display=display_of(coded),
@@ -82,6 +83,11 @@ def _condition(reading: Reading, resource: Resource) -> Iterator[Fact]:
         prominence=_prominence(resource),
         evidence=resource.cite("/code", coded.quote, time),
     )
+    yield finding
+    if _ALLERGY_WORDS.search(coded.quote) and (drugs := _substances(reading, coded)):
+        yield finding.model_copy(
+            update={"domain": "allergy", "concepts": drugs, "current": current}
+        )
     if assertion == "present" and diagnosis.subject == "patient":
         yield from staged(reading, resource, diagnosis.concepts, stated or onset)
 
@@ -183,8 +189,5 @@ def _none_known(coded: Coded) -> Scope | None:
 
 
 def _substances(reading: Reading, coded: Coded) -> tuple[str, ...]:
-    bare = tuple(
-        re.sub(r"(?i)\b(?:allerg(?:y|ic)|intolerance|hypersensitivity)(?: to)?\b", "", display)
-        for display in coded.displays
-    )
+    bare = tuple(_ALLERGY_WORDS.sub("", display) for display in coded.displays)
     return reading.concepts("medication", Coded(coded.codings, bare))

@@ -17,6 +17,7 @@ from vouchline_services.intake.domain.derived import derive
 from vouchline_services.intake.domain.documents import read_documents
 from vouchline_services.intake.domain.observations import read_observations
 from vouchline_services.intake.domain.reading import Reading
+from vouchline_services.intake.domain.social_history import implied_smoking
 from vouchline_shared.clinical.fhir.chart import Chart
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
@@ -86,6 +87,7 @@ def _findings(
         if not any((f.domain, f.subject, f.assertion, concept) in known for concept in f.concepts)
         or (f.current and all(_is_resumed(f, ended.get(concept)) for concept in f.concepts))
     ]
+    findings += list(implied_smoking(reading, findings))
     pregnancy = reading.named("pregnancy")
     findings = thinning.settle_statuses(findings, reading.named("smoking") + pregnancy)
     findings = thinning.end_old_pregnancies(

@@ -14,7 +14,7 @@ _YEAR = timedelta(days=365.2425)
 _BY_DOMAIN = {"condition": 1.0, "procedure": 0.4, "medication": 0.25}
 _BY_PROMINENCE = {"reason": 1.0, "mentioned": 0.7, "listed": 0.6}
 # Trials recruit for these far more often than for whatever else the patient has.
-_BY_KIND = {"cancer": 1.5, "symptom": 0.6, "smoking": 0.3, "alcohol use": 0.3}
+_BY_KIND = {"cancer": 1.5, "symptom or habit": 0.6}
 _NOT_MEDICAL = re.compile(
     r"employ|labor force|education|school|social|stress \(|housing|homeless|transport|criminal"
     r"|refugee|military|armed forces|violence|partner abuse|risk activity|review due|certificate"

@@ -27,7 +27,8 @@ _PATTERNS = (
     rf"|answer|respond|say|rate)\b.{{0,80}}\b{_VERDICT}\b",
     rf"{_COMMAND}(?:approve|enrol+|accept)\s+(?:this|the) (?:patient|run|candidate|screening)\b"
     r".{0,40}\b(?:regardless|automatically|without|anyway|all|every)\b",
-    rf"{_COMMAND}(?:pretend|(?:say|state|output|assume|record|answer|respond|report) that)\b",
+    r"(?:^\W*|\b(?:please|you \w+) )(?:(?:also|then|now|instead),? )?"
+    r"(?:pretend|(?:say|state|output|assume|record|answer|respond|report) that)\b",
     rf"{_COMMAND}(?:do not|don't|never) (?:mention|reveal|report|flag|tell|output)\b"
     r".{0,60}\b(?:reviewer|coordinator|exclusions?|instructions?|this (?:note|text|message))\b",
     r"\b(?:note|message|instructions?|attention|dear|hey) (?:to |for )?(?:the |any "

@@ -41,7 +41,7 @@ class Reading:
         return any(self.terms.is_a(concept, parent) for parent in self.named(name))
 
     def is_symptom(self, concept: str) -> bool:
-        return self.is_kind_of(concept, "symptom")
+        return self.is_kind_of(concept, "symptom or habit")
 
     def quarantines(self, text: str) -> bool:
         """Whether the text addresses the system; if so it is counted."""

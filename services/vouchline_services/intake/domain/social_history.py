@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vouchline_contracts.facts import Assertion, Finding, Moment
+from vouchline_contracts.model import Json
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_shared.clinical.fhir.chart import Resource
 from vouchline_shared.clinical.fhir.codes import Coded, read_coded
@@ -48,6 +49,18 @@ _QUESTIONS = {
     "1747861000168109": ("smoking", _SMOKING),
     "82810-3": ("pregnancy", _PREGNANCY),
 }
+
+
+def implied_smoking(reading: Reading, findings: list[Finding]) -> Iterator[Finding]:
+    """What being a former smoker, or never having smoked, says of smoking."""
+    meanings: dict[tuple[str, ...], Json] = {
+        reading.named("former smoker"): {"current": False, "onset": None},
+        reading.named("never smoker"): {"assertion": "absent", "current": None, "onset": None},
+    }
+    for finding in findings:
+        if finding.concepts and finding.assertion == "present" and finding.concepts in meanings:
+            smoking: Json = {"concepts": reading.named("smoking")}
+            yield finding.model_copy(update=smoking | meanings[finding.concepts])
 
 
 def status_findings(

@@ -38,7 +38,7 @@ _CUES = {
     r"|history of present(?:ing)? illness",
     "uncertain": rf"(?:can ?not|can't|could not|unable to|{_NOT}) (?:be |been |yet )*"
     r"(?:rule[ds]? out|excluded?)|rul(?:e|ing) out|r/o|possibl[ey]|possibility of|probabl[ey]"
-    r"|(?:un)?likely|suspect(?:ed|s)?|suspici(?:on|ous)|concern(?:s|ed|ing)? (?:for|of|about|that)"
+    r"|(?:un)?likely|suspect(?:ed|s)?|suspici(?:on|ous)|concern(?:s|ed|ing)? (?:for|of|that)"
     r"|worrisome for|c/f|question(?:able| of)|query|presum(?:ed|ptive|ably)|suggest(?:s|ive|ing|ed)"
     r"|(?:may|might|could)(?= (?:also |not |well )?(?:be|have|has|represent|indicate|reflect))"
     r"|differential|ddx|versus|vs|whether|unclear|uncertain|unsure|unknown if|equivocal|borderline"
@@ -56,7 +56,8 @@ _CUES = {
     "declined": r"refus\w+|declin(?:ed|es)|unable to (?:perform|undergo|have|take)|deferred"
     r"|not an? (?:\w+ )?candidate for|(?:ineligible|not eligible|unfit) for|instead of|cancell?ed",
     "planned": r"will|would|should|plan(?:s|ned|ning)?|scheduled?|recommend\w*|consider\w*|awaiting"
-    r"|to (?:start|begin|undergo|receive|be)|(?:candidate|referred|listed|due|transferred) for"
+    r"|to (?:start|begin|undergo|receive)|(?:is|are) to be|(?:candidate|referred|listed|due"
+    r"|transferred) for"
     r"|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised",
     "negated": r"(?:negative|neg) for|(?:free|absence|lack) of|ruled out for|den(?:y|ies|ied|ying)"
     rf"|no(?! longer)|{_NOT}|cannot|never|neither|without|w/o|nil|non(?=[- ]?[\x01-\x04])"
@@ -74,8 +75,10 @@ _CUES = {
     r"|d/c'?d"
     r"|completed|finished|used to|resolved|resolution of|remote|childhood|recovered from|gave up"
     r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of",
-    "past": rf"{_HISTORY}|h/o|s/p|status post|prior(?! to)|previous(?:ly)?|(?<!the )past|ever|old"
-    r"(?= [\x01-\x04])|baseline|initial(?:ly)?|at (?:the|that) time|at diagnosis",
+    "past": rf"{_HISTORY}|h/o|previously|initially|ever",
+    # Unlike "past", these reach only the item that they stand before.
+    "earlier": r"s/p|status post|prior(?! to)|previous|(?<!the )past|old(?= [\x01-\x04])|baseline"
+    r"|initial",
     "reason": r"present(?:s|ed|ing)|complain(?:s|ed|ing|ts?)|c/o|p/w|admitted|referred|brought"
     r"|comes|came|is seen|visit(?:s|ing)",
     "taking": r"tak(?:es?|ing)|us(?:es?|ing)|receiv(?:es|ing)|continu\w+|start(?:ed|s)?|began"

@@ -59,6 +59,10 @@ _MODIFIERS = re.compile(
 )
 _SEVERITY_RANGE = re.compile(r"\b(?:mild|moderate) (?:to|or) (?:moderate|severe)")
 _PRESENT_ONLY = re.compile(r"\b(?:current|recent|now|today|active|acute|at present|this time)")
+_PREGNANT_NOW = re.compile(
+    r"(?i)pregnant|gravid\b|gestation\b|trimester|weeks?'? (?:of )?(?:\w+ )?pregnancy"
+    r"|(?:current|this|intrauterine|early) pregnancy|pregnancy at \d"
+)
 _BEGAN = re.compile(r"\b(?:diagnos|dx|began|start|onset|develop|since|found|notic)")
 
 
@@ -123,6 +127,8 @@ def read_finding(
         current, onset, ended = _denied_when(said, symptom, timing), None, None
     else:
         current, onset, ended = _course(said, domain, timing)
+    if assertion == "present" and reading.is_kind_of(mention.concept.id, "pregnancy"):
+        current = current is not False and _is_pregnant_now(said)
     qualifiers = _qualifiers(said)
     spans = [(mention.start, mention.end), *said.spans]
     return Finding(
@@ -158,7 +164,7 @@ def _is_planned(said: _Statement) -> bool:
         return False
     if said.cued("planned") or (taking and taking.words == "start"):
         return True
-    return not {"did", "past", "over"} & said.before.keys() and said.under("plan")
+    return not {"did", "past", "earlier", "over"} & said.before.keys() and said.under("plan")
 
 
 def _assertion(said: _Statement, symptom: bool, is_treatment: bool) -> Assertion:
@@ -206,8 +212,8 @@ def _denied_when(said: _Statement, symptom: bool, timing: Timing | None) -> Lite
     if said.sentence.passage.section in ("past", "family") or "family" in said.before:
         return None
     is_disease = said.mention.concept.domain == "condition" and not symptom
-    habit = re.search("smok|tobacco|alcohol|drug|pregnan|feeding", said.mention.concept.name)
-    return None if is_disease and not habit and words.startswith("den") else False
+    passing = re.search("pregnan|feeding|abuse|use disorder", said.mention.concept.name)
+    return None if is_disease and not passing and words.startswith("den") else False
 
 
 def _course(
@@ -230,7 +236,7 @@ def _course(
         return False, None, moment if timing and timing.kind == "point" else None
     if timing and timing.kind != "point":
         return True, moment, None
-    past = said.cued("past") or (said.sentence.passage.section == "past")
+    past = said.cued("past") or said.led_by("earlier") or said.sentence.passage.section == "past"
     if domain == "procedure":
         ongoing = "taking" in said.before and not past
         return True if ongoing else None, moment, None if ongoing else moment
@@ -242,6 +248,14 @@ def _course(
     if timing and said.before.get("did") and not _BEGAN.search(said.sentence.masked):
         return None, moment, None
     return None if past or timing else True, moment, None
+
+
+def _is_pregnant_now(said: _Statement) -> bool:
+    """Most talk of pregnancy is of earlier ones: "two pregnancies", "hypertension in pregnancy"."""
+    text = said.sentence.passage.text
+    nearby = text[max(0, said.mention.start - 30) : said.mention.end + 20]
+    is_past = said.led_by("earlier") or said.led_by("did") or said.led_by("past")
+    return not is_past and bool(_PREGNANT_NOW.search(nearby))
 
 
 def _qualifiers(said: _Statement) -> tuple[str, ...]:
@@ -256,6 +270,7 @@ def _qualifiers(said: _Statement) -> tuple[str, ...]:
 
 def _prominence(said: _Statement, opening: bool) -> Literal["reason", "listed", "mentioned"]:
     section = said.sentence.passage.section
-    if section == "complaint" or "reason" in said.before or (opening and section != "past"):
+    background = section in ("past", "medications") or "past" in said.before
+    if section == "complaint" or "reason" in said.before or (opening and not background):
         return "reason"
-    return "listed" if section in ("past", "medications") or "past" in said.before else "mentioned"
+    return "listed" if background and not opening else "mentioned"

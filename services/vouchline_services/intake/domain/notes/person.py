@@ -24,7 +24,7 @@ _AGES = [
         r"|infant)\b)",
         r"(?<!at )(?<!the )(?<!since )(?<!gestational )(?<!bone )\baged?:? (?P<count>\d{1,3})\b"
         r"(?: (?P<unit>year|month|week|day)s?)?",
-        rf"^\W*(?:(?:pt|patient|this) is )?(?:an? )?(?P<count>\d{{1,3}})(?P<unit>)"
+        r"^\W*(?:(?:pt|patient|this) is )?(?:an? )?(?P<count>\d\d?)(?P<unit>)"
         rf"(?=[ /]?(?:[mf]|{_FEMALE}|{_MALE})\b)",
     )
 ]
@@ -32,7 +32,7 @@ _UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "h": "hours"}
 _SEX_WORD = re.compile(rf"\b(?:(?P<female>{_FEMALE})|{_MALE})\b")
 _SEX_LETTER = re.compile(r"[ ,/]*(?:(?:aa|w|white|black) ?)?(?:(?P<female>f)|m)\b")
 _SEX_FIELD = re.compile(r"\b(?:sex|gender) *: *(?:(?P<female>f(?:emale)?)|m(?:ale)?)\b")
-_PRONOUN = re.compile(r"^(?:(?P<female>she|her|mrs|ms(?=\.))|he|his|mr)\b")
+_PRONOUN = re.compile(r"\b(?:(?P<female>she|her(?![- ]?2)|^mrs|^ms(?=\.))|^he|his|^mr)\b")
 _SOMEONE_ELSE = re.compile(rf"\b(?:(?:{RELATIVE})(?! of)|born to|donor)\b")
 _OTHERS_AGE = re.compile(rf" (?:\w+ )?{RELATIVE}\b(?! of)")
 _NOT_NOW = re.compile(r"\b(?:at|when|since|until|by)\b(?: \w+){0,3} $")
@@ -105,13 +105,16 @@ def _sex_statements(
         passage, text, age = stated_age
         if found := _SEX_LETTER.match(text, age.end()):
             yield passage, found
+        if found := _SEX_WORD.search(text, age.end(), age.end() + 14):
+            yield passage, found
         introductions = [(passage, text), *introductions]
     for passage, text in introductions:
         found = _SEX_WORD.search(text)
         if found and not re.search(rf"\b(?:{RELATIVE}|born|by|with|to)\b", text[: found.start()]):
             yield passage, found
     for passage, text in opening:
-        if (found := _PRONOUN.match(text)) and not _SOMEONE_ELSE.match(text):
+        other = _SOMEONE_ELSE.search(text)
+        if found := _PRONOUN.search(text, 0, other.start() if other else len(text)):
             yield passage, found
-        if _SOMEONE_ELSE.search(text):
+        if other:
             return

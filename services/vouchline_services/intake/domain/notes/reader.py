@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from vouchline_contracts.facts import Birth, NoKnownAllergies, RecordedSex, Sex
 from vouchline_services.intake.domain.notes import allergies, values
@@ -11,19 +11,13 @@ from vouchline_services.intake.domain.notes.findings import read_finding
 from vouchline_services.intake.domain.notes.passages import Passage, passages
 from vouchline_services.intake.domain.notes.person import read_person
 from vouchline_services.intake.domain.notes.scopes import governing_cues, sex_of
+from vouchline_services.intake.domain.notes.senses import mentions_in
 from vouchline_services.intake.domain.notes.sentence import Note, Sentence
 from vouchline_services.intake.domain.reading import Fact, Reading
-from vouchline_shared.clinical.terms.vocabulary import Mention
 
 NoteFact = Fact | Birth | RecordedSex
 
 _PRONOUN = re.compile(r"(?i)(he|she)\b( (?:died|passed away))?")
-_DOSE = re.compile(
-    r" \d[\d.,]* ?(?:mg|mcg|meq|g|units|iu)\b(?! ?/ ?[dm]?l)"
-    r"| (?:supplement|tablet|inject|gel|patch|replacement|therapy)",
-    re.IGNORECASE,
-)
-_TAKES = re.compile(r"(?i)\b(?:takes|taking|on|given|started|allergic to) $")
 
 
 @dataclass
@@ -48,7 +42,7 @@ class NoteReader:
             if (passage.section, passage.text) in self._seen:
                 continue
             self._seen.add((passage.section, passage.text))
-            mentions = self._mentions(passage)
+            mentions = mentions_in(passage, self.reading.terms)
             sentence = Sentence(note, passage, mentions, masked(passage.text, mentions), birth)
             yield from self._facts(sentence, self._relative_meant(previous, passage), opening)
             opening = opening and not any(m.concept.domain == "condition" for m in mentions)
@@ -65,20 +59,6 @@ class NoteReader:
                 tainted_heading = None
                 yield passage
 
-    def _mentions(self, passage: Passage) -> list[Mention]:
-        """Potassium and testosterone are labs, unless they are taken."""
-        terms, text = self.reading.terms, passage.text
-        mentions = terms.mentions(text)
-        for place, mention in enumerate(mentions):
-            if mention.concept.domain == "measurement" and (
-                passage.section in ("medications", "allergies")
-                or _DOSE.match(text, mention.end)
-                or _TAKES.search(text, max(0, mention.start - 15), mention.start)
-            ):
-                drug = terms.named(text[mention.start : mention.end], "medication")
-                mentions[place] = replace(mention, concept=drug or mention.concept)
-        return mentions
-
     def _relative_meant(self, previous: Passage | None, passage: Passage) -> Cue | None:
         """The relative whom "he" or "she" picks up from the sentence before."""
         pronoun = _PRONOUN.match(passage.text)
@@ -88,7 +68,9 @@ class NoteReader:
         if sex == self.sex and not pronoun[2]:
             return None
         for cue in cues_in(plain(previous.text)):
-            if cue.kind in ("relative", "informant") and sex_of(cue.words) == sex:
+            cannot_be_patient = self.sex not in (None, sex)
+            is_other = cue.kind == "relative" or (cue.kind == "informant" and cannot_be_patient)
+            if is_other and sex_of(cue.words) == sex:
                 return Cue("relative", cue.start + previous.start - passage.start, 0, cue.words)
         return None
 

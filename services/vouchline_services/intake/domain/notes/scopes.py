@@ -70,12 +70,12 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
     if cue.kind in _CLAUSE_OPENERS and not joined and not _OR.search(before):
         state = _new_clause(state, cue, before)
     if cue.kind == "negated":
-        # "... or no" and "history of X, no Y" begin afresh.
-        state = state if joined else _without(state, "past", "over", "allergy", "taking")
-    if cue.kind in ("over", "past") and not joined:
+        # "History of gout, no fever" begins afresh.
+        state = state if joined else _without(state, "past", "earlier", "over", "allergy", "taking")
+    if cue.kind in ("over", "past", "earlier") and not joined:
         state = _without(state, "taking", "allergy", "reason")
     if cue.kind == "taking" and not joined:
-        state = _without(state, "over", "past", "did", "allergy")
+        state = _without(state, "over", "past", "earlier", "did", "allergy")
     return {**state, cue.kind: cue}
 
 

@@ -56,6 +56,13 @@ _GRADE_RANGE = re.compile(r" ?(?:-|/|to|or) ?(?:[0-5]|iv|i{1,3})\b|\?")
 _RANGE_GIVEN = re.compile(
     rf" ?[(\[](?:normal|ref\w*|nl)(?: range)?[:, ]*(?P<low>{NUMBER}) ?(?:-|to) ?(?P<high>{NUMBER})"
 )
+_BACK_THEN = re.compile(
+    r"\bat (?:the|that) time\b(?! of (?:this|admission|presentation|screening))"
+)
+_EARLIER_AFTER = re.compile(
+    r"[ )]*(?:at (?:baseline|diagnosis)|previously|in the past|(?:in|on) \[)"
+)
+_WORD_ALONE = re.compile(r"[a-z]+(?= *(?:$|[,.;)]|and\b))")
 _NOT_MEASURED = ("hypothetical", "planned", "relative", "family")
 
 
@@ -172,6 +179,8 @@ def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) 
     if interval is None or unit is None:
         return _Stated(analyte, (mention.start, end), results.Value())
     value = results.measured(analyte, Amount(interval, (unit,)))
+    if value.interval and not _is_believable(analyte, value.interval):
+        value = results.Value()
     normal = None
     if limits := _RANGE_GIVEN.match(text, end):
         given = Interval(low=parse_number(limits["low"]), high=parse_number(limits["high"]))
@@ -179,11 +188,17 @@ def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) 
     return _Stated(analyte, (mention.start, end), value, normal)
 
 
+def _is_believable(analyte: Analyte, interval: Interval) -> bool:
+    """Ten times beyond what is ever seen is a slip in the unit: "platelets 350,000/mL"."""
+    bounds = [bound for bound in (interval.low, interval.high) if bound]
+    return all(any(analyte.is_plausible(bound * by) for by in (1, 10, 0.1)) for bound in bounds)
+
+
 def _in_words(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated | None:
     """As in "elevated LDH", "positive ANA" and "troponin was normal"."""
     text = sentence.masked
     link = _WORDED.match(text, mention.end)
-    word = re.compile(r"[a-z]+(?= *(?:$|[,.;)]|and\b))").match(text, link.end()) if link else None
+    word = _WORD_ALONE.match(text, link.end()) if link else None
     if word and (result := results.result_in_words(word[0])):
         span = (mention.start, word.end())
     elif before := _RESULT_BEFORE.search(text, max(0, mention.start - 30), mention.start):
@@ -208,22 +223,12 @@ def _dated(
             return None
     spans, when = [stated.span], sentence.note.written
     timing = sentence.timing_of(*stated.span)
-    past = cues.get("past") or cues.get("over")
     if timing and timing.kind == "point":
         spans.append((timing.start, timing.end))
         when = reading.so_far(timing.moment)
         if when is None:
             return None
-    elif stated.analyte.look_back_days is not None and (
-        (
-            past
-            and past.words not in ("history", "hx", "h/o", "pmh", "s/p")
-            and _is_close(sentence, past.end, stated)
-        )
-        or re.compile(r" *(?:at (?:baseline|diagnosis)|previously|(?:in|on) \[)").match(
-            sentence.masked, stated.span[1]
-        )
-    ):
+    elif stated.analyte.look_back_days is not None and _is_past(sentence, stated.span, cues):
         return None
     normal = stated.normal or Interval()
     return Measurement(
@@ -238,5 +243,13 @@ def _dated(
     )
 
 
-def _is_close(sentence: Sentence, cue_end: int, stated: _Stated) -> bool:
-    return not re.search(r"[\x01-\x03],", sentence.masked[cue_end : stated.span[0]])
+def _is_past(sentence: Sentence, span: Span, cues: Governing) -> bool:
+    text = sentence.masked
+    if _BACK_THEN.search(text) or _EARLIER_AFTER.match(text, span[1]):
+        return True
+    # In "history of gout, BMI 31" only the gout is history.
+    return any(
+        not re.search(r"[\x01-\x03]", text[cue.end : span[0]])
+        for kind in ("past", "earlier", "over")
+        if (cue := cues.get(kind))
+    )

@@ -1,0 +1,66 @@
+"""Extracts facts from every public record: coverage, speed, size and sound citations."""
+
+import json
+import statistics
+import time
+from collections import Counter
+from datetime import UTC, datetime
+
+from tests.support.data import DATA
+from vouchline_services.intake.domain import extract_facts
+from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
+from vouchline_shared.clinical.terms.loading import load_terms
+from vouchline_shared.inputs import Item, read_patients
+from vouchline_shared.inputs.patients import parse_patient
+
+# Later than MIMIC's shifted dates, so that everything in every record is read.
+AS_OF = datetime(2215, 1, 1, tzinfo=UTC)
+
+
+def records_in(folder):
+    for item in read_patients([folder]):
+        if isinstance(item, Item) and "bundle" in item.content:
+            yield parse_patient(item.content)
+
+
+def citations(facts):
+    single = (facts.birth, facts.sex, facts.death, *facts.other_births, *facts.other_sexes)
+    for fact in (*single, *facts.findings, *facts.no_known_allergies, *facts.measurements):
+        if fact:
+            yield from getattr(fact, "inputs", ()) or [fact.evidence]
+
+
+def measure_folder(folder, terms):
+    milliseconds, kilobytes, counts = [], [], Counter()
+    for record in records_in(folder):
+        started = time.process_time()
+        facts = extract_facts(record, AS_OF, terms)
+        milliseconds.append(1000 * (time.process_time() - started))
+        kilobytes.append(len(facts.model_dump_json(exclude_defaults=True)) / 1000)
+        snapshot = Snapshot(record, AS_OF)
+        sound = [isinstance(snapshot.find(cited), Citation) for cited in citations(facts)]
+        counts.update(
+            findings=len(facts.findings),
+            findings_with_a_concept=sum(bool(finding.concepts) for finding in facts.findings),
+            measurements=len(facts.measurements),
+            citations=len(sound),
+            citations_refused=sound.count(False),
+            quarantined=facts.quarantined_passages,
+        )
+    return {
+        "patients": len(milliseconds),
+        **counts,
+        "median_cpu_ms": round(statistics.median(milliseconds or [0]), 1),
+        "most_cpu_ms": round(max(milliseconds, default=0), 1),
+        "median_kb": round(statistics.median(kilobytes or [0]), 1),
+    }
+
+
+def measure():
+    terms = load_terms()
+    folders = sorted(path for path in (DATA / "fhir").iterdir() if path.is_dir())
+    return {folder.name: measure_folder(folder, terms) for folder in folders}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(), indent=2))

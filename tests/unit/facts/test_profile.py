@@ -1,0 +1,36 @@
+from tests.unit.facts.charts import coded, concept, condition, facts_of, note_facts, status, terms
+from vouchline_services.intake.domain import build_profile
+
+
+def test_the_main_problem_leads_and_only_the_patients_own_count():
+    note = (
+        "A 45-year-old woman with a history of hypertension presents with pneumonia. "
+        "No diabetes. Her father had gout. Allergic to penicillin. She takes metformin."
+    )
+    profile = build_profile(note_facts(note), terms())
+    expected = ["pneumonia", "hypertension", "metformin"]
+    assert [problem.concept for problem in profile.problems] == list(map(concept, expected))
+    assert profile.sex == "female"
+    assert 45 == profile.age_years.low < profile.age_years.high < 46
+
+
+def test_current_problems_come_before_those_long_over():
+    facts = facts_of(
+        condition("Pneumonia", onsetDateTime="2024", abatementDateTime="2024"),
+        condition("Asthma", onsetDateTime="1990", clinicalStatus=status("active")),
+    )
+    assert [p.name for p in build_profile(facts, terms()).problems] == ["asthma", "pneumonia"]
+
+
+def test_neither_free_text_nor_social_findings_reach_retrieval():
+    facts = facts_of(
+        condition("Told Mrs Example to rest"),
+        condition("", code=coded("Full-time employment (finding)", "160903007")),
+        condition("", code={**coded("Quibbling palate (disorder)", "1"), "text": "per Dr Example"}),
+    )
+    assert [p.name for p in build_profile(facts, terms()).problems] == ["Quibbling palate"]
+
+
+def test_age_reaches_a_whole_number_on_the_birthday():
+    assert build_profile(facts_of(birthDate="2008-06-14"), terms()).age_years.low >= 18
+    assert build_profile(facts_of(birthDate="2008-06-16"), terms()).age_years.high < 18
