@@ -17,7 +17,7 @@ from vouchline_shared.inputs.patients import parse_patient
 STUDIES = 500_000
 BULK_PATIENTS = 2_000
 BULK_OBSERVATIONS = 500_000
-RECORD_OBSERVATIONS = 240_000
+RECORD_OBSERVATIONS = 262_000
 
 
 def observation(number, patients):

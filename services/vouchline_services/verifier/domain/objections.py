@@ -1,5 +1,6 @@
 """What the verifier can hold against an assessment. The words are fixed, so none is a patient's."""
 
+from collections.abc import Iterable
 from enum import Enum
 
 
@@ -9,7 +10,7 @@ class Objection(Enum):
     TRIAL = "The trial, or this version of it, is not one that was compiled for the run."
     CRITERIA = "The verdicts are not on the trial's criteria: one is missing, added or altered."
     UNCITED = "A verdict other than unknown cites no evidence."
-    REASON = "The verdict's reason, or its being presumed, doesn't fit its status and rule."
+    PRESUMED = "The verdict is presumed to be no obstacle, though it must be settled first."
     ONE_SIDED = "A conflict doesn't cite evidence for both sides."
     RECOMMENDATION = "The recommendation doesn't follow from the verdicts."
     DECEASED = "The patient has died, yet the recommendation is not not_eligible."
@@ -29,3 +30,11 @@ class Objection(Enum):
     VALUE = "The cited value doesn't lie on the verdict's side of the criterion."
     SUPERSEDED = "A later result in the snapshot gives another answer."
     INCOMPLETE = "The evidence leaves open a part of the criterion that the verdict needs."
+
+
+def least(objections: Iterable[Objection | None]) -> Objection | None:
+    """Of several readings of one citation: None if any stands, else the one that came closest."""
+    found = list(objections)
+    if None in found:
+        return None
+    return next((each for each in found if each is not Objection.TOPIC), Objection.TOPIC)

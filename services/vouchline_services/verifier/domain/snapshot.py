@@ -1,17 +1,23 @@
 """Finds what a citation points at, and checks that the run was entitled to rely on it."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
-from vouchline_contracts.model import Json, content_digest
+from vouchline_contracts.model import Json, canonical_json, content_digest
 from vouchline_contracts.records import NOTE_SOURCE, Evidence, PatientRecord
 from vouchline_services.verifier.domain import nodes
-from vouchline_services.verifier.domain.dates import Stretch, stated
+from vouchline_services.verifier.domain.dates import Stretch, stated, stretch
 from vouchline_services.verifier.domain.objections import Objection
+from vouchline_services.verifier.domain.passages import Passage
 
 _ENTERED = ("issued", "recordedDate", "recorded", "authoredOn", "dateAsserted", "date")
 _HAPPENED = ("effective", "onset", "performed", "occurrence", "whenHandedOver")
+_BOOKKEEPING = ("id", "meta", "identifier", "code", "medicationCodeableConcept", "vaccineCode")
+_FINAL = ("final", "amended", "corrected")
 _VOID = {"entered-in-error", "entered in error", "cancelled"}
 
 
@@ -23,8 +29,15 @@ class Citation:
     # Empty for the note.
     resource: Json
     node: object
-    # For a span, the whole text that it lies in.
-    text: str = ""
+    # Set when the quote is a span of prose.
+    passage: Passage | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """The quote, and the other displays and codes of the same concept."""
+        if self.passage:
+            return [self.passage.quote]
+        return [*nodes.displays(self.node), *(code for _, code in nodes.codings(self.node))]
 
     @property
     def type(self) -> str:
@@ -34,13 +47,24 @@ class Citation:
     def status(self) -> str:
         return nodes.text(self.resource, "/status").strip().lower()
 
-    @property
+    @cached_property
     def entered(self) -> Stretch | None:
         return stated(self.resource, *_ENTERED)
 
-    @property
+    @cached_property
     def happened(self) -> Stretch | None:
         return stated(self.resource, *_HAPPENED)
+
+    @cached_property
+    def last_date(self) -> datetime | None:
+        """The latest date anywhere in the resource's own content."""
+        content = [value for key, value in self.resource.items() if key not in _BOOKKEEPING]
+        dates = filter(None, map(stretch, nodes.strings(content)))
+        return max((date.last for date in dates if date.first.year < 2200), default=None)
+
+    def written(self, as_of: datetime) -> Stretch:
+        """When a passage was written. One without a date speaks as of the run."""
+        return stretch(self.evidence.effective_time or "") or Stretch(as_of, as_of)
 
 
 class Snapshot:
@@ -70,7 +94,27 @@ class Snapshot:
             return death.last <= self.as_of
         return self.patient.get("deceasedBoolean") is True
 
-    def objection_to(self, citation: Citation) -> Objection | None:
+    def plain_results(self, code: object) -> Iterator[Json]:
+        """This patient's final Observations of that code which were surely known by the run."""
+        for resource in self._observations.get(canonical_json(code), ()):
+            times = [stretch(nodes.text(resource, at)) for at in ("/effectiveDateTime", "/issued")]
+            if (
+                resource.get("status") in _FINAL
+                and not resource.keys() & {"focus", "modifierExtension", "specimen", "method"}
+                and all(time.last <= self.as_of for time in times if time)
+                and self._is_the_patients(resource)
+            ):
+                yield resource
+
+    @cached_property
+    def _observations(self) -> dict[bytes, list[Json]]:
+        by_code = defaultdict(list)
+        for resource in self.record.resources.values():
+            if resource.get("resourceType") == "Observation":
+                by_code[canonical_json(resource.get("code"))].append(resource)
+        return by_code
+
+    def _objection_to(self, citation: Citation) -> Objection | None:
         resource = citation.resource
         if not self._is_the_patients(resource):
             return Objection.PATIENT
@@ -101,7 +145,7 @@ class Snapshot:
         citation = _quoted(evidence, resource, nodes.get(resource, evidence.path))
         if citation is None:
             return Objection.QUOTE
-        return self.objection_to(citation) or self._objection_to_date(citation) or citation
+        return self._objection_to(citation) or self._objection_to_date(citation) or citation
 
     def _objection_to_date(self, citation: Citation) -> Objection | None:
         date, resource = citation.evidence.effective_time, citation.resource
@@ -110,8 +154,7 @@ class Snapshot:
             for pointer in ("/encounter", "/context", "/context/encounter")
             for reference in nodes.objects(resource, pointer)
         ]
-        # A passage may give its own date in words.
-        if date is None or citation.text or date in nodes.strings([resource, *visits]):
+        if date is None or date in nodes.strings([resource, *visits]):
             return None
         return Objection.DATE
 
@@ -137,5 +180,7 @@ def _quoted(evidence: Evidence, resource: Json, node: object) -> Citation | None
         found = evidence.quote in nodes.quotations(node)
         return Citation(evidence, resource, node) if found else None
     text, (start, end) = nodes.prose(node), evidence.span
-    found = 0 <= start < end <= len(text) and text[start:end] == evidence.quote
-    return Citation(evidence, resource, node, text) if found else None
+    if not 0 <= start < end <= len(text) or text[start:end] != evidence.quote:
+        return None
+    marked_up = "html" in nodes.text(node, "/contentType").lower()
+    return Citation(evidence, resource, node, Passage.around(text, evidence.span, marked_up))

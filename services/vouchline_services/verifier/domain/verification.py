@@ -8,7 +8,8 @@ from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.rules import CompiledCriteria, Criterion
 from vouchline_services.verifier.domain.objections import Objection
 from vouchline_services.verifier.domain.recommendations import criteria_judged, due
-from vouchline_services.verifier.domain.snapshot import Snapshot
+from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
+from vouchline_services.verifier.domain.support import Support, may_be_presumed
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 
@@ -33,6 +34,7 @@ def verify(
             candidate,
             criteria.get(candidate.trial_id) if listed[candidate.trial_id] == 1 else None,
             snapshot,
+            terms,
         )
     ]
     cited = sum(len(v.evidence) for each in assessment.candidates for v in each.criteria)
@@ -40,7 +42,7 @@ def verify(
 
 
 def _objections(
-    candidate: Candidate, compiled: CompiledCriteria | None, snapshot: Snapshot
+    candidate: Candidate, compiled: CompiledCriteria | None, snapshot: Snapshot, terms: Terms
 ) -> Iterator[tuple[int | None, Objection]]:
     if compiled is None or compiled.trial_version != candidate.trial_version:
         yield None, Objection.TRIAL
@@ -48,7 +50,7 @@ def _objections(
         yield None, Objection.CRITERIA
     else:
         for position, pair in enumerate(zip(candidate.criteria, criteria, strict=True)):
-            for objection in _objections_to_verdict(*pair, snapshot):
+            for objection in _objections_to_verdict(*pair, snapshot, terms):
                 yield position, objection
     if snapshot.has_died() and candidate.recommendation != "not_eligible":
         yield None, Objection.DECEASED
@@ -57,11 +59,16 @@ def _objections(
 
 
 def _objections_to_verdict(
-    verdict: Verdict, criterion: Criterion, snapshot: Snapshot
+    verdict: Verdict, criterion: Criterion, snapshot: Snapshot, terms: Terms
 ) -> Iterator[Objection]:
     found = [snapshot.find(evidence) for evidence in verdict.evidence]
+    citations = [each for each in found if isinstance(each, Citation)]
     yield from (each for each in found if isinstance(each, Objection))
-    if verdict.status != "unknown" and not found:
+    if verdict.presumed and not may_be_presumed(verdict, criterion.rule):
+        yield Objection.PRESUMED
+    if verdict.status == "unknown":
+        return
+    if not found:
         yield Objection.UNCITED
-    elif verdict.status == "conflict" and len(set(verdict.evidence)) < 2:
-        yield Objection.ONE_SIDED
+    elif len(citations) == len(found):
+        yield from Support(verdict, citations, snapshot, terms).objections(criterion.rule)

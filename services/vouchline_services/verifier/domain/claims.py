@@ -1,0 +1,168 @@
+"""What a citation may be taken to say of a condition, drug or procedure, read generously."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from vouchline_contracts.model import Json
+from vouchline_services.verifier.domain import nodes
+from vouchline_services.verifier.domain.dates import stated
+from vouchline_services.verifier.domain.passages import Passage
+from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
+from vouchline_shared.clinical.terms.vocabulary import Domain, Terms
+
+_FAMILY = re.compile(r"\bfamily (?:history|hx)|\bfhx?\b")
+_DENIED = re.compile(r"^(?:no|denies)\b(?!-)|\bruled out\b")
+_MAYBE_DENIED = re.compile(r"\b(?:no|not|non\w*|never|denies|negative|absent|ruled out|excluded)\b")
+_UNSURE = re.compile(r"^(?:suspected|possible|rule out)\b")
+_UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
+_NOT_DONE = {"not-done", "not-taken", "draft", "intended", "preparation", "declined"}
+_RESOLVED = {"resolved", "inactive", "remission"}
+_ALLERGY_WORDS = re.compile(r"(?i)\b(?:allerg\w+|intolerance|hypersensitivity)(?: to)?\b")
+# Observations that ask a question, by LOINC or SNOMED CT code, and the condition asked about.
+_QUESTIONS = {
+    "72166-2": "smoking",
+    "229819007": "smoking",
+    "1747861000168109": "smoking",
+    "82810-3": "pregnancy",
+}
+_ANSWERS_NO = {"266919005", "8392000", "60001007", "LA18978-9", "LA26683-5"}
+_NO_ANSWER = re.compile(r"^(?:never|not|no|non-?smoker)\b")
+_ANSWERS_FORMERLY = {"8517006", "LA15920-4"}
+_DEEPEST_MIXTURE = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    concepts: frozenset[str]
+    words: str
+    may_affirm: bool
+    may_deny: bool
+    may_be_patient: bool
+    may_be_relative: bool
+    may_be_allergy: bool
+    may_be_other: bool
+    is_over: bool
+    # The latest that it can have begun, where the source says.
+    latest: datetime | None
+    # Said to lie in the past, with no hint of when.
+    is_undated: bool = False
+
+
+def claims_in(
+    citation: Citation, domain: Domain | None, snapshot: Snapshot, terms: Terms
+) -> Iterator[Claim]:
+    if citation.passage:
+        written = citation.written(snapshot.as_of).last
+        yield from _in_prose(citation.passage, written, domain, terms)
+    elif citation.type != "Patient":
+        yield _coded(citation, domain or "condition", snapshot, terms)
+
+
+def _in_prose(
+    passage: Passage, written: datetime, domain: Domain | None, terms: Terms
+) -> Iterator[Claim]:
+    for mention in filter(passage.quotes, passage.mentions(terms, domain)):
+        wording = passage.wording(mention.start, mention.end)
+        yield Claim(
+            concepts=frozenset({mention.concept.id}),
+            words=passage.quote,
+            may_affirm=not wording.is_denied() and not wording.is_unsure(),
+            may_deny=wording.may_be_denied(),
+            may_be_patient=not wording.is_of_a_relative(),
+            may_be_relative=wording.may_be_of_a_relative(),
+            may_be_allergy=wording.may_be_an_allergen(),
+            may_be_other=domain != "medication" or not wording.is_an_allergen(),
+            is_over=wording.is_over(),
+            latest=wording.dated(written) or written,
+            is_undated=wording.is_undated_past(),
+        )
+
+
+def _coded(citation: Citation, domain: Domain, snapshot: Snapshot, terms: Terms) -> Claim:
+    resource, kind = citation.resource, citation.type
+    shown = [name.lower() for name in citation.names]
+    codes = {code for _, code in nodes.codings(citation.node)}
+    verification = nodes.words(resource.get("verificationStatus"))
+    answers_no = kind == "Observation" and bool(codes & _ANSWERS_NO or _any(_NO_ANSWER, shown))
+    denied = "refuted" in verification or citation.status == "not-taken" or answers_no
+    doubted = verification & _UNCONFIRMED or _any(_DENIED, shown) or _any(_UNSURE, shown)
+    of_family = kind == "FamilyMemberHistory" or (domain == "condition" and _any(_FAMILY, shown))
+    return Claim(
+        concepts=frozenset(_concepts(citation, domain, snapshot, terms)),
+        words=" ".join([*shown, *nodes.words(resource.get("severity"))]),
+        may_affirm=not (denied or doubted or _was_not_done(citation)),
+        may_deny=denied or _any(_MAYBE_DENIED, shown),
+        may_be_patient=not of_family,
+        may_be_relative=of_family or any("famil" in name for name in shown),
+        may_be_allergy=kind == "AllergyIntolerance" or _any(_ALLERGY_WORDS, shown),
+        may_be_other=domain != "medication" or kind.startswith(("Medication", "Immun", "Proc")),
+        is_over=_is_over(citation, snapshot.as_of),
+        latest=citation.happened.last if citation.happened else None,
+    )
+
+
+def _any(pattern: re.Pattern[str], texts: list[str]) -> bool:
+    return any(map(pattern.search, texts))
+
+
+def _was_not_done(citation: Citation) -> bool:
+    resource = citation.resource
+    return (
+        citation.status in _NOT_DONE
+        or resource.get("doNotPerform") is True
+        or resource.get("intent") == "proposal"
+        or "not given" in nodes.words(nodes.get(resource, "/dosage/method"))
+    )
+
+
+def _is_over(citation: Citation, as_of: datetime) -> bool:
+    resource = citation.resource
+    if abated := stated(resource, "abatement"):
+        return abated.last <= as_of
+    if citation.type in ("MedicationRequest", "MedicationStatement"):
+        return (
+            citation.status in ("completed", "stopped") and (citation.last_date or as_of) <= as_of
+        )
+    if citation.type == "Observation":
+        return any(code in _ANSWERS_FORMERLY for _, code in nodes.codings(citation.node))
+    ended_at_an_age = "abatementAge" in resource or "abatementRange" in resource
+    return not ended_at_an_age and bool(nodes.words(resource.get("clinicalStatus")) & _RESOLVED)
+
+
+def _concepts(
+    citation: Citation, domain: Domain, snapshot: Snapshot, terms: Terms
+) -> Iterator[str]:
+    """By each code and each display, since sources often get one of them wrong."""
+    resource, path = citation.resource, citation.evidence.path
+    names = [citation.node]
+    if path.startswith(("/medicationReference", "/contained")):
+        drug = snapshot.follow(resource, resource.get("medicationReference"))
+        names += _drug_names(drug, resource, snapshot, _DEEPEST_MIXTURE)
+    implied = ["vaccine"] if citation.type == "Immunization" else []
+    if citation.type == "Observation":
+        names.append(resource.get("code"))
+        implied += [_QUESTIONS.get(code, "") for _, code in nodes.codings(resource.get("code"))]
+    yield from (found.id for name in implied if name and (found := terms.named(name, domain)))
+    for name in names:
+        codings = nodes.codings(name)
+        displays = nodes.displays(name) + [
+            code for system, code in codings if system.endswith("name")
+        ]
+        yield from terms.coded(domain, codings, displays)
+        for display in {*displays, *(_ALLERGY_WORDS.sub("", each) for each in displays)}:
+            yield from terms.coded(domain, (), [display])
+            yield from (each.concept.id for each in terms.mentions(display, (domain,)))
+
+
+def _drug_names(drug: Json, holder: Json, snapshot: Snapshot, depth: int) -> Iterator[object]:
+    yield drug.get("code")
+    for identifier in nodes.objects(drug, "/identifier"):
+        yield {"system": identifier.get("system"), "code": identifier.get("value")}
+    for ingredient in nodes.objects(drug, "/ingredient"):
+        reference = ingredient.get("itemReference")
+        yield from (ingredient.get("itemCodeableConcept"), nodes.text(reference, "/display"))
+        item = snapshot.follow(drug, reference) or snapshot.follow(holder, reference)
+        if item and depth:
+            yield from _drug_names(item, holder, snapshot, depth - 1)
