@@ -1,6 +1,7 @@
 """Which trials may be offered to a patient at all: by status, origin, age and sex."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,18 +9,22 @@ from numpy.typing import NDArray
 from vouchline_contracts.facts import Interval, PatientProfile
 from vouchline_contracts.trials import RECRUITING, Duration, TimeUnit, Trial
 
-LIMITS = np.dtype(
-    [
-        ("recruiting", np.bool_),
-        ("synthetic", np.bool_),
-        ("female", np.bool_),
-        ("male", np.bool_),
-        ("healthy", np.bool_),
-        ("youngest", np.float64),
-        ("oldest", np.float64),
-    ]
-)
-Limits = tuple[bool, bool, bool, bool, bool, float, float]
+__all__ = ["LIMITS", "Limits", "admitted", "limits_of"]
+
+
+class Limits(NamedTuple):
+    recruiting: bool
+    synthetic: bool
+    # Whom it accepts.
+    female: bool
+    male: bool
+    healthy: bool
+    # In years.
+    youngest: float
+    oldest: float
+
+
+LIMITS = np.dtype(list(Limits.__annotations__.items()))
 
 _DAY = 1 / 365.25
 _YEARS: dict[TimeUnit, float] = {
@@ -36,17 +41,16 @@ _BEYOND_ANY_AGE = 1000.0
 
 
 def limits_of(trial: Trial) -> Limits:
-    """A row of LIMITS."""
     youngest, oldest = trial.minimum_age, trial.maximum_age
-    return (
-        trial.status == RECRUITING,
-        trial.synthetic,
-        trial.gender_based or trial.sex != "male",
-        trial.gender_based or trial.sex != "female",
-        bool(trial.healthy_volunteers),
-        _years(youngest) if youngest else 0.0,
+    return Limits(
+        recruiting=trial.status == RECRUITING,
+        synthetic=trial.synthetic,
+        female=trial.gender_based or trial.sex != "male",
+        male=trial.gender_based or trial.sex != "female",
+        healthy=bool(trial.healthy_volunteers),
+        youngest=_years(youngest) if youngest else 0.0,
         # Ages count completed units: "up to 65 years" holds until the 66th birthday.
-        _years(oldest) + _YEARS[oldest.unit] if oldest else _BEYOND_ANY_AGE,
+        oldest=_years(oldest) + _YEARS[oldest.unit] if oldest else _BEYOND_ANY_AGE,
     )
 
 

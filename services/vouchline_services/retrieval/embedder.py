@@ -20,6 +20,9 @@ _HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
+# On this grid float16 stores a unit vector exactly, and float32 sums a dot product exactly in
+# any order. So equal texts tie, wherever they stand in the index.
+_GRID = 2048
 
 
 class ModelUnavailable(VouchlineError):
@@ -74,7 +77,7 @@ class OnnxEmbedder:
         inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
         [tokens] = self._session.run(None, inputs)[0]
         pooled = np.atleast_2d(tokens).mean(axis=0)
-        return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
+        return np.asarray(np.round(pooled / np.linalg.norm(pooled) * _GRID) / _GRID, np.float32)
 
 
 def _files_in(folder: Path) -> tuple[Path, Path]:
@@ -129,7 +132,7 @@ def _session(weights: Path) -> Any:
 
 
 def _fingerprint(*files: Path) -> str:
-    digest = hashlib.sha256(str(_MOST_TOKENS).encode())
+    digest = hashlib.sha256(f"{_MOST_TOKENS} {_GRID}".encode())
     for path in files:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())

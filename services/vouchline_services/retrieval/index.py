@@ -9,19 +9,23 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vouchline_contracts.facts import PatientProfile
+from vouchline_contracts.facts import PatientProfile, Problem
 from vouchline_contracts.trials import Trial
 from vouchline_services.retrieval.admission import admitted
 from vouchline_services.retrieval.documents import document_of
-from vouchline_services.retrieval.embedder import Embedder
+from vouchline_services.retrieval.embedder import Embedder, Vector
 from vouchline_services.retrieval.fusion import Scores, fused
 from vouchline_services.retrieval.model_state import LazyModel
-from vouchline_services.retrieval.query import lexical_query, sought_for
+from vouchline_services.retrieval.query import lexical_query, problems_of, semantic_texts
+from vouchline_services.retrieval.reasons import Reasons
 from vouchline_services.retrieval.rows import Rows
 from vouchline_services.retrieval.text_store import TextStore
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 __all__ = ["Hit", "Ranking", "TrialIndex"]
+
+# Rounding hides the order in which floats were summed, so equal trials tie.
+_SCORE_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Hit:
 @dataclass(frozen=True)
 class Ranking:
     hits: tuple[Hit, ...]
+    # "hybrid", "lexical" or "unranked", and after a colon what held it back, if anything did.
     method: str
 
 
@@ -50,8 +55,8 @@ class TrialIndex:
         self._model = LazyModel(embedder)
         self._store = TextStore(folder / "trials", terms.version)
         self._rows = Rows()
-        for trial in self._store.trials():
-            self._rows.put(*trial)
+        for row, card in self._store.cards():
+            self._rows.put(row, card)
         self.revision = self._store.revision
         # Slow work holds only its own lock. `_viewing` keeps the store and the rows in step.
         self._adding = threading.Lock()
@@ -63,60 +68,44 @@ class TrialIndex:
         """Replaces by `trial_id`. The trials are on disk and searchable on return."""
         documents = {trial.trial_id: document_of(trial, self._terms) for trial in trials}
         with self._adding:
-            known = self._rows.by_trial
-            new = (trial_id for trial_id in documents if trial_id not in known)
-            fresh = {trial_id: row for row, trial_id in enumerate(new, len(known))}
-            by_row = {
-                fresh[key] if key in fresh else known[key]: documents[key] for key in documents
-            }
+            by_row = dict(zip(self._rows.numbered(documents), documents.values(), strict=True))
             self._store.commit(by_row, revision)
             with self._viewing:
                 self._store.refresh()
                 for row, document in by_row.items():
-                    self._rows.put(row, document.trial_id, document.version, document.limits)
+                    self._rows.put(row, document.card)
                 self.revision = revision
 
     def search(
         self, profile: PatientProfile, top: int, *, include_closed: bool, include_synthetic: bool
     ) -> Ranking:
-        sought = sought_for(profile, self._terms)
-        meaning = self._model.embed_query([", ".join(each.name for each in sought)])
+        """The best `top` of the trials that status, age and sex allow, however weak the match."""
+        problems = problems_of(profile)
+        meanings = self._model.embed_query(semantic_texts(problems))
         with self._viewing:
-            rows = self._rows
             passed = admitted(
-                rows.limits,
+                self._rows.limits,
                 profile,
                 include_closed=include_closed,
                 include_synthetic=include_synthetic,
             )
-            lexical = self._store.scores(lexical_query(sought), len(rows))
-            embedded = rows.embedded & bool(meaning)
-            semantic = rows.vectors @ meaning[0] if embedded.any() else np.zeros(len(rows))
-            scores = fused(lexical, semantic.astype(np.float64), embedded)
-            because = ("Open to the patient's age and sex",)
-            hits = tuple(
-                Hit(rows.trial_ids[row], rows.versions[row], float(scores[row]), because)
-                for row in self._best(scores, np.flatnonzero(passed), top)
-            )
-            lacking = self._model.lacking
-            return Ranking(hits, f"lexical: {lacking}" if lacking else "hybrid")
+            return self._rank(np.flatnonzero(passed), problems, meanings, top)
 
     def embed_pending(self, limit: int) -> int:
         """Embeds up to `limit` trials, and says how many. 0: done, or there is no model."""
         with self._embedding:
             with self._viewing:
                 waiting = [] if self._closed else self._rows.waiting(limit)
-                versions = [self._rows.versions[row] for row in waiting]
-                passages = self._store.passages(waiting)
-            cache = self._model.for_trials() if waiting else None
+                cards = dict(self._store.cards(waiting))
+            cache = self._model.for_trials() if cards else None
             if cache is None:
                 return 0
-            vectors = cache.embed([passages[row] for row in waiting])
+            vectors = cache.embed([card.passage for card in cards.values()])
             with self._viewing:
-                for row, version, vector in zip(waiting, versions, vectors, strict=True):
-                    if self._rows.versions[row] == version:
+                for (row, card), vector in zip(cards.items(), vectors, strict=True):
+                    if self._rows.versions[row] == card.version:
                         self._rows.put_vector(row, vector)
-            return len(waiting)
+            return len(cards)
 
     def close(self) -> None:
         """Frees the folder. It doesn't wait for a download or an embedding under way."""
@@ -125,8 +114,48 @@ class TrialIndex:
                 self._closed = True
                 self._store.close()
 
-    def _best(self, scores: Scores, rows: NDArray[np.intp], top: int) -> list[int]:
-        if 0 < top < len(rows):
-            rows = rows[scores[rows] >= np.partition(scores[rows], -top)[-top]]
-        trial_ids = self._rows.trial_ids
-        return heapq.nsmallest(top, rows.tolist(), key=lambda row: (-scores[row], trial_ids[row]))
+    def _rank(
+        self, rows: NDArray[np.intp], problems: list[Problem], meanings: list[Vector], top: int
+    ) -> Ranking:
+        query = lexical_query(problems, self._terms, self._store)
+        lexical = self._store.scores(query, len(self._rows))[rows]
+        embedded = self._rows.embedded[rows] & bool(meanings)
+        likeness = self._rows.likeness(rows[embedded], meanings)
+        weights = [problem.weight for problem in problems]
+        scores = fused(lexical, embedded, likeness, weights).round(_SCORE_DIGITS)
+
+        best = self._best(rows, scores, top)
+        cards = dict(self._store.cards(rows[best].tolist()))
+        reasons = Reasons(problems, self._terms)
+        among_embedded = embedded.cumsum() - 1
+        hits = []
+        for place in best:
+            card = cards[rows[place]]
+            cosines = likeness[among_embedded[place], 1:] if embedded[place] else None
+            because = reasons.of(card, shares_words=lexical[place] > 0, likeness=cosines)
+            hits.append(Hit(card.trial_id, card.version, float(scores[place]), because))
+        return Ranking(tuple(hits), self._method(problems, embedded))
+
+    def _best(self, rows: NDArray[np.intp], scores: Scores, top: int) -> list[int]:
+        """Places in `rows`. Ties go to trials that accept healthy volunteers, and then by id."""
+        cutoff = np.partition(scores, -top)[-top] if 0 < top < len(rows) else -np.inf
+        places = np.flatnonzero(scores >= cutoff)
+        keys = zip(
+            (-scores[places]).tolist(),
+            (~self._rows.limits["healthy"][rows[places]]).tolist(),
+            map(self._rows.trial_ids.get, rows[places].tolist()),
+            places.tolist(),
+            strict=True,
+        )
+        return [place for *_, place in heapq.nsmallest(top, keys)]
+
+    def _method(self, problems: list[Problem], embedded: NDArray[np.bool_]) -> str:
+        if not len(embedded):
+            return "unranked: no trial passes the filters of status, age and sex"
+        if not problems:
+            return "unranked: the record names no problem to search for"
+        if not embedded.any():
+            return f"lexical: {self._model.lacking}"
+        if not embedded.all():
+            return f"hybrid: {embedded.sum():,} of {len(embedded):,} trials embedded so far"
+        return "hybrid"

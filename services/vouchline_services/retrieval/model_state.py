@@ -3,6 +3,8 @@
 import logging
 import math
 import time
+from collections.abc import Callable
+from functools import lru_cache
 
 from vouchline_services.retrieval.embedder import Embedder, ModelUnavailable, Vector
 from vouchline_services.retrieval.vector_cache import VectorCache
@@ -12,18 +14,19 @@ __all__ = ["LazyModel"]
 
 log = logging.getLogger(__name__)
 
+_NOT_YET = "the trials are not embedded yet"
 _RETRY_SECONDS = 600
+_REMEMBERED_QUERIES = 4096
 
 
 class LazyModel:
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
         self._cache: VectorCache | None = None
+        self._embed_query: Callable[[str], Vector] | None = None
         self._failed_at = -math.inf
-        # Why the model isn't in use; None once it is.
-        self.lacking: str | None = (
-            "the embedding model is not loaded yet" if embedder else "embeddings are turned off"
-        )
+        # Why no trial has a vector, for as long as none has.
+        self.lacking = _NOT_YET if embedder else "embeddings are turned off"
 
     def for_trials(self) -> VectorCache | None:
         """Loads the model if need be, which may take a download. One caller at a time."""
@@ -34,9 +37,7 @@ class LazyModel:
 
     def embed_query(self, texts: list[str]) -> list[Vector]:
         """Nothing until the model is loaded. A patient's terms never reach the disk."""
-        if self._embedder is None or self.lacking:
-            return []
-        return [self._embedder.embed(text) for text in texts]
+        return list(map(self._embed_query, texts)) if self._embed_query else []
 
     def _load(self, embedder: Embedder) -> None:
         try:
@@ -47,5 +48,6 @@ class LazyModel:
             self._failed_at = time.monotonic()
             self.lacking = "the embedding model is unavailable"
         else:
+            self.lacking = _NOT_YET
             self._cache = VectorCache(cache_dir() / "embeddings" / f"{fingerprint}.db", embedder)
-            self.lacking = None
+            self._embed_query = lru_cache(_REMEMBERED_QUERIES)(embedder.embed)

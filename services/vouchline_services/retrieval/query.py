@@ -1,44 +1,55 @@
 """What is looked for, given a patient's problems."""
 
-from dataclasses import dataclass
+import math
 
 from tantivy import Occur, Query
 
 from vouchline_contracts.facts import PatientProfile, Problem
-from vouchline_services.retrieval.text_store import SCHEMA, words
+from vouchline_services.retrieval.text_store import TextStore, term_query, words
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
-__all__ = ["Sought", "lexical_query", "sought_for"]
+__all__ = ["lexical_query", "problems_of", "semantic_texts"]
 
-_FIELD_WEIGHTS = {"topic": 1.0, "summary": 1.0, "inclusion": 1.0}
-
-
-@dataclass(frozen=True)
-class Sought:
-    name: str
-    weight: float
-    query: Query
+_MOST_PROBLEMS = 40
+# What a broader or narrower concept is worth beside the patient's own.
+_RELATED = 0.5
 
 
-def sought_for(profile: PatientProfile, terms: Terms) -> list[Sought]:
-    return [Sought(each.name, each.weight, _query(each, terms)) for each in profile.problems]
+def problems_of(profile: PatientProfile) -> list[Problem]:
+    """Those that can be searched for, the weightiest first."""
+    usable = [each for each in profile.problems if each.name.strip() and 0 < each.weight < math.inf]
+    return sorted(usable, key=lambda problem: -problem.weight)[:_MOST_PROBLEMS]
 
 
-def lexical_query(sought: list[Sought]) -> Query:
-    return _any([Query.boost_query(each.query, each.weight) for each in sought])
+def semantic_texts(problems: list[Problem]) -> list[str]:
+    """The whole picture, and then each problem by itself."""
+    names = [problem.name for problem in problems]
+    return [f"Patients with {', '.join(names)}", *names] if names else []
 
 
-def _query(problem: Problem, terms: Terms) -> Query:
-    clauses = [
-        Query.boost_query(Query.term_query(SCHEMA, field, word, "freq"), weight)
-        for field, weight in _FIELD_WEIGHTS.items()
-        for word in words(problem.name)
+def lexical_query(problems: list[Problem], terms: Terms, store: TextStore) -> Query:
+    clauses = []
+    for problem in problems:
+        stems = list(dict.fromkeys(words(problem.name)))
+        for stem in stems:
+            # A long name shouldn't outweigh a short one just by having more words.
+            weight = problem.weight / math.sqrt(len(stems))
+            clauses.append(Query.boost_query(term_query("text", stem), weight))
+        if problem.concept:
+            related = _concept_query(problem.concept, terms, store)
+            clauses.append(Query.boost_query(related, problem.weight))
+    return Query.boolean_query([(Occur.Should, clause) for clause in clauses])
+
+
+def _concept_query(concept: str, terms: Terms, store: TextStore) -> Query:
+    """The best of: the concept under any of its names, a narrower one, a broader one."""
+    choices = [
+        term_query("concepts", concept),
+        Query.boost_query(term_query("families", concept), _RELATED),
     ]
-    if problem.concept:
-        for concept in sorted({problem.concept, *terms.ancestors(problem.concept)}):
-            clauses.append(Query.term_query(SCHEMA, "concepts", concept, "basic"))
-    return _any(clauses)
-
-
-def _any(queries: list[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
+    for broader in sorted(terms.ancestors(concept)):
+        # Few trials write "nervous system disorder", yet many are about one. So a broader
+        # concept counts by how rare its whole family is, and not by how rare its name is.
+        rarity = store.rarity("families", broader) / store.rarity("concepts", broader)
+        choices.append(Query.boost_query(term_query("concepts", broader), _RELATED * rarity))
+    return Query.disjunction_max_query(choices)

@@ -1,6 +1,7 @@
 """The tantivy index on disk. It holds the documents and the revision, committed together."""
 
 import logging
+import math
 import shutil
 import struct
 import zlib
@@ -13,17 +14,16 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import Filter, Query
 
-from vouchline_contracts.model import Json
 from vouchline_services.retrieval.admission import Limits
-from vouchline_services.retrieval.documents import Document
+from vouchline_services.retrieval.documents import Card, Document
 from vouchline_shared.errors import VouchlineError
 
-__all__ = ["SCHEMA", "TextStore", "words"]
+__all__ = ["TextStore", "term_query", "words"]
 
 log = logging.getLogger(__name__)
 
 # Raise it when the schema, the analyzer or the making of a document changes.
-_FORMAT = 1
+_FORMAT = 2
 _WRITER_BYTES = 50_000_000
 
 _ANALYZER = (
@@ -40,17 +40,19 @@ _ANALYZER = (
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_unsigned_field("row", indexed=True, fast=True)
-    for field in ("topic", "summary", "inclusion"):
-        builder.add_text_field(field, tokenizer_name="clinical")
-    builder.add_text_field("concepts", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("text", tokenizer_name="clinical", index_option="freq")
+    builder.add_text_field("concepts", tokenizer_name="raw", index_option="freq")
+    builder.add_text_field("families", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("kind", tokenizer_name="raw", index_option="basic")
     builder.add_bytes_field("stored", stored=True)
     return builder.build()
 
 
-SCHEMA = _schema()
-_MARKER = Query.term_query(SCHEMA, "kind", "marker", "basic")
-_TRIALS = Query.term_query(SCHEMA, "kind", "trial", "basic")
+_SCHEMA = _schema()
+
+
+def term_query(field: str, term: str) -> Query:
+    return Query.term_query(_SCHEMA, field, term, "freq")
 
 
 def words(text: str) -> list[str]:
@@ -74,7 +76,7 @@ class TextStore:
     def _open(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         _check_segments(folder)
-        index = tantivy.Index(SCHEMA, str(folder))
+        index = tantivy.Index(_SCHEMA, str(folder))
         index.register_tokenizer("clinical", _ANALYZER)
         index.config_reader("manual")
         searcher = index.searcher()
@@ -84,7 +86,7 @@ class TextStore:
             raise VouchlineError(
                 f"The trial index in {folder} can't be written. Is another process using it?"
             ) from error
-        for _, address in searcher.search(_MARKER, 1).hits:
+        for _, address in searcher.search(term_query("kind", "marker"), 1).hits:
             made_with, revision = orjson.loads(searcher.doc(address)["stored"][0])
             if made_with != self._made_with:
                 writer.wait_merging_threads()
@@ -96,7 +98,7 @@ class TextStore:
         """Stores all or nothing. Searches see the documents after `refresh`."""
         try:
             for row, document in documents.items():
-                self._writer.delete_documents_by_query(Query.term_query(SCHEMA, "row", row))
+                self._writer.delete_documents_by_query(Query.term_query(_SCHEMA, "row", row))
                 self._writer.add_document(_indexed(row, document))
             marker = tantivy.Document(kind="marker")
             marker.add_bytes("stored", orjson.dumps([self._made_with, revision]))
@@ -111,14 +113,21 @@ class TextStore:
         self._index.reload()
         self._searcher = self._index.searcher()
 
-    def trials(self) -> Iterator[tuple[int, str, str, Limits]]:
-        """Each trial's row, id, version and limits."""
-        for stored in self._stored(_TRIALS):
-            yield stored["row"], stored["trial_id"], stored["version"], tuple(stored["limits"])
+    def cards(self, rows: Sequence[int] | None = None) -> Iterator[tuple[int, Card]]:
+        """Those of the given rows, or all, in no particular order."""
+        searcher = self._searcher
+        if rows is None:
+            query, most = term_query("kind", "trial"), searcher.num_docs
+        else:
+            query, most = Query.term_set_query(_SCHEMA, "row", rows), len(rows)
+        for _, address in searcher.search(query, max(most, 1), count=False).hits:
+            row, fields = orjson.loads(searcher.doc(address)["stored"][0])
+            yield row, Card(**fields | {"limits": Limits(*fields["limits"])})
 
-    def passages(self, rows: Sequence[int]) -> dict[int, str]:
-        chosen = Query.term_set_query(SCHEMA, "row", rows)
-        return {stored["row"]: stored["passage"] for stored in self._stored(chosen)}
+    def rarity(self, field: str, term: str) -> float:
+        """BM25's inverse document frequency."""
+        having = self._searcher.doc_freq(field, term)
+        return math.log1p((max(self._searcher.num_docs - having, 0) + 0.5) / (having + 0.5))
 
     def scores(self, query: Query, size: int) -> NDArray[np.float64]:
         """The score of every row; 0 where the query doesn't match."""
@@ -131,30 +140,16 @@ class TextStore:
     def close(self) -> None:
         self._writer.wait_merging_threads()
 
-    def _stored(self, query: Query) -> Iterator[Json]:
-        searcher = self._searcher
-        hits = searcher.search(query, max(searcher.num_docs, 1), count=False).hits
-        for _, address in hits:
-            yield orjson.loads(searcher.doc(address)["stored"][0])
-
 
 def _indexed(row: int, document: Document) -> tantivy.Document:
     indexed = tantivy.Document(
         kind="trial",
-        topic=list(document.topic),
-        summary=document.summary,
-        inclusion=document.inclusion,
-        concepts=list(document.concepts),
+        text=document.text,
+        concepts=document.concepts,
+        families=list(document.families),
     )
     indexed.add_unsigned("row", row)
-    stored = {
-        "row": row,
-        "trial_id": document.trial_id,
-        "version": document.version,
-        "limits": document.limits,
-        "passage": document.passage,
-    }
-    indexed.add_bytes("stored", orjson.dumps(stored))
+    indexed.add_bytes("stored", orjson.dumps([row, document.card], default=list))
     return indexed
 
 
