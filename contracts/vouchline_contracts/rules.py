@@ -91,9 +91,10 @@ class FindingTest(Model):
     has a concept that is `concept` or a kind of it, has none that is a kind of anything in
     `excepting`, and fits these:
 
-    - `timing`: "ever" takes any finding. "current" takes one not known to have ended. "active"
-      takes one known to be current, and recent: recorded (failing that, begun) no more than
-      `RECENT_DAYS` ago, or undated. For a medication, "current" means "active".
+    - `timing`: "ever" takes any finding. "active" takes one known to be current, and recent:
+      recorded (failing that, begun) no more than `RECENT_DAYS` ago, or undated. "current" takes one
+      not known to have ended, though if the record doesn't say, it must be recent or lifelong by
+      nature. For a medication, "current" means "active".
     - `within`, which replaces `timing`: its onset lies wholly in the window. For a medication it is
       enough that it is active, or ended in the window.
     - `for_at_least`: its onset lies wholly that long ago, or longer.

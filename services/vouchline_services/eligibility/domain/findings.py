@@ -22,6 +22,14 @@ Fit = Literal["supports", "ambiguous", "stale", "no_record"]
 
 _BEST_FIRST: tuple[Fit, ...] = ("supports", "ambiguous", "stale", "no_record")
 _MOST_CITED = 3
+# An old record of these still holds, though nothing says so. An old pneumonia doesn't.
+_LIFELONG = (
+    *("type 1 diabetes", "type 2 diabetes", "essential hypertension", "coronary artery disease"),
+    *("heart failure", "chronic kidney disease", "cirrhosis", "COPD", "cystic fibrosis"),
+    *("HIV infection", "dementia", "Parkinson disease", "multiple sclerosis", "schizophrenia"),
+    *("rheumatoid arthritis", "systemic lupus erythematosus", "inflammatory bowel disease"),
+    *("sickle cell disease", "Down syndrome"),
+)
 
 
 class Findings:
@@ -84,7 +92,17 @@ class Findings:
             return "no_record"
         if test.timing == "active" or isinstance(test, MedicationTest):
             return self._fit_as_active(finding)
-        return "supports"
+        if finding.current or self._is_recent(finding.onset or finding.recorded):
+            return "supports"
+        return "supports" if self._is_lifelong(finding) else "stale"
+
+    def _is_lifelong(self, finding: Finding) -> bool:
+        diseases = filter(None, (self._terms.named(name, "condition") for name in _LIFELONG))
+        return finding.domain == "allergy" or any(
+            self._terms.is_a(concept, disease.id)
+            for disease in diseases
+            for concept in finding.concepts
+        )
 
     def _fit_as_active(self, finding: Finding) -> Fit:
         if not self._is_recent(finding.recorded or finding.onset):

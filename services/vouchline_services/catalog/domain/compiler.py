@@ -1,0 +1,72 @@
+"""Compiles a trial's criteria, or one criterion, into rules."""
+
+from dataclasses import replace
+
+from vouchline_contracts.rules import (
+    Allowed,
+    CompiledCriteria,
+    Criterion,
+    CriterionKind,
+    Rule,
+    Unknown,
+    how_understood,
+    leaves,
+)
+from vouchline_contracts.trials import Trial
+from vouchline_services.catalog.domain.algebra import softened
+from vouchline_services.catalog.domain.grammar.building import build
+from vouchline_services.catalog.domain.grammar.parsing import parse_node
+from vouchline_services.catalog.domain.layout import headings
+from vouchline_services.catalog.domain.layout.splitting import Entry, single_entry, split_criteria
+from vouchline_services.catalog.domain.reconciling import reconciled
+from vouchline_services.catalog.domain.registry import registry_criteria
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+# Raise it whenever some text would compile to another rule, so that stored rules are made anew.
+COMPILER_VERSION = "1"
+
+_MOST_MENTIONS = 6
+
+
+def compile_trial(trial: Trial, terms: Terms) -> CompiledCriteria:
+    written = [_compiled(entry, terms) for entry in split_criteria(trial.criteria_text)]
+    written = reconciled(written, trial, terms)
+    return CompiledCriteria(
+        trial_id=trial.trial_id,
+        trial_version=trial.version,
+        compiler=COMPILER_VERSION,
+        terminology=terms.version,
+        criteria=(*written, *registry_criteria(trial, written)),
+    )
+
+
+def compile_criterion(text: str, kind: CriterionKind, terms: Terms) -> Criterion:
+    return _compiled(single_entry(text, kind), terms)
+
+
+def _compiled(entry: Entry, terms: Terms) -> Criterion:
+    is_demanded = entry.kind == "inclusion"
+    text = headings.without_cohort_label(entry.node.text)
+    if entry.context and entry.context[-1].lower().strip(" :") == "age":
+        text = f"Age: {text}"
+    rule = build(parse_node(replace(entry.node, text=text), terms), is_demanded, terms)
+    if entry.governed_by:
+        rule = softened(rule, Unknown(text=entry.governed_by), is_demanded)
+    rule = _as_one_leaf_if_no_test(rule, entry.node.written())
+    return Criterion(
+        kind=entry.kind,
+        text=entry.text,
+        understood=how_understood(rule),
+        rule=rule,
+        cohort=entry.cohort or headings.cohort_named(entry.node.text),
+    )
+
+
+def _as_one_leaf_if_no_test(rule: Rule, text: str) -> Rule:
+    """Logic among unknowns decides nothing. The first of them says what the text is about."""
+    every = list(leaves(rule))
+    unknown = [leaf for leaf in every if isinstance(leaf, Unknown)]
+    if not unknown or not all(isinstance(leaf, Unknown | Allowed) for leaf in every):
+        return rule
+    mentions = tuple(dict.fromkeys(term for leaf in unknown for term in leaf.mentions))
+    return Unknown(text=text, reason=unknown[0].reason, mentions=mentions[:_MOST_MENTIONS])

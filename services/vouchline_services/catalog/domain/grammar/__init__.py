@@ -1,0 +1,1 @@
+"""From one criterion's words to its rule: tag, chunk, parse, build."""

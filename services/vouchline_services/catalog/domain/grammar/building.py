@@ -1,0 +1,93 @@
+"""Builds a rule from a parse tree."""
+
+from typing import assert_never
+
+from vouchline_contracts.rules import Allowed, Rule, Unknown
+from vouchline_services.catalog.domain.algebra import all_of, any_of, negation, softened
+from vouchline_services.catalog.domain.grammar.exceptions import with_exception
+from vouchline_services.catalog.domain.grammar.leaves import (
+    demographic_rule,
+    finding_rule,
+    measure_rule,
+    unknown_leaf,
+)
+from vouchline_services.catalog.domain.grammar.syntax import (
+    Ambiguous,
+    Conditional,
+    Demographic,
+    Excepted,
+    Finding,
+    Frame,
+    Framed,
+    Join,
+    Measure,
+    Negated,
+    Opaque,
+    Permission,
+    Remarked,
+    Syntax,
+)
+from vouchline_services.catalog.domain.grammar.tokens import Tag, flat, has, written
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+# A permission with one of these in it has limits, and so restricts something after all.
+_LIMITING = (
+    *(Tag.IF, Tag.MUST, Tag.BOUND, Tag.WINDOW, Tag.LASTING, Tag.WASHOUT, Tag.EXCEPT, Tag.UNLESS),
+    *(Tag.QUALIFIER, Tag.NUMBER, Tag.NOT, Tag.AGES, Tag.ELIGIBLE, Tag.FORBIDDEN, Tag.WHO),
+    *(Tag.PREPOSITION, Tag.DOUBT, Tag.OPINION, Tag.WITHOUT, Tag.COLON),
+)
+_NO_FRAME = Frame()
+
+
+def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FRAME) -> Rule:
+    """`is_demanded` says whether a patient is better off when the rule is true."""
+
+    def inner(part: Syntax) -> Rule:
+        return build(part, is_demanded, terms, frame)
+
+    match syntax:
+        case Opaque():
+            return unknown_leaf(syntax)
+        case Finding():
+            return finding_rule(syntax, syntax.frame.inside(frame), terms)
+        case Measure():
+            return measure_rule(syntax, syntax.frame.inside(frame), terms)
+        case Demographic():
+            return demographic_rule(syntax.token)
+        case Join():
+            needs_all = syntax.operator == "all" or (syntax.operator == "list" and is_demanded)
+            return (all_of if needs_all else any_of)(map(inner, syntax.parts))
+        case Negated():
+            return negation(build(syntax.part, not is_demanded, terms, frame))
+        case Framed():
+            return build(syntax.part, is_demanded, terms, syntax.frame.inside(frame))
+        case Ambiguous():
+            return inner(syntax.if_demanded if is_demanded else syntax.if_forbidden)
+        case Remarked():
+            widens = syntax.effect == "widens" or (syntax.effect == "softens" and is_demanded)
+            return softened(inner(syntax.part), unknown_leaf(syntax.remark), widens)
+        case Conditional():
+            condition = build(syntax.condition, False, terms)
+            if is_demanded:
+                return any_of([negation(condition), inner(syntax.part)])
+            return all_of([condition, inner(syntax.part)])
+        case Excepted():
+            exception = build(_as_alternatives(syntax.exception), False, terms)
+            words = unknown_leaf(syntax.words)
+            return with_exception(inner(syntax.part), exception, words, is_demanded, terms)
+        case Permission():
+            return _permission(syntax)
+        case _:
+            assert_never(syntax)
+
+
+def _as_alternatives(exception: Syntax) -> Syntax:
+    """In "except A and B", each is an exception by itself."""
+    return Join("any", exception.parts) if isinstance(exception, Join) else exception
+
+
+def _permission(permission: Permission) -> Allowed | Unknown:
+    tokens = list(flat(permission.words.tokens))
+    if has(tokens, *_LIMITING) or any(token.word == "only" for token in tokens):
+        return unknown_leaf(permission.words)
+    return Allowed(text=written(permission.words.tokens))

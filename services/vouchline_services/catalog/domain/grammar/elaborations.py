@@ -1,0 +1,119 @@
+"""Joins a label to what spells it out: examples, a definition, or the list after a colon."""
+
+from dataclasses import dataclass, replace
+
+from vouchline_services.catalog.domain.grammar.lexicon import DESCRIPTIVE
+from vouchline_services.catalog.domain.grammar.phrases import frame_in
+from vouchline_services.catalog.domain.grammar.syntax import (
+    Ambiguous,
+    Finding,
+    Framed,
+    Join,
+    Measure,
+    Opaque,
+    Remarked,
+    Syntax,
+    atoms,
+    opaque,
+    remarked,
+)
+from vouchline_services.catalog.domain.grammar.tokens import EMPTY, JOINERS, Tag, Token, Tokens, has
+from vouchline_services.catalog.domain.word_sets import word_set
+
+_SAY_NOTHING = {
+    *EMPTY,
+    *JOINERS,
+    *(Tag.FOLLOWING, Tag.MUST, Tag.NOISE, Tag.COLON, Tag.DEFINED, Tag.EXAMPLES, Tag.WITH),
+    *(Tag.HISTORY, Tag.CURRENT, Tag.USE, Tag.ALLERGY, Tag.FAMILY, Tag.WINDOW, Tag.PRESSURE),
+}
+_OF_ANY_LIST = word_set(
+    """
+    criteria criterion conditions condition diseases disease disorders findings features items
+    requirements meet meets meeting met fulfill fulfil fulfilling fulfills satisfy to types listed
+    abnormalities parameters characteristics factors situations circumstances medical
+    """
+)
+
+
+@dataclass(frozen=True)
+class Elaboration:
+    # EXAMPLES, DEFINED or COLON.
+    link: Tag
+    body: Syntax
+    tokens: Tokens
+
+
+def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
+    """`named` is the label's own syntax."""
+    following = next((token for token in label if token.tag is Tag.FOLLOWING), None)
+    body: Syntax = Framed(frame_in(label), _as_announced(elaboration.body, following))
+    said = [token for token in label if not _says_nothing(token)]
+    if not said:
+        return body
+    if names_only_the_values(label, body):
+        return body
+    if all(token.tag in (Tag.QUALIFIER, Tag.KIND) for token in said):
+        return remarked(body, said, "narrows")
+    if elaboration.link is Tag.EXAMPLES:
+        return _with_examples(named, said, body, elaboration.tokens)
+    if elaboration.link is Tag.DEFINED and _is_one_name(named) and _are_values(body):
+        return body
+    both = Join("all", [named, body])
+    is_announced = following or elaboration.link is Tag.DEFINED
+    if is_announced and not has(label, Tag.OR, Tag.IF, Tag.VISIT):
+        return both
+    # The label may say whom the rest is for: "patients with liver metastases: AST < 5 x ULN".
+    return Ambiguous(remarked(body, label, "softens") if said else body, both)
+
+
+def names_only_the_values(label: Tokens, body: Syntax) -> bool:
+    """Whether the label is like "adequate renal function", and the body has the numbers."""
+    said = [token for token in label if not _says_nothing(token)]
+    describes = all(
+        token.tag is Tag.QUALIFIER
+        or token.word in ("to", "by", "in", "for", "as")
+        or DESCRIPTIVE.issuperset(set(token.word.split()) - {"chronic"})
+        for token in said
+    )
+    is_list = has(label, Tag.OR, Tag.COMMA) and has(said, Tag.CONCEPT)
+    return describes and not is_list and any(isinstance(atom, Measure) for atom in atoms(body))
+
+
+def _says_nothing(token: Token) -> bool:
+    return token.tag in _SAY_NOTHING or token.word in _OF_ANY_LIST
+
+
+def _as_announced(body: Syntax, following: Token | None) -> Syntax:
+    if following is None or not following.sense or not isinstance(body, Join):
+        return body
+    if following.sense == "all":
+        return replace(body, operator="all")
+    some = replace(body, operator="any")
+    return remarked(some, [following], "narrows") if following.sense == "several" else some
+
+
+def _is_one_name(named: Syntax) -> bool:
+    return [type(atom) for atom in atoms(named)] == [Finding]
+
+
+def _are_values(body: Syntax) -> bool:
+    return all(isinstance(atom, Measure) for atom in atoms(body))
+
+
+def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) -> Syntax:
+    """An example is enough by itself only if the label asks for no more than its name."""
+    if isinstance(body, Framed) and isinstance(body.part, Join) and not _are_values(body):
+        body = replace(body, part=replace(body.part, operator="any"))
+    if any(isinstance(atom, Measure) for atom in atoms(named)):
+        return remarked(named, tokens, "softens")
+    if any(isinstance(atom, Opaque) for atom in atoms(named)):
+        either = Join("any", [body, opaque(said)])
+        return Remarked(either, opaque(said), "narrows")
+    judgements = [token for token in said if token.tag not in (Tag.CONCEPT, Tag.GROUP)]
+    is_dated = has(tokens, Tag.WINDOW, Tag.BOUND)
+    if not is_dated or has(judgements, Tag.WORD, Tag.OPINION):
+        body = remarked(body, judgements, "narrows")
+    if is_dated or has(tokens, Tag.QUALIFIER, Tag.DOUBT):
+        # "Heart disease, such as an infarction within 6 months" doesn't mean any heart disease.
+        named = remarked(named, tokens, "narrows")
+    return Join("any", [named, body])

@@ -1,0 +1,308 @@
+"""The grammar's own words. Diseases, drugs and tests are the terminology's.
+
+Phrases are parted by commas, and "(a|b)" stands for either word. A hyphen counts as a space.
+"""
+
+from vouchline_services.catalog.domain.grammar.tokens import Tag
+from vouchline_services.catalog.domain.word_sets import word_set
+
+PHRASES: dict[tuple[Tag, str], str] = {
+    (Tag.FILLER, ""): """
+        the, known, documented, confirmed, diagnosed, diagnosis, diagnoses, established, presence,
+        evidence, documentation, clinically (diagnosed|confirmed|documented),
+        clinical (diagnosis|evidence), medical diagnosis, physician diagnosed, definite, proven,
+        known to (have|be), suffer(|s|ing) from, (affected|accompanied) by, present(|s|ing) with,
+        diagnosed (with|as|as having), combined with, complicated (with|by), also, either, both,
+        inclusive, inclusively, included, all, only, their, his, her, they, he, she, itself,
+        (any|all) (type|types|kind|kinds|form|forms) of, of any (type|kind|form|cause|etiology),
+        of any (severity|grade|stage|origin), in any form, for any reason, (acute or chronic),
+        chronic or acute, etc, and so on, self reported, personal, occurrence, occurred, occurring,
+        experienced, experiencing, episode(|s), event(|s), underlying, coexisting, co existing,
+        comorbid, (pre existing|preexisting), existing, case(|s) of, status, eligible patients,
+        (regardless|irrespective) of (race|ethnicity),
+        (any|all) (race|races|ethnicity|ethnicities), (in|for|from|into) (this|the) (study|trial),
+        to participate, from participation, ®, ™, ", ', *
+    """,
+    (Tag.ARTICLE, ""): "a, an, any",
+    (Tag.OF, ""): "of",
+    (Tag.HAVE, ""): """
+        has, have, having, is, are, be, being, been, was, were, do, does, did, will be
+    """,
+    (Tag.HAVE, "past"): "had, suffered, suffered from",
+    (Tag.WHO, ""): "who, whose, that, which",
+    (Tag.PERSON, ""): """
+        patient(|s), subject(|s), participant(|s), individual(|s), person(|s), people,
+        volunteer(|s), those, anyone, pts, you, (patient|subject|participant) ' s
+    """,
+    (Tag.NOISE, ""): """
+        serum, plasma, blood, level(|s), value(|s), count(|s), concentration(|s), score(|s), scale,
+        performance (status|score|scale), ps, class(|es), classification, grade, functional, index,
+        measured, calculated, estimated, result(|s), test(|s|ing|ed), serology, laboratory,
+        resting, sitting, seated, supine, mean, average, interval, total, absolute,
+        (on|in) room air, at rest, most recent, rate, range, reading(|s), measurement(|s)
+    """,
+    (Tag.SEX, "female"): "female(|s), woman, women, girl(|s)",
+    (Tag.SEX, "male"): "male(|s), man, men, boy(|s)",
+    (Tag.SEX, "any"): """
+        (of |)(both|either|any|all) (sex|sexes|gender|genders),
+        (regardless|irrespective) of (|their )(sex|gender),
+        no (sex|gender) (limit|limitation|restriction|restrictions),
+        (sex|gender) (|is )(not limited|unlimited)
+    """,
+    (Tag.LIFE_STAGE, "adult"): "adult(|s)",
+    (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(s), adolescent(|s)",
+    (Tag.LIFE_STAGE, "other"): "infant(|s), elderly, older adults, young adults, newborn(|s)",
+    (Tag.AGE, ""): "age, aged, ages, aging, age (range|group), (the|an) age(|s) of",
+    (Tag.OLD, ""): "old, of age",
+    (Tag.AND, ""): "and, &, as well as, but, plus",
+    (Tag.OR, ""): "or, and / or, or / and, nor, and or",
+    (Tag.SLASH, ""): "/",
+    (Tag.WITH, ""): "with",
+    (Tag.WITHOUT, ""): "without, with no, in the absence of",
+    (Tag.NOT, ""): """
+        no, not, neither, absence of, free (of|from), lack of, none,
+        (don|doesn|haven|hasn|isn|aren) ' t
+    """,
+    (Tag.NOT, "never"): "never",
+    (Tag.NON, ""): "non",
+    (Tag.STOP, ""): ".",
+    (Tag.SEMICOLON, ""): ";",
+    (Tag.COLON, ""): ":",
+    (Tag.DASH, ""): "-, –, —, ~, --",
+    (Tag.FOLLOWING, "any"): """
+        (any|any one|either|one|1|at least one|at least 1) of (the following|these),
+        (one|1) or more of (the following|these), any of following, one of following,
+        (any|one|at least one|either) of the (below|followings)
+    """,
+    (Tag.FOLLOWING, "all"): "(all|both|each) (|of )(the following|these), all of the below",
+    (Tag.FOLLOWING, "several"): """
+        (|at least |any )(two|three|four|2|3|4) (|or more )of (the following|these)
+    """,
+    (Tag.FOLLOWING, ""): "(the |)following (criteria|conditions), the following, as follows, below",
+    (Tag.EXAMPLES, ""): """
+        such as, including, include(|s), e . g (|.), eg (|.), for (example|instance),
+        (including|includes|include) but not (limited|restricted) to, like, especially,
+        particularly, in particular, but not limited to
+    """,
+    (Tag.DEFINED, ""): """
+        (|as |is |are )(defined|evidenced|indicated|demonstrated|shown) (as|by),
+        (|as )defined (below|as follows), i . e (|.), ie (|.), namely, meaning, specifically
+    """,
+    (Tag.EXCEPT, ""): """
+        except, except for, excepting, other than, excluding, apart from, aside from,
+        with (|the )exception of, not including, but not, besides, exception(|s)
+    """,
+    (Tag.REGARDLESS, ""): """
+        with or without, with / without, (regardless|irrespective) of, whether or not, + / -, ±
+    """,
+    (Tag.UNLESS, ""): "unless",
+    (Tag.IF, ""): "if, when, provided, providing, (as|so) long as, in case of, in the presence of",
+    (Tag.MUST, ""): "must, should, shall, (need|needs|has|have) to, (is|are) required to",
+    (Tag.MUST, "not"): "(must|should|shall) not, (may not|cannot|can not) (have|be)",
+    (Tag.MUST, "after"): "(|is |are )(required|mandatory)",
+    (Tag.FORBIDDEN, ""): """
+        (|is |are |will be |should be |must be |were )(|also )(excluded|ineligible),
+        (|is |are |will be )(|also )not (eligible|allowed|permitted),
+        (is|are) (prohibited|exclusionary),
+        (will|may|can|should|must) not be (eligible|included|enrolled|allowed|permitted),
+        cannot (participate|be included|be enrolled), may not participate, exclude, exclusion of
+    """,
+    (Tag.ALLOWED, ""): """
+        (|is |are |will be )(|also )(allowed|permitted|acceptable|permissible),
+        (is|are|will) not (|be )(excluded|exclusionary|required|an exclusion),
+        not (required|specified), not (an exclusion criterion|excluded), may have (|had|received)
+    """,
+    (Tag.ELIGIBLE, ""): """
+        (is|are|will be|may be|remain) (|also |still )eligible,
+        (may|can|will) (|also |still )be (included|enrolled|considered),
+        (may|can) (participate|enroll)
+    """,
+    (Tag.CAVEAT, ""): "note, however, although, may, can, waived, otherwise, alternatively",
+    (Tag.HISTORY, ""): """
+        history, (medical|past|prior|previous|past medical|lifetime) history, hx, prior, previous,
+        previously, past, ever, former, lifetime, status post, in the past, at any time, undergone,
+        underwent, already, preceding
+    """,
+    (Tag.CURRENT, ""): """
+        current, currently, active, actively, ongoing, concurrent, concomitant, concurrently,
+        concomitantly, present, presently, now, at present, undergoing
+    """,
+    (Tag.FAMILY, ""): "family history, familial history",
+    (Tag.USE, ""): """
+        use, uses, using, usage, user(|s), taking, take(|s), receiving, receive(|s), on,
+        treatment(|s), therapy, therapies, medication(|s), drug(|s), agent(|s), intake,
+        (treatment|therapy|treated|medication) with, under treatment with, administration,
+        prescribed, medicine(|s), regimen(|s), procedure(|s), products
+    """,
+    (Tag.USE, "past"): "used, taken, received, receipt, (exposure|exposed) to, exposure",
+    (Tag.ALLERGY, ""): """
+        (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to),
+        (intolerance|intolerant|sensitivity) (to|of), intolerance,
+        (allergic|hypersensitivity) (reaction|reactions) (|to)
+    """,
+    (Tag.RESULT, "positive"): "(positive|positivity|seropositive|seropositivity) (|for)",
+    (Tag.RESULT, "negative"): "(negative|seronegative) (|for)",
+    (Tag.KIND, ""): """
+        acute, chronic, metastatic, recurrent, congenital, bilateral, idiopathic, allogeneic,
+        autologous, invasive, oral, topical, inhaled, intravenous
+    """,
+    (Tag.QUALIFIER, ""): """
+        severe, serious, significant, clinically (significant|relevant|important), uncontrolled,
+        (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
+        symptomatic, asymptomatic, untreated, treated, advanced, refractory, relapsed, progressive,
+        persistent, other, another, second, additional, systemic, regular, heavy, life threatening,
+        decompensated, adequately treated, curatively treated, healthy, relevant,
+        (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
+        locally advanced, unresectable, newly diagnosed, marked, excessive, long term, high dose,
+        primary, secondary, acquired, ambulatory, (inpatient|outpatient)(|s), hospitalized
+    """,
+    (Tag.QUALIFIER, "past"): "recent, recently",
+    (Tag.DOUBT, ""): """
+        suspected, suspicion, possible, probable, potential, risk, at risk, anti, pre, post,
+        pseudo, (require|requires|requiring|requirement|need|needs|needing) (|for|of),
+        (candidate|candidates|eligible|ineligible|suitable|indication|indicated|referred) for,
+        contraindicat(ion|ions|ed), (sign|signs|symptom|symptoms) of, naive, off, discontinue(|d),
+        failed, failure of, resistant to, since, after, before, prior to,
+        (scheduled|planned) (|for|to), anticipated, elective, partner(|s), donor(|s), mother(|s),
+        parent(|s), caregiver(|s), relative(|s), gestational, fetal
+    """,
+    (Tag.PREPOSITION, ""): """
+        in, at, by, for, from, to, due to, caused by, secondary to, during, within, as, per,
+        according to, despite, based on, involving, affecting, related to, associated with,
+        because, between, into, through, throughout, until, while, where, via
+    """,
+    (Tag.VISIT, ""): """
+        consent(|s|ed|ing), assent, icf, sign, signed, signing, signature,
+        (willing|unwilling)(|ness), willingly, voluntar(y|ily), agree(|s|d|ment|ing),
+        refus(e|es|al|ed|ing), declin(e|es),
+        (able|unable|ability|inability|capacity|incapacity|capability) to, able, unable,
+        (capable|incapable), cannot, can not, comply, (|non )complian(ce|t), noncomplian(ce|t),
+        adhere, cooperat(e|ion|ive), uncooperative, understand(|s|ing), comprehend, commit(|ment),
+        contracepti(on|ve method|ve methods|ve measures), birth control, abstinence, abstain,
+        refrain, (childbearing|child bearing|reproductive|fathering) (potential|age), wocbp,
+        fertile, condom(|s), pregnancy test(|s|ing),
+        (plan|plans|planning|intend|intends|intending|intention) (to|on|of),
+        (planning|planned) (|a )pregnancy, (wish|wishes|wishing|desire|desires|trying) to,
+        life expectancy, expected (survival|to survive|to live), speak(|s|ing|er|ers), fluen(t|cy),
+        english, language, literate, illiterate, read and write, smartphone, internet, telephone,
+        access to, available for, availability, transportation, reside(|s|nt|nts), residing,
+        (participation|participating|participated|enrolled|enrollment|enrolment) in, employee(|s),
+        investigational (drug|drugs|agent|agents|product|products|device|therapy|treatment),
+        investigational (medication|medications|medicinal), experimental (drug|drugs|therapy),
+        prisoner(|s), incarcerated, guardianship, legal (protection|incapacity), social security,
+        sexually active, (stable|heterosexual|monogamous|sexual) (relationship|partner),
+        (urine )drug (screen|screening|test)
+    """,
+    (Tag.OPINION, ""): """
+        opinion, judgment, judgement, discretion, deem(|s|ed), judge(|s|d),
+        (investigator|researcher|physician)(|s) (consider|believe|feel)(|s),
+        (considered|determined) by the (investigator|investigators|researcher|researchers),
+        unsuitable, not suitable, inappropriate, unfit, (interfere|interferes|interfering) with,
+        preclude(|s), precluding, jeopardi(ze|se), confound,
+        (would|could|might|may) (|adversely )(compromise|affect|limit|prevent|make|put|pose|place),
+        (would|could|might|may) (impair|increase|impact|contraindicate)
+    """,
+    (Tag.COMPARATOR, ">"): """
+        >, (greater|more|higher|longer|larger) than, above, over, exceed(|s|ing), in excess of,
+        beyond
+    """,
+    (Tag.COMPARATOR, ">="): """
+        ≥, >=, =>, > =, > / =, >/=, > or =, = or >, > or equal to, at least,
+        (greater|more|higher) (|than )or equal (to|than),
+        equal (|to )or (greater|more|higher) than, (equal|equal to|at) or (above|over),
+        (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below
+    """,
+    (Tag.COMPARATOR, "<"): "<, (less|lower|fewer|shorter|smaller) than, below, under",
+    (Tag.COMPARATOR, "<="): """
+        ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal to, at most, up to,
+        (less|lower) (|than )or equal (to|than), equal (|to )or (less|lower) than, not above,
+        (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
+        (no|not) (more|greater|higher|longer) than,
+        (|does |must |should )not (exceed|exceeding|to exceed)
+    """,
+    (Tag.COMPARATOR, "age >"): "older than",
+    (Tag.COMPARATOR, "age >="): """
+        older than or equal to, equal (|to )or older than, not younger than
+    """,
+    (Tag.COMPARATOR, "age <"): "younger than",
+    (Tag.COMPARATOR, "age <="): "younger than or equal to, (no|not) older than",
+    (Tag.COMPARATOR, "="): "=, equal to",
+    (Tag.OR_BEYOND, ">="): "(or|and) (more|greater|higher|above|over|up|longer), +",
+    (Tag.OR_BEYOND, "<="): "(or|and) (less|lower|below|under|fewer)",
+    (Tag.OR_BEYOND, "age >="): "(or|and) (older|elder)",
+    (Tag.OR_BEYOND, "age <="): "(or|and) younger",
+    (Tag.LIMIT, "ULN"): """
+        (|x|i)uln, (|x)unl, ulrr, upper (|normal |reference )(limit|limits),
+        upper (limit|level|range|bound)(|s) of (|the )(|institutional )normal (|range|value),
+        upper limit of (|the )reference range, upper limit normal, normal upper limit
+    """,
+    (Tag.LIMIT, "LLN"): """
+        lln, lower (|normal )(limit|limits),
+        lower (limit|limits) of (|the )(|institutional )normal (|range|value|values)
+    """,
+    (Tag.LIMIT, "normal"): """
+        (within|in) (|the )(|institutional )normal (|institutional )(limits|range|limit), wnl,
+        normal
+    """,
+    (Tag.TIME_UNIT, "years"): "year(|s), yr(|s), y, yo, y / o, y . o (|.)",
+    (Tag.TIME_UNIT, "months"): "month(|s), mo(|s)",
+    (Tag.TIME_UNIT, "weeks"): "week(|s), wk(|s)",
+    (Tag.TIME_UNIT, "days"): "day(|s)",
+    (Tag.TIME_UNIT, "hours"): "hour(|s), hr(|s), h",
+    (Tag.PRESSURE, ""): "(|arterial )blood pressure, bp",
+}
+
+_UP_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty"""
+_TENS = "thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: float(value) for value, word in enumerate(_UP_TO_TWENTY.split())} | {
+    word: 10.0 * tens for tens, word in enumerate(_TENS.split(), 3)
+}
+
+# The start of the trial, in the words that follow "at" or "before". It is taken to be now.
+ANCHORS = word_set(
+    """
+    screening screen enrollment enrolment enrolling enroll randomization randomisation baseline
+    registration entry entering inclusion consent consenting icf recruitment study trial visit dose
+    dosing day start starting initiation initiating enrolled participation administration
+    pre-screening v1 c1d1 protocol
+    """
+)
+ANCHOR_WORDS = ANCHORS | word_set(
+    """
+    the of time date signing signature sign informed form first 1st 1 0 initial drug drugs treatment
+    therapy medication intervention investigational product this period cycle on to into in planned
+    scheduled beginning receiving receipt providing giving obtaining written moment current present
+    clinical phase assessment evaluation imp agent
+    """
+)
+
+# How a value is obtained, in the words that follow "by" or "using".
+METHODS = word_set(
+    """
+    cockcroft cockroft gault ckd epi mdrd echocardiogram echocardiography echo muga ecg ekg
+    electrocardiogram oximetry fridericia laboratory
+    """
+)
+METHOD_WORDS = METHODS | word_set(
+    """
+    the a an or and formula equation method scan pulse local central standard modified ' s / 12 lead
+    2d transthoracic correction
+    """
+)
+
+# A heading made of these only names what the values after it measure.
+DESCRIPTIVE = word_set(
+    """
+    adequate inadequate normal abnormal acceptable sufficient good poor satisfactory impaired
+    reduced elevated low high preserved organ organs end vital renal kidney hepatic liver marrow
+    bone hematologic hematological haematological haematologic hematopoietic hematology coagulation
+    cardiac pulmonary function functions functioning reserve dysfunction impairment insufficiency
+    failure disease abnormality abnormalities parameters lab labs chemistry biochemistry routine
+    anemia anaemia thrombocytopenia neutropenia leukopenia obesity obese overweight underweight
+    morbid morbidly hypertension hypotension hyperkalemia hypokalemia hypercalcemia bradycardia
+    tachycardia glycemic control enzymes transaminases criteria requirements requirement meet meets
+    meeting met fulfill fulfilling obtained findings conditions system prolonged prolongation
+    examination weight baseline screening required initial demonstrate
+    """
+)

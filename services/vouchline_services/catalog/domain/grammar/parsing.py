@@ -1,0 +1,57 @@
+"""Parses a criterion with the items that stand under it."""
+
+from vouchline_services.catalog.domain.grammar.chunking import chunk
+from vouchline_services.catalog.domain.grammar.elaborations import Elaboration
+from vouchline_services.catalog.domain.grammar.grouping import group
+from vouchline_services.catalog.domain.grammar.sentences import combine, parse_sentences
+from vouchline_services.catalog.domain.grammar.syntax import (
+    Ambiguous,
+    Finding,
+    Join,
+    Syntax,
+    opaque,
+)
+from vouchline_services.catalog.domain.grammar.tagging import tag
+from vouchline_services.catalog.domain.grammar.tokens import Tag, Tokens, flat, has
+from vouchline_services.catalog.domain.layout.outline import Node
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+# Beyond these, a text is prose rather than a criterion, and is left for a person to read.
+_MOST_WORDS = 400
+_MOST_NESTING_WORDS = 24
+_NESTING = (
+    *(Tag.COLON, Tag.EXAMPLES, Tag.DEFINED, Tag.EXCEPT, Tag.UNLESS, Tag.WITH, Tag.WITHOUT, Tag.IF),
+    *(Tag.FORBIDDEN, Tag.ALLOWED, Tag.ELIGIBLE, Tag.PERSON, Tag.SEX, Tag.LIFE_STAGE, Tag.OPEN),
+)
+
+
+def parse_node(node: Node, terms: Terms) -> Syntax:
+    return _parsed(node, terms)[0]
+
+
+def _parsed(node: Node, terms: Terms) -> tuple[Syntax, Tokens]:
+    tokens = tag(node.text, terms)
+    if len(tokens) > _MOST_WORDS or sum(t.tag in _NESTING for t in tokens) > _MOST_NESTING_WORDS:
+        return opaque(tokens), tokens
+    tokens = group(chunk(tokens, terms), terms)
+    if not node.children:
+        return parse_sentences(tokens), tokens
+    parts, words = zip(*(_parsed(child, terms) for child in node.children), strict=True)
+    if tokens and not _announces_a_list(tokens):
+        return combine([parse_sentences(tokens), *parts], [tokens, *words]), tokens
+    body = combine(parts, words)
+    if not has(tokens, Tag.FOLLOWING) and tokens and _are_alternatives(body):
+        body = Ambiguous(Join("any", parts), body)
+    return parse_sentences(tokens, Elaboration(Tag.COLON, body, words[0])), tokens
+
+
+def _announces_a_list(tokens: Tokens) -> bool:
+    ends_open = tokens[-1].tag in (Tag.COLON, Tag.EXAMPLES, Tag.DEFINED, Tag.EXCEPT, Tag.WITH)
+    return ends_open or has(list(flat(tokens)), Tag.FOLLOWING) or tokens[-1].word == "either"
+
+
+def _are_alternatives(body: Syntax) -> bool:
+    """Under "diagnosis of:", a patient needs one of the diseases, not all of them."""
+    if not isinstance(body, Join):
+        return False
+    return sum(isinstance(part, Finding) for part in body.parts) > 1

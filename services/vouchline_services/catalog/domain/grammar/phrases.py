@@ -1,0 +1,236 @@
+"""Reads one item of a list: the thing it names, and what the words around that do to it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from vouchline_services.catalog.domain.grammar.lexicon import DESCRIPTIVE
+from vouchline_services.catalog.domain.grammar.syntax import Frame
+from vouchline_services.catalog.domain.grammar.times import duration_of
+from vouchline_services.catalog.domain.grammar.tokens import (
+    EMPTY,
+    JOINERS,
+    Bound,
+    Tag,
+    Token,
+    Tokens,
+    has,
+)
+from vouchline_services.catalog.domain.word_sets import word_set
+
+Role = Literal["use", "allergy", "family"]
+
+_ROLES: dict[Tag, Role] = {Tag.USE: "use", Tag.ALLERGY: "allergy", Tag.FAMILY: "family"}
+_IGNORED = {*EMPTY, *JOINERS, Tag.NOISE, Tag.COLON, Tag.PRESSURE, Tag.FOLLOWING, Tag.MUST}
+_GENERIC_NOUNS = word_set(
+    "disease diseases disorder disorders condition conditions syndrome illness virus"
+)
+# They narrow which value counts. Any other unknown word may make it another analyte: "urine".
+_OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic trough")
+_ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
+
+
+@dataclass
+class Phrase:
+    tokens: Tokens
+    name: Token | None = None
+    analyte: Token | None = None
+    bound: Bound | None = None
+    result: str | None = None
+    people: list[Token] = field(default_factory=list)
+    frame: Frame = Frame()
+    # The part of the frame that stands after the name, and so may reach back along the list.
+    trailing: Frame = Frame()
+    kinds: list[Token] = field(default_factory=list)
+    qualifiers: list[Token] = field(default_factory=list)
+    # Unknown words before the name.
+    adjectives: list[Token] = field(default_factory=list)
+    # Unknown words after it, from "that", "due to" or "requiring" on.
+    tail: Tokens = ()
+    # Words of its neighbours that may apply to it too.
+    borrowed: list[Tokens] = field(default_factory=list)
+    brackets: list[Token] = field(default_factory=list)
+    # "known or suspected": more than the name says.
+    widened_by: Token | None = None
+    is_negated: bool = False
+    is_opaque: bool = False
+    # The name is only part of something else, as in "insulin pump".
+    is_compound: bool = False
+
+    @property
+    def has_head(self) -> bool:
+        return bool(self.name or self.analyte or self.people)
+
+    @property
+    def has_own_lead(self) -> bool:
+        """Whether it starts afresh, and so takes nothing from the items before it."""
+        for token in self.tokens:
+            if token.tag in (Tag.HISTORY, Tag.CURRENT, Tag.HAVE, Tag.PERSON, *_ROLES):
+                return True
+            if token.word in ("known", "any", "presence", "evidence", "diagnosis"):
+                return True
+            if token.tag not in EMPTY:
+                return False
+        return False
+
+
+def read_phrase(tokens: Tokens) -> Phrase:
+    phrase = Phrase(tokens)
+    for at, token in enumerate(tokens):
+        following = tokens[at + 1] if at + 1 < len(tokens) else None
+        is_complete = bool(phrase.name or (phrase.analyte and (phrase.bound or phrase.result)))
+        if _take_known(phrase, token, following, is_complete):
+            continue
+        if is_complete or (phrase.people and not phrase.adjectives and token.tag is not Tag.WORD):
+            _take_tail(phrase, tokens, at)
+            break
+        if token.tag in (Tag.WORD, Tag.LIMIT, Tag.NUMBER) and not phrase.analyte:
+            phrase.adjectives.append(token)
+        elif token.sense == "or known":
+            phrase.widened_by = token
+        elif not (at == 0 and token.word in ("to", "with")):
+            phrase.is_opaque = True
+    _settle(phrase)
+    return phrase
+
+
+def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after: bool) -> bool:
+    if token.tag in (Tag.OF, Tag.HAVE, Tag.WHO) and phrase.adjectives and not is_after:
+        # "Complications of diabetes" is not diabetes.
+        return False
+    if frame := _frame_of(token):
+        phrase.is_opaque |= _clash(frame, phrase.frame)
+        phrase.frame = _with_frame(phrase.frame, frame)
+        phrase.trailing = frame.inside(phrase.trailing) if is_after else phrase.trailing
+        if token.tag is Tag.QUALIFIER:
+            phrase.qualifiers.append(token)
+        return True
+    match token.tag:
+        case Tag.CONCEPT:
+            return _take_concept(phrase, token)
+        case Tag.BOUND:
+            return _take_bound(phrase, token)
+        case Tag.RESULT if phrase.result is None:
+            phrase.result = token.sense
+        case Tag.SEX | Tag.AGES | Tag.LIFE_STAGE:
+            phrase.is_opaque |= token.tag is Tag.AGES and bool(phrase.adjectives) and not is_after
+            phrase.people.append(token)
+        case Tag.GROUP:
+            phrase.brackets.append(token)
+        case Tag.KIND if not is_after or following is None:
+            phrase.kinds.append(token)
+        case Tag.QUALIFIER if not is_after:
+            phrase.qualifiers.append(token)
+        case Tag.NON if following and following.concept and " " not in following.word:
+            phrase.is_negated = True
+        case Tag.NON if not is_after:
+            phrase.adjectives.append(token)
+            phrase.is_opaque |= bool(following and following.concept)
+        case Tag.PREPOSITION if following and following.tag in (Tag.SEX, Tag.LASTING):
+            pass
+        case Tag.WORD if is_after and token.word in _GENERIC_NOUNS:
+            pass
+        case _:
+            return token.tag in _IGNORED
+    return True
+
+
+def _frame_of(token: Token) -> Frame | None:
+    is_past = token.tag is Tag.HISTORY or token.sense == "past"
+    timing: Literal["ever", "active"] | None = (
+        "ever" if is_past else "active" if token.tag is Tag.CURRENT else None
+    )
+    frame = Frame(
+        timing,
+        _ROLES.get(token.tag),
+        token.duration if token.tag is Tag.WINDOW else None,
+        token.duration if token.tag is Tag.LASTING else None,
+    )
+    return None if frame == Frame() else frame
+
+
+def _clash(new: Frame, old: Frame) -> bool:
+    # "Allergy to sulfa drugs" has a word of use in it, but "use of or allergy to" means both.
+    roles_clash = old.role == "use" and new.role == "family"
+    return roles_clash or bool(new.window and old.window) or bool(new.lasting and old.lasting)
+
+
+def _with_frame(old: Frame, new: Frame) -> Frame:
+    frame = old.inside(new)
+    if new.role == "allergy":
+        frame = replace(frame, role="allergy")
+    return replace(frame, timing="active") if new.timing == "active" else frame
+
+
+def _take_concept(phrase: Phrase, token: Token) -> bool:
+    if token.is_analyte:
+        if phrase.analyte:
+            return False
+        phrase.analyte = token
+        return True
+    if phrase.name:
+        if phrase.name.end + 1 < token.start:
+            return False
+        phrase.adjectives.append(phrase.name)
+        phrase.is_opaque |= phrase.is_negated
+    phrase.name = token
+    return True
+
+
+def _take_bound(phrase: Phrase, token: Token) -> bool:
+    bound = token.bound
+    if bound is None or phrase.bound:
+        return False
+    if phrase.name and not phrase.analyte:
+        # "Diabetes > 5 years"
+        lasting = duration_of(bound.low) if bound.low and not bound.high else None
+        phrase.frame = replace(phrase.frame, lasting=phrase.frame.lasting or lasting)
+        return lasting is not None
+    phrase.bound = bound
+    return True
+
+
+def _take_tail(phrase: Phrase, tokens: Tokens, at: int) -> None:
+    first, before = tokens[at], tokens[at - 1]
+    is_participle = first.word.endswith(("ing", "ed", "ly", "able")) or first.word in _ADVERBS
+    is_attached = before.end == first.start - 1 and first.source[before.end] == "-"
+    is_noun = first.tag in (Tag.WORD, Tag.CONCEPT) and (is_attached or not is_participle)
+    if is_noun and phrase.name and before.tag in (Tag.CONCEPT, Tag.USE, Tag.NOISE):
+        phrase.is_opaque = phrase.is_compound = True
+    if first.tag in (Tag.WORD, Tag.SLASH) and before.bound and _lacks_a_unit(before.bound):
+        phrase.is_opaque |= not is_participle and first.word not in _GENERIC_NOUNS
+    while tokens[at - 1].tag in (Tag.WHO, Tag.OF, Tag.HAVE, Tag.COMMA, Tag.ARTICLE):
+        at -= 1
+    phrase.tail = tokens[at:]
+    if has(phrase.tail, Tag.WINDOW, Tag.HISTORY):
+        phrase.frame = phrase.frame.inside(Frame(timing="ever"))
+
+
+def _lacks_a_unit(bound: Bound) -> bool:
+    return all(end is None or end.unit is None for end in (bound.low, bound.high))
+
+
+def _settle(phrase: Phrase) -> None:
+    """Decides what can be decided only when the whole item has been read."""
+    if phrase.name and phrase.bound and not phrase.analyte:
+        # A grade or a dose: "grade 2 neuropathy".
+        phrase.adjectives += [token for token in phrase.tokens if token.tag is Tag.BOUND]
+        phrase.bound = None
+    if phrase.analyte and not phrase.name:
+        words = phrase.adjectives
+        phrase.adjectives = [token for token in words if token.word not in DESCRIPTIVE]
+        phrase.is_opaque |= any(token.word not in _OF_A_SAMPLE for token in phrase.adjectives)
+    if phrase.name and phrase.result and not phrase.analyte:
+        phrase.is_negated ^= phrase.result == "negative"
+        phrase.result = None
+    if not (phrase.has_head or phrase.bound or phrase.brackets):
+        phrase.is_opaque = True
+    if phrase.adjectives and not (phrase.name or phrase.analyte):
+        phrase.is_opaque = True
+
+
+def frame_in(tokens: Tokens) -> Frame:
+    """What a label says of everything under it: "use within 30 days of any of the following"."""
+    frame = Frame()
+    for token in tokens:
+        frame = _with_frame(frame, _frame_of(token) or Frame())
+    return frame

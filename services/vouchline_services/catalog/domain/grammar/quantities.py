@@ -1,0 +1,189 @@
+"""Reads a bound: "at least 9 g/dL", "7-10%", "> 18 and < 65 years", "2.5 x ULN", "III or IV"."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from vouchline_services.catalog.domain.grammar.tokens import Amount, Bound, Cursor, Tag
+from vouchline_shared.clinical.terms.vocabulary import Analyte
+
+TIME_UNITS = ("hours", "days", "weeks", "months", "years")
+LIMITS = ("ULN", "LLN")
+
+_TIMES = ("x", "×", "*", "times", "time", "fold", "folds")
+_BEFORE_A_LIMIT = ("the", "of", "institutional", "institution", "'", "s", "local", "laboratory")
+_MULTIPLES = {"twice": 2.0, "double": 2.0, "thrice": 3.0}
+_GRADE = re.compile(r"(iv|i{1,3}|[0-9])([a-c][0-9]?)?")
+_RANKS = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
+_LETTERS = {"a": 1, "b": 2, "c": 3}
+
+
+class _End(NamedTuple):
+    amount: Amount
+    # ">", ">=", "<", "<=", "=", or "" when none is written.
+    relation: str
+
+
+@dataclass
+class BoundReader:
+    """Reads once, from the cursor. `analyte` is the one whose units and grades may be meant."""
+
+    cursor: Cursor
+    analyte: Analyte | None
+    # Set when the words themselves speak of age: "older than", "years old".
+    is_age: bool = False
+    _has_subgrade: bool = False
+
+    def read(self) -> Bound | None:
+        bound = self._normal_range() or self._range()
+        return bound and replace(bound, is_finer_than_scale=self._has_subgrade)
+
+    def _normal_range(self) -> Bound | None:
+        token = self.cursor.peek(Tag.LIMIT)
+        if token and token.sense == "normal" and token.word != "normal" and self.analyte:
+            self.cursor.take()
+            return Bound(Amount(1, "LLN"), Amount(1, "ULN"))
+        return None
+
+    def _range(self) -> Bound | None:
+        opens = self.cursor.take("between", "from") is not None
+        first = self._end()
+        if first is None:
+            return None
+        resume = self.cursor.at
+        if bound := self._second_end(first, opens):
+            return bound
+        self.cursor.at = resume
+        return self._enumeration(first) if first.relation in ("", "=") else _one_sided(first)
+
+    def _second_end(self, first: _End, opens: bool) -> Bound | None:
+        self.cursor.take(Tag.COMMA)
+        spans = self.cursor.take("to", Tag.DASH, "through", "until")
+        link = self.cursor.take("and", "but", "&", Tag.OR)
+        if self.cursor.take(Tag.AGE):
+            self.is_age = True
+        second = self._end()
+        if second is None:
+            return None
+        low, high = (first, second) if second.relation[:1] != ">" else (second, first)
+        is_opposed = low.relation[:1] == ">" and high.relation[:1] == "<"
+        is_span = (spans or (opens and link)) and low is first and high.relation[:1] != ">"
+        if not (is_opposed or (is_span and low.relation[:1] != "<")):
+            return None
+        low_amount, high_amount = _sharing_a_unit(low.amount, high.amount)
+        if low_amount.unit == high_amount.unit and low_amount.value > high_amount.value:
+            # "< 18 or > 65" is two bounds. Karnofsky scores are often written from the top.
+            is_descending = not (low.relation or high.relation)
+            return Bound(high_amount, low_amount) if is_descending else None
+        return Bound(low_amount, high_amount, low.relation == ">", high.relation == "<")
+
+    def _enumeration(self, first: _End) -> Bound:
+        """Consecutive grades, as in "0, 1 or 2"."""
+        last = first.amount
+        while self._is_ordinal:
+            resume = self.cursor.at
+            following = self._amount() if self.cursor.skip(Tag.COMMA, Tag.OR, "and", "/") else None
+            if following is None or following.value - last.value not in (0, 1):
+                self.cursor.at = resume
+                break
+            last = following
+        if beyond := self.cursor.take(Tag.OR_BEYOND):
+            return _one_sided(_End(first.amount, self._relation(beyond.sense)))
+        return Bound(first.amount, last)
+
+    def _end(self) -> _End | None:
+        comparator = self.cursor.take(Tag.COMPARATOR)
+        relation = self._relation(comparator.sense) if comparator else ""
+        if comparator and self.cursor.take("to", Tag.AGE):
+            self.is_age |= self.cursor.last.tag is Tag.AGE
+        amount = self._amount() or (self._limit(1) if comparator else None)
+        if amount is None:
+            return None
+        if beyond := self.cursor.take(Tag.OR_BEYOND):
+            relation = self._relation(beyond.sense)
+            amount = amount if amount.unit else self._with_unit(amount.value)
+        if self.cursor.take(Tag.OLD):
+            self.is_age = True
+        return _End(amount, relation)
+
+    def _relation(self, sense: str) -> str:
+        self.is_age |= sense.startswith("age ")
+        return sense.removeprefix("age ")
+
+    def _amount(self) -> Amount | None:
+        if self._is_ordinal and (grade := self._grade()):
+            return grade
+        if multiple := self.cursor.take(*_MULTIPLES):
+            return self._limit(_MULTIPLES[multiple.word], is_multiple=True)
+        number = self.cursor.take(Tag.NUMBER)
+        if number is None:
+            return None
+        ahead = self.cursor.fork()
+        # "three (3) months" says it twice.
+        if ahead.take(Tag.OPEN) and ahead.take(f"{number.number:g}") and ahead.take(Tag.CLOSE):
+            self.cursor.at = ahead.at
+        return self._with_unit(number.number)
+
+    def _with_unit(self, value: float) -> Amount:
+        if multiple := self._limit(value):
+            return multiple
+        last = self.cursor.last
+        if self.analyte and (unit := self.analyte.unit_at(last.source, last.end)):
+            self.cursor.skip_to(unit[1])
+            return Amount(value, unit[0])
+        if time_unit := self.cursor.take(Tag.TIME_UNIT):
+            self.is_age |= time_unit.word in ("yo", "y / o", "y . o", "y . o .")
+            if self.cursor.take(Tag.OLD):
+                self.is_age = True
+            return Amount(value, time_unit.sense)
+        return Amount(value)
+
+    def _limit(self, multiple: float, is_multiple: bool = False) -> Amount | None:
+        ahead = self.cursor.fork()
+        is_multiple |= ahead.skip(*_TIMES)
+        if is_multiple:
+            ahead.take("above", "over", "higher than", "greater than")
+        ahead.skip(*_BEFORE_A_LIMIT)
+        limit = ahead.take(Tag.LIMIT)
+        if limit is None or (limit.sense == "normal" and not is_multiple):
+            return None
+        self.cursor.at = ahead.at
+        self.cursor.take("value", "values", "range")
+        if ahead.take(Tag.OPEN) and ahead.take(Tag.LIMIT) and ahead.take(Tag.CLOSE):
+            self.cursor.at = ahead.at
+        return Amount(multiple, "ULN" if limit.sense == "normal" else limit.sense)
+
+    def _grade(self) -> Amount | None:
+        ahead = self.cursor.fork()
+        ahead.take("class", "stage", "grade")
+        token = ahead.take()
+        if token is None or self.analyte is None:
+            return None
+        if self.analyte.id == "child_pugh_class":
+            rank = _LETTERS.get(token.word)
+        elif found := _GRADE.fullmatch(token.word):
+            rank = _RANKS.get(found[1]) or int(found[1])
+            letter = ahead.peek("a", "b", "c")
+            is_split = letter is not None and letter.start == token.end
+            ahead.at += is_split
+            self._has_subgrade |= bool(found[2]) or is_split
+        else:
+            rank = None
+        if rank is None:
+            return None
+        self.cursor.at = ahead.at
+        return Amount(rank) if token.tag is not Tag.NUMBER else self._with_unit(rank)
+
+    @property
+    def _is_ordinal(self) -> bool:
+        return self.analyte is not None and self.analyte.kind == "ordinal"
+
+
+def _one_sided(end: _End) -> Bound:
+    if end.relation.startswith(">"):
+        return Bound(low=end.amount, low_open=end.relation == ">")
+    return Bound(high=end.amount, high_open=end.relation == "<")
+
+
+def _sharing_a_unit(low: Amount, high: Amount) -> tuple[Amount, Amount]:
+    return replace(low, unit=low.unit or high.unit), replace(high, unit=high.unit or low.unit)

@@ -1,0 +1,246 @@
+"""Parses a criterion's sentences: what each does with its clause, and how they combine."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vouchline_services.catalog.domain.grammar.clauses import parse_clause, parse_demand
+from vouchline_services.catalog.domain.grammar.elaborations import Elaboration
+from vouchline_services.catalog.domain.grammar.syntax import (
+    Ambiguous,
+    Demographic,
+    Excepted,
+    Measure,
+    Negated,
+    Opaque,
+    Operator,
+    Permission,
+    Syntax,
+    atoms,
+    joined,
+    opaque,
+    remarked,
+)
+from vouchline_services.catalog.domain.grammar.tokens import (
+    EMPTY,
+    JOINERS,
+    Tag,
+    Token,
+    Tokens,
+    flat,
+    has,
+    position_of,
+    written,
+)
+from vouchline_services.catalog.domain.layout.headings import is_topic
+
+_PUNCTUATION = {*JOINERS, Tag.STOP, Tag.SEMICOLON, Tag.COLON, Tag.DASH}
+_STANCES = (Tag.FORBIDDEN, Tag.ALLOWED, Tag.ELIGIBLE)
+_LIFT = (Tag.CAVEAT, Tag.IF, Tag.EXCEPT, Tag.UNLESS, Tag.ALLOWED, Tag.ELIGIBLE)
+_REFER_BACK = ("this", "these", "such", "for", "in", "only", "defined as", "is defined as")
+_ABBREVIATIONS = ("vs", "approx", "incl", "dr", "st", "no", "inc", "resp", "max", "min", "ex")
+
+
+def parse_sentences(tokens: Tokens, more: Elaboration | None = None) -> Syntax:
+    """`more` is a list that stands under the text, and spells out its last sentence."""
+    sentences = _sentences(tokens)
+    if not sentences:
+        return more.body if more else opaque(tokens)
+    parts = [_sentence(sentence, None) for sentence in sentences[:-1]]
+    parts.append(_sentence(sentences[-1], more))
+    return combine(parts, sentences)
+
+
+def combine(
+    parts: Sequence[Syntax], words: Sequence[Tokens], operator: Operator = "list"
+) -> Syntax:
+    """Joins statements. One that permits something, or may do so, limits the others instead."""
+    statements: list[Syntax] = []
+    limits: list[tuple[Syntax, Tokens]] = []
+    for part, tokens in zip(parts, words, strict=True):
+        if isinstance(part, Permission) or (statements and _may_lift(part, tokens)):
+            limits.append((part, tokens))
+        else:
+            statements.append(part)
+        if _ends_or_starts_with_or(tokens):
+            operator = "any"
+    if not statements:
+        return parts[0] if len(parts) == 1 else joined("list", parts)
+    syntax = joined(operator, statements)
+    for part, tokens in limits:
+        if isinstance(part, Permission):
+            syntax = Excepted(syntax, part.subject, part.words)
+        else:
+            syntax = remarked(syntax, tokens, "softens")
+    return syntax
+
+
+def _may_lift(part: Syntax, tokens: Tokens) -> bool:
+    if not tokens:
+        return False
+    if tokens[0].tag in _LIFT or tokens[0].word in _REFER_BACK:
+        return True
+    is_unknown = any(isinstance(atom, Opaque) and not atom.needs_visit for atom in atoms(part))
+    return is_unknown and has(list(flat(tokens)), Tag.CAVEAT, Tag.DEFINED)
+
+
+def _ends_or_starts_with_or(tokens: Tokens) -> bool:
+    said = [token for token in tokens if token.tag not in _PUNCTUATION or token.tag is Tag.OR]
+    return bool(said) and Tag.OR in (said[0].tag, said[-1].tag)
+
+
+def _sentences(tokens: Tokens) -> list[Tokens]:
+    sentences: list[list[Token]] = [[]]
+    for at, token in enumerate(tokens):
+        before = tokens[at - 1] if at else None
+        if token.tag is Tag.STOP and not (before and before.word in _ABBREVIATIONS):
+            sentences.append([])
+            continue
+        if before and _runs_on(before, token, tokens[at + 1 :]):
+            sentences.append([])
+        sentences[-1].append(replace(token, tag=Tag.FILLER) if token.tag is Tag.STOP else token)
+    return [s for s in sentences if any(token.tag not in _PUNCTUATION - {Tag.OR} for token in s)]
+
+
+def _runs_on(before: Token, token: Token, rest: Tokens) -> bool:
+    """Older records run sentences together: "Bilirubin < 2 mg/dL Creatinine < 1.5 No asthma"."""
+    if before.tag in {*_PUNCTUATION, *EMPTY, Tag.WITH, Tag.EXAMPLES, Tag.DEFINED, Tag.MUST}:
+        return False
+    is_capitalised = token.source[token.start : token.end].istitle()
+    if is_capitalised and (
+        token.tag is Tag.NOT or has(rest[:1], Tag.COLON) and is_topic(token.word)
+    ):
+        return before.tag is not Tag.PERSON and not is_topic(before.word)
+    return before.tag is Tag.BOUND and token.is_analyte and has(rest[:2], Tag.BOUND)
+
+
+def _trimmed(tokens: Tokens) -> Tokens:
+    start, end = 0, len(tokens)
+    while start < end and tokens[start].tag in _PUNCTUATION:
+        start += 1
+    while start < end and tokens[end - 1].tag in _PUNCTUATION:
+        end -= 1
+    return tokens[start:end]
+
+
+def _sentence(tokens: Tokens, more: Elaboration | None) -> Syntax:
+    tokens = _trimmed(tokens)
+    colon, semicolon = _label_end(tokens), position_of(tokens, Tag.SEMICOLON)
+    if semicolon is not None and (colon is None or semicolon < colon):
+        return _parted_by_semicolons(tokens, more)
+    if colon is None:
+        return _statement(tokens, more)
+    label, rest = tokens[:colon], tokens[colon + 1 :]
+    body = _sentence(rest, more)
+    if is_topic(written(label)) and not has(label, Tag.CURRENT, Tag.HISTORY, Tag.ALLERGY):
+        return body
+    if isinstance(body, Permission):
+        return replace(body, words=opaque(tokens))
+    return _statement(label, Elaboration(Tag.COLON, body, rest))
+
+
+def _label_end(tokens: Tokens) -> int | None:
+    """A colon after a label, but not one between a name and its value: "HbA1c: 7-10%"."""
+    for at, token in enumerate(tokens[:-1]):
+        gives_a_value = tokens[at + 1].tag in (Tag.BOUND, Tag.RESULT) and has(
+            tokens[:at], Tag.CONCEPT
+        )
+        if token.tag is Tag.COLON and not gives_a_value:
+            return at
+    return None
+
+
+def _parted_by_semicolons(tokens: Tokens, more: Elaboration | None) -> Syntax:
+    at = position_of(tokens, Tag.SEMICOLON) or 0
+    first, rest = tokens[:at], tokens[at + 1 :]
+    own_words = (Tag.NOT, Tag.MUST, Tag.HAVE, Tag.BOUND, Tag.COLON, Tag.PERSON, Tag.AGES, Tag.VISIT)
+    if not has(rest, *own_words, *_STANCES, *_LIFT) and not has(first, Tag.BOUND, Tag.AGES):
+        # They only part the items of one list: "no history of A; B; or C".
+        commas = [replace(t, tag=Tag.COMMA) if t.tag is Tag.SEMICOLON else t for t in tokens]
+        return _statement(commas, more)
+    pieces: list[Tokens] = [first]
+    while (at := position_of(rest, Tag.SEMICOLON) or 0) and not has(rest[:at], Tag.COLON):
+        pieces.append(rest[:at])
+        rest = rest[at + 1 :]
+    pieces.append(rest)
+    parts = [_sentence(piece, more if piece is rest else None) for piece in pieces]
+    return combine(parts, pieces)
+
+
+def _statement(tokens: Tokens, more: Elaboration | None) -> Syntax:
+    tokens = _trimmed(tokens)
+    exception, stance = position_of(tokens, Tag.EXCEPT, Tag.UNLESS), position_of(tokens, *_STANCES)
+    if exception is not None and (stance is None or tokens[stance].tag is Tag.FORBIDDEN):
+        return _with_exception(tokens, exception, stance, more)
+    if stance is not None:
+        return _with_stance(tokens, stance, more)
+    if tokens and (tokens[0].tag is Tag.IF or tokens[0].word in ("for", "in")):
+        return _with_condition(tokens, more)
+    link = position_of(tokens, Tag.EXAMPLES, Tag.DEFINED)
+    if link is not None and not _is_only_announcing(tokens[link + 1 :]):
+        rest = tokens[link + 1 :]
+        more = Elaboration(tokens[link].tag, _statement(rest, more), rest)
+        tokens = _trimmed(tokens[:link])
+    elif link is not None:
+        more = more and replace(more, link=tokens[link].tag)
+        tokens = [*_trimmed(tokens[:link]), *tokens[link + 1 :]]
+    return _with_modal(tokens, more)
+
+
+def _is_only_announcing(tokens: Tokens) -> bool:
+    return all(token.tag in {*EMPTY, Tag.FOLLOWING, Tag.NOISE} for token in tokens)
+
+
+def _with_modal(tokens: Tokens, more: Elaboration | None) -> Syntax:
+    modal = position_of(tokens, Tag.MUST)
+    if modal is None or has(tokens[max(0, modal - 1) : modal], Tag.WHO):
+        clause = parse_clause(tokens, parse_sentences, more)
+        if tokens and tokens[0].word == "no" and not isinstance(clause, Opaque):
+            # Among exclusions, "no diabetes" is as often a demand put in the wrong list.
+            return Ambiguous(clause, remarked(clause, tokens, "softens"))
+        return clause
+    if tokens[modal].sense == "after":
+        demand = parse_clause(tokens, parse_sentences, more)
+    else:
+        demand = parse_demand(tokens, modal, parse_sentences, more)
+    return demand if isinstance(demand, Opaque) else Ambiguous(demand, Negated(demand))
+
+
+def _with_exception(
+    tokens: Tokens, at: int, stance: int | None, more: Elaboration | None
+) -> Syntax:
+    # In "patients with A, other than B, are excluded", the exception stands inside the sentence.
+    end = stance if stance is not None and stance > at else len(tokens)
+    main, exception = [*tokens[:at], *tokens[end:]], tokens[at:end]
+    excepted = _statement(exception[1:], more)
+    if at == 0:
+        return Permission(excepted, opaque(tokens)) if end == len(tokens) else opaque(tokens)
+    return Excepted(_statement(main, None), excepted, opaque(exception))
+
+
+def _with_stance(tokens: Tokens, at: int, more: Elaboration | None) -> Syntax:
+    before, verb, after = tokens[:at], tokens[at], tokens[at + 1 :]
+    if all(token.tag in {*EMPTY, Tag.CAVEAT, Tag.COMMA} for token in before):
+        before, after = after[1:] if has(after[:1], Tag.IF) else after, ()
+    subject = _statement([token for token in before if token.tag is not Tag.CAVEAT], more)
+    proviso = () if all(token.tag in EMPTY for token in after) else after
+    if verb.tag is Tag.FORBIDDEN:
+        is_a_reason = bool(proviso) and proviso[0].word in ("because", "due to", "since", "as")
+        forbidden = remarked(subject, () if is_a_reason else proviso, "narrows")
+        return Ambiguous(Negated(forbidden), forbidden)
+    says_who = all(isinstance(atom, Demographic | Measure) for atom in atoms(subject))
+    if verb.tag is Tag.ELIGIBLE and says_who and not proviso:
+        return Ambiguous(remarked(subject, _doubt(subject, verb), "softens"), opaque(tokens))
+    return Permission(remarked(subject, proviso, "narrows"), opaque(tokens))
+
+
+def _doubt(subject: Syntax, verb: Token) -> Tokens:
+    """That one group is eligible doesn't say that others aren't. Nobody is outside both sexes."""
+    is_everyone = all(isinstance(a, Demographic) and a.token.sense == "any" for a in atoms(subject))
+    return () if is_everyone else [verb]
+
+
+def _with_condition(tokens: Tokens, more: Elaboration | None) -> Syntax:
+    comma = position_of(tokens, Tag.COMMA)
+    if comma is None:
+        return remarked(more.body, tokens, "softens") if more else opaque(tokens)
+    return remarked(_statement(tokens[comma + 1 :], more), tokens[:comma], "softens")

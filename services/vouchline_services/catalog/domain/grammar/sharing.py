@@ -1,0 +1,170 @@
+"""Shares words along a list: in "history of A or B within a year", both ends apply to both."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vouchline_services.catalog.domain.grammar.phrases import Phrase
+from vouchline_services.catalog.domain.grammar.syntax import Frame
+from vouchline_services.catalog.domain.grammar.tokens import Tag, Token, Tokens, flat, has
+
+# After one of these, a list may be the object of the words before it: "risk of A or B".
+_OPEN_A_SCOPE = (Tag.PREPOSITION, Tag.OF, Tag.DOUBT, Tag.VISIT, Tag.OPINION, Tag.WHO, Tag.IF)
+_OPEN_A_CLAUSE = (Tag.WHO, Tag.OPINION, Tag.VISIT, Tag.IF, Tag.WITHOUT, Tag.NOT, Tag.REGARDLESS)
+_CAUSES = ("due to", "caused by", "secondary to", "from", "related to", "associated with", "for")
+
+
+def share_words(phrases: Sequence[Phrase], joiners: Sequence[Token]) -> None:
+    """`joiners[i]` stands between `phrases[i]` and the next."""
+    is_governed = False
+    for previous, joiner, phrase in zip(phrases, joiners, phrases[1:], strict=False):
+        _lend_forward(previous, joiner, phrase)
+        is_governed = (is_governed and previous.is_opaque) or _governs(previous, joiner, phrase)
+        is_governed &= not _stands_alone(phrase, previous)
+        phrase.is_opaque |= is_governed
+    for at in range(len(phrases) - 1, 0, -1):
+        is_mid_list = joiners[at - 1].tag is Tag.COMMA and at < len(phrases) - 1
+        _lend_back(phrases[at], phrases[:at], is_mid_list)
+
+
+def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
+    if phrase.bound and not (phrase.analyte or phrase.name):
+        phrase.analyte = previous.analyte
+        phrase.is_opaque |= previous.is_opaque
+    if phrase.analyte and not (phrase.bound or phrase.result) and _leads_with_result(previous):
+        phrase.result = previous.result
+    if phrase.has_own_lead and not _adds_only_a_role(phrase):
+        return
+    leading = Frame(
+        previous.frame.timing,
+        previous.frame.role if _same_domain(previous, phrase) or not previous.name else None,
+        None if previous.trailing.window else previous.frame.window,
+    )
+    if previous.frame.role == "family":
+        leading = replace(leading, role="family")
+    phrase.frame = phrase.frame.inside(leading)
+    if not phrase.name:
+        return
+    phrase.widened_by = phrase.widened_by or previous.widened_by
+    if _leads_with_result(previous) and previous.is_negated:
+        phrase.is_negated = True
+    phrase.qualifiers = phrase.qualifiers or previous.qualifiers
+    is_close = joiner.tag is not Tag.COMMA and not joiner.sense
+    if is_close and previous.name and not (phrase.adjectives or phrase.kinds):
+        phrase.adjectives = [*previous.adjectives, *previous.kinds]
+        if _may_share_a_site(previous.name, phrase.name):
+            phrase.borrowed.append([previous.name])
+
+
+def _adds_only_a_role(phrase: Phrase) -> bool:
+    """In "prior surgery or treatment with X", "prior" reaches past the second item's own words."""
+    return phrase.tokens[0].tag is Tag.USE and phrase.tokens[0].word.startswith(("treat", "use"))
+
+
+def _leads_with_result(phrase: Phrase) -> bool:
+    first = next((t for t in phrase.tokens if t.tag in (Tag.RESULT, Tag.CONCEPT)), None)
+    return first is not None and first.tag is Tag.RESULT
+
+
+def _may_share_a_site(first: Token, second: Token) -> bool:
+    """In "pelvic surgery or radiation", the radiation is pelvic too."""
+    is_treatment = second.concept is not None and second.concept.domain == "procedure"
+    is_general = second.word in ("trauma", "injury", "infection", "tumor", "tumors", "cancer")
+    return " " in first.word and " " not in second.word and (is_treatment or is_general)
+
+
+def _governs(previous: Phrase, joiner: Token, phrase: Phrase) -> bool:
+    """Whether unknown words in `previous` may run on over `phrase`."""
+    if previous.is_opaque:
+        return has(_from_first_unknown(previous.tokens), *_OPEN_A_SCOPE)
+    tail = previous.tail
+    if not tail:
+        return False
+    if has(tail, *_OPEN_A_CLAUSE) or any(token.word in _CAUSES for token in tail):
+        return True
+    ends_in_its_like = any(_domain(token) == _domain(phrase.name) for token in flat(tail))
+    is_close = joiner.tag is not Tag.COMMA and not joiner.sense
+    return is_close or ends_in_its_like or not _same_domain(previous, phrase)
+
+
+def _from_first_unknown(tokens: Tokens) -> Tokens:
+    unknown = (Tag.WORD, Tag.CONCEPT, Tag.USE, *(t for t in _OPEN_A_SCOPE if t is not Tag.OF))
+    at = next((at for at, t in enumerate(tokens) if t.tag in unknown and t.tag is not Tag.WHO), 0)
+    return tokens[at:]
+
+
+def _stands_alone(phrase: Phrase, previous: Phrase) -> bool:
+    if phrase.people and not (phrase.name or phrase.analyte):
+        return not has(previous.tokens, Tag.DOUBT)
+    if phrase.analyte and phrase.bound and phrase.analyte is not previous.analyte:
+        return not has(previous.tokens, Tag.IF)
+    is_verb = phrase.tokens[0].tag in (Tag.USE, Tag.HAVE)
+    return phrase.has_own_lead and not (is_verb and has(previous.tokens, Tag.VISIT, Tag.DOUBT))
+
+
+def _lend_back(last: Phrase, earlier: Sequence[Phrase], is_mid_list: bool) -> None:
+    _lend_value_back(last, earlier[-1])
+    window = [token for token in last.tokens if token.tag is Tag.WINDOW]
+    tail = () if is_mid_list else _shared_tail(last)
+    for phrase in reversed(earlier):
+        if phrase.tail or phrase.trailing.window:
+            break
+        if last.trailing.role == "allergy" and not phrase.frame.role:
+            phrase.frame = replace(phrase.frame, role="allergy")
+        if tail and (phrase.name or (last.analyte and phrase.analyte)):
+            phrase.borrowed.append(tail)
+        elif window and _shares_a_window(last, phrase):
+            if is_mid_list or last.is_opaque:
+                phrase.borrowed.append(window)
+            else:
+                phrase.frame = phrase.frame.inside(Frame(window=window[0].duration))
+        if last.trailing.lasting and _same_domain(last, phrase):
+            phrase.frame = phrase.frame.inside(Frame(lasting=last.trailing.lasting))
+        if phrase.has_own_lead and phrase.frame.role != last.frame.role:
+            break
+
+
+def _lend_value_back(last: Phrase, phrase: Phrase) -> None:
+    """Reads "ALT or AST > 3 x ULN" and "HIV or hepatitis B negative"."""
+    if phrase.analyte and not (phrase.bound or phrase.result) and last.analyte:
+        phrase.bound, phrase.result = last.bound, last.result
+        phrase.is_opaque |= last.is_opaque and last.analyte is not phrase.analyte
+    ends_in_result = last.tokens[-1].tag is Tag.RESULT
+    if ends_in_result and not has(phrase.tokens, Tag.RESULT):
+        if phrase.name and not phrase.analyte:
+            phrase.is_negated = last.tokens[-1].sense == "negative"
+        elif not phrase.bound:
+            phrase.result = last.tokens[-1].sense
+        phrase.tokens = [*phrase.tokens, last.tokens[-1]]
+
+
+def _shared_tail(last: Phrase) -> Tokens:
+    """Unknown words at a list's end that may apply to all of it: "A or B requiring treatment"."""
+    if last.has_own_lead or last.tokens[0].tag is Tag.ARTICLE:
+        return ()
+    if last.is_compound:
+        return last.tail
+    if not last.is_opaque:
+        return () if has(last.tail[:1], Tag.REGARDLESS) else last.tail
+    opening = (Tag.WHO, Tag.OPINION, Tag.DOUBT)
+    at = next((at for at, token in enumerate(last.tokens) if token.tag in opening), 0)
+    return last.tokens[at:] if at and not has(last.tokens[:at], Tag.VISIT) else ()
+
+
+def _shares_a_window(last: Phrase, phrase: Phrase) -> bool:
+    if phrase.frame.timing == "active" or phrase.frame.role == "allergy":
+        return False
+    if bool(last.analyte) != bool(phrase.analyte) or has(last.tokens, Tag.VISIT):
+        return False
+    if phrase.name and phrase.name.word.startswith(("pregnan", "lactat", "breastf", "breast f")):
+        return False
+    return not last.has_own_lead or _same_domain(last, phrase) or not last.name
+
+
+def _same_domain(first: Phrase, second: Phrase) -> bool:
+    treatments = {"medication", "procedure", "measurement"}
+    domains = {_domain(first.name or first.analyte), _domain(second.name or second.analyte)}
+    return len(domains) == 1 or domains <= treatments
+
+
+def _domain(token: Token | None) -> str | None:
+    return token.concept.domain if token and token.concept else None

@@ -1,0 +1,160 @@
+"""The parse tree. It says what the words are, and leaves to the builder how strictly to read them.
+
+Some nodes read one way where the patient must have the thing (it is *demanded*) and another where
+the patient must not. Each takes the reading that rules fewer people out.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from vouchline_contracts.trials import Duration
+from vouchline_services.catalog.domain.grammar.tokens import Bound, Tag, Token, Tokens, flat, has
+
+# "list" is for items with no telling conjunction: all of them if demanded, and otherwise any.
+Operator = Literal["all", "any", "list"]
+Effect = Literal["narrows", "widens", "softens"]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What the words around a name say of it, and of the names listed with it."""
+
+    timing: Literal["ever", "active"] | None = None
+    role: Literal["use", "allergy", "family"] | None = None
+    window: Duration | None = None
+    lasting: Duration | None = None
+
+    def inside(self, outer: "Frame") -> "Frame":
+        return Frame(
+            self.timing or outer.timing,
+            self.role or outer.role,
+            self.window or outer.window,
+            self.lasting or outer.lasting,
+        )
+
+
+@dataclass(frozen=True)
+class Opaque:
+    tokens: Tokens
+    needs_visit: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: Token
+    frame: Frame
+    kinds: tuple[str, ...]
+    words: Opaque
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: Token
+    # A bound, or "positive" or "negative".
+    value: Bound | str
+    frame: Frame
+    words: Opaque
+
+
+@dataclass(frozen=True)
+class Demographic:
+    token: Token
+
+
+@dataclass(frozen=True)
+class Join:
+    operator: Operator
+    parts: Sequence["Syntax"]
+
+
+@dataclass(frozen=True)
+class Negated:
+    part: "Syntax"
+
+
+@dataclass(frozen=True)
+class Framed:
+    frame: Frame
+    part: "Syntax"
+
+
+@dataclass(frozen=True)
+class Remarked:
+    """A part with words that aren't understood. If they soften it, it can rule nobody out."""
+
+    part: "Syntax"
+    remark: Opaque
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Excepted:
+    part: "Syntax"
+    exception: "Syntax"
+    words: Opaque
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """Binds only those of whom `condition` is true: "women must not be pregnant"."""
+
+    condition: "Syntax"
+    part: "Syntax"
+
+
+@dataclass(frozen=True)
+class Ambiguous:
+    if_demanded: "Syntax"
+    if_forbidden: "Syntax"
+
+
+@dataclass(frozen=True)
+class Permission:
+    subject: "Syntax"
+    words: Opaque
+
+
+Syntax = (
+    Opaque
+    | Finding
+    | Measure
+    | Demographic
+    | Join
+    | Negated
+    | Framed
+    | Remarked
+    | Excepted
+    | Conditional
+    | Ambiguous
+    | Permission
+)
+Parse = Callable[[Tokens], Syntax]
+
+
+def opaque(tokens: Tokens) -> Opaque:
+    return Opaque(tokens, has(list(flat(tokens)), Tag.VISIT, Tag.OPINION))
+
+
+def joined(operator: Operator, parts: Sequence[Syntax]) -> Syntax:
+    return parts[0] if len(parts) == 1 else Join(operator, parts)
+
+
+def remarked(part: Syntax, tokens: Tokens, effect: Effect) -> Syntax:
+    return Remarked(part, opaque(tokens), effect) if tokens else part
+
+
+def atoms(syntax: Syntax) -> Iterator[Opaque | Finding | Measure | Demographic]:
+    """What it is about, leaving out remarks, conditions and exceptions."""
+    match syntax:
+        case Join():
+            for part in syntax.parts:
+                yield from atoms(part)
+        case Negated() | Framed() | Remarked() | Excepted() | Conditional():
+            yield from atoms(syntax.part)
+        case Ambiguous():
+            yield from atoms(syntax.if_demanded)
+        case Permission():
+            yield syntax.words
+        case _:
+            yield syntax

@@ -1,0 +1,133 @@
+"""Cuts text into words, and tags each longest phrase from the lexicon or the terminology."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from vouchline_services.catalog.domain.grammar.lexicon import NUMBER_WORDS, PHRASES
+from vouchline_services.catalog.domain.grammar.tokens import Tag, Token
+from vouchline_shared.clinical.terms.vocabulary import Mention, Terms
+
+_THOUSANDS = r"[1-9][0-9]{0,2}(?:,[0-9]{3}|[ ]000)+(?![0-9])"
+_NUMBER = rf"{_THOUSANDS}|[0-9]+\.[0-9]+|(?<![0-9],)[1-9],[0-9](?![0-9,])|[0-9]+|(?<![\w.])\.[0-9]+"
+_PIECE = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d_][^\W_]*|[<>]/?=|=[<>]|--|\S")
+_CHOICE = re.compile(r"\(([^()]*)\)")
+_PUNCTUATION = {",": Tag.COMMA, "(": Tag.OPEN, "[": Tag.OPEN, ")": Tag.CLOSE, "]": Tag.CLOSE}
+_LONGEST_NUMBER = 12
+_ALLERGY = re.compile(r" (?:allerg(?:y|ies)|hypersensitivity)$", re.IGNORECASE)
+
+Meaning = tuple[Tag, str]
+
+
+class _Piece(NamedTuple):
+    tag: Tag
+    start: int
+    end: int
+    word: str
+
+
+def tag(text: str, terms: Terms) -> list[Token]:
+    pieces = list(_pieces(text))
+    mentions = _mentions(text, 0, terms)
+    tokens: list[Token] = []
+    at = 0
+    while at < len(pieces):
+        first = pieces[at]
+        length, found, sense = _longest_phrase(pieces, at)
+        end, concept = pieces[at + length - 1].end, None
+        mention = mentions.get(first.start)
+        if mention and (mention.end > end or _outranks(mention, found, end, text, terms)):
+            found, sense, end, concept = Tag.CONCEPT, "", mention.end, mention.concept
+        start = at
+        while at < len(pieces) and pieces[at].start < end:
+            if (cut := mentions.get(pieces[at].start)) and cut.end > end:
+                # "Acute or chronic" has taken a word of "chronic pancreatitis".
+                mentions |= _mentions(text[: cut.end], end, terms)
+            at += 1
+        word = " ".join(piece.word for piece in pieces[start:at])
+        number = _value(word) if found is Tag.NUMBER else 0
+        tokens.append(Token(found, first.start, end, text, word, sense, concept, number))
+    return tokens
+
+
+def _mentions(text: str, start: int, terms: Terms) -> dict[int, Mention]:
+    """By where they start. "Latex allergy" is read as the substance, as the record holds it."""
+    mentions = {}
+    for found in terms.mentions(text[start:]):
+        mention = Mention(found.start + start, found.end + start, found.concept)
+        allergy = _ALLERGY.search(text, mention.start, mention.end)
+        named = allergy and terms.named(text[mention.start : allergy.start()], "medication")
+        if allergy and named:
+            mention = Mention(mention.start, allergy.start(), named)
+        mentions[mention.start] = mention
+    return mentions
+
+
+def _outranks(mention: Mention, rival: Tag, end: int, text: str, terms: Terms) -> bool:
+    """At equal length the lexicon wins, but not over "drug" in "drug or alcohol abuse"."""
+    if rival in (Tag.WORD, Tag.NUMBER):
+        return True
+    return mention.end == end and terms.named(text[mention.start : end]) is None
+
+
+def _pieces(text: str) -> Iterator[_Piece]:
+    for found in _PIECE.finditer(text):
+        start, end = found.span()
+        word = found[0].lower()
+        if (found["number"] and len(word) <= _LONGEST_NUMBER) or word in NUMBER_WORDS:
+            yield _Piece(Tag.NUMBER, start, end, word)
+        elif not (word == "-" and _joins_words(text, start)):
+            yield _Piece(_PUNCTUATION.get(word, Tag.WORD), start, end, word)
+
+
+def _joins_words(text: str, hyphen: int) -> bool:
+    """As in "breast-feeding" and "6-month", but not in the range "II-IV"."""
+    before, after = text[max(0, hyphen - 1) : hyphen], text[hyphen + 1 : hyphen + 3]
+    is_range = before in "IVABC" and re.match(r"[IVBC][IVABC]?\b|II", after)
+    return before.isalnum() and after[:1].isalpha() and not is_range
+
+
+def _value(number: str) -> float:
+    if number in NUMBER_WORDS:
+        return NUMBER_WORDS[number]
+    if re.fullmatch(_THOUSANDS, number):
+        return float(re.sub("[, ]", "", number))
+    return float(number.replace(",", "."))
+
+
+def _longest_phrase(pieces: list[_Piece], first: int) -> tuple[int, Tag, str]:
+    meanings, openings = _lexicon()
+    best = 1, pieces[first].tag, ""
+    phrase = ""
+    for at in range(first, len(pieces)):
+        phrase += pieces[at].word
+        if phrase in meanings:
+            best = at - first + 1, *meanings[phrase]
+        if phrase not in openings:
+            break
+        phrase += " "
+    return best
+
+
+@cache
+def _lexicon() -> tuple[dict[str, Meaning], frozenset[str]]:
+    """Each phrase's meaning, and the runs of words with which longer phrases open."""
+    meanings = {
+        " ".join(phrase.split()): meaning
+        for meaning, listed in PHRASES.items()
+        for pattern in listed.split(",")
+        for phrase in _spelled_out(pattern)
+        if phrase.strip()
+    }
+    openings = {phrase[: gap.start()] for phrase in meanings for gap in re.finditer(" ", phrase)}
+    return meanings, frozenset(openings)
+
+
+def _spelled_out(pattern: str) -> Iterator[str]:
+    choice = _CHOICE.search(pattern)
+    if choice is None:
+        yield pattern
+        return
+    for option in choice[1].split("|"):
+        yield from _spelled_out(pattern[: choice.start()] + option + pattern[choice.end() :])

@@ -1,0 +1,187 @@
+"""The tagged pieces of a criterion, and a cursor for reading them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from vouchline_contracts.facts import Interval
+from vouchline_contracts.trials import Duration
+from vouchline_shared.clinical.terms.vocabulary import Concept
+
+
+class Tag(Enum):
+    WORD = auto()  # Nothing is known of it.
+    CONCEPT = auto()
+    NUMBER = auto()
+    # Words that change no meaning where they belong.
+    FILLER = auto()
+    ARTICLE = auto()
+    OF = auto()
+    HAVE = auto()
+    WHO = auto()
+    PERSON = auto()
+    NOISE = auto()  # "serum", "level": about a measurement.
+    # Who.
+    SEX = auto()
+    LIFE_STAGE = auto()
+    AGE = auto()
+    OLD = auto()
+    # Logic and punctuation.
+    AND = auto()
+    OR = auto()
+    COMMA = auto()
+    SLASH = auto()
+    WITH = auto()
+    WITHOUT = auto()
+    NOT = auto()
+    NON = auto()
+    STOP = auto()
+    SEMICOLON = auto()
+    COLON = auto()
+    DASH = auto()
+    OPEN = auto()
+    CLOSE = auto()
+    FOLLOWING = auto()
+    EXAMPLES = auto()
+    DEFINED = auto()
+    EXCEPT = auto()
+    UNLESS = auto()
+    IF = auto()
+    REGARDLESS = auto()
+    # What a sentence does with the thing it names.
+    MUST = auto()
+    FORBIDDEN = auto()
+    ALLOWED = auto()
+    ELIGIBLE = auto()
+    CAVEAT = auto()
+    # How the patient has it.
+    HISTORY = auto()
+    CURRENT = auto()
+    FAMILY = auto()
+    USE = auto()
+    ALLERGY = auto()
+    RESULT = auto()
+    KIND = auto()  # "chronic": narrows it, in a word that records use too.
+    QUALIFIER = auto()  # "severe": narrows it, by a judgement.
+    DOUBT = auto()  # "risk of": the patient need not have it at all.
+    PREPOSITION = auto()
+    VISIT = auto()
+    OPINION = auto()
+    # Parts of quantities.
+    COMPARATOR = auto()
+    OR_BEYOND = auto()
+    LIMIT = auto()
+    TIME_UNIT = auto()
+    PRESSURE = auto()
+    # Made by chunking.
+    BOUND = auto()
+    AGES = auto()
+    WINDOW = auto()
+    LASTING = auto()
+    WASHOUT = auto()
+    GROUP = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    value: float
+    # As written; "ULN" or "LLN" for a multiple of a limit of normal.
+    unit: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    low: Amount | None = None
+    high: Amount | None = None
+    low_open: bool = False
+    high_open: bool = False
+    # It names part of a grade, as stage IIIB does, and the scale holds only the whole grade.
+    is_finer_than_scale: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    tag: Tag
+    start: int
+    end: int
+    # The whole text, into which `start` and `end` point.
+    source: str = field(repr=False)
+    # In lower case, with single spaces.
+    word: str = ""
+    # What the lexicon says it means, where a tag has several meanings: "female", ">=", "months".
+    sense: str = ""
+    concept: Concept | None = None
+    number: float = 0
+    bound: Bound | None = None
+    ages: tuple[Interval, str] | None = None
+    duration: Duration | None = None
+    inner: tuple["Token", ...] = ()
+
+    def to(self, last: "Token") -> "Token":
+        return replace(self, end=last.end)
+
+    @property
+    def is_analyte(self) -> bool:
+        return self.concept is not None and self.concept.domain == "measurement"
+
+
+Tokens = Sequence[Token]
+JOINERS = frozenset({Tag.AND, Tag.OR, Tag.COMMA, Tag.SLASH})
+EMPTY = frozenset({Tag.FILLER, Tag.ARTICLE, Tag.OF, Tag.HAVE, Tag.WHO, Tag.PERSON, Tag.DASH})
+
+
+def flat(tokens: Tokens) -> Iterator[Token]:
+    """The tokens, with those in brackets among them."""
+    for token in tokens:
+        yield from flat(token.inner) if token.inner else (token,)
+
+
+def written(tokens: Tokens) -> str:
+    if not tokens:
+        return ""
+    start, end = min(token.start for token in tokens), max(token.end for token in tokens)
+    return tokens[0].source[start:end].strip(" ,;.")
+
+
+def position_of(tokens: Tokens, *tags: Tag) -> int | None:
+    return next((at for at, token in enumerate(tokens) if token.tag in tags), None)
+
+
+def has(tokens: Tokens, *tags: Tag) -> bool:
+    return position_of(tokens, *tags) is not None
+
+
+class Cursor:
+    """Takes tokens that have a given tag, or are a given word."""
+
+    def __init__(self, tokens: Tokens, at: int = 0) -> None:
+        self.tokens = tokens
+        self.at = at
+
+    def peek(self, *wanted: Tag | str) -> Token | None:
+        if self.at >= len(self.tokens):
+            return None
+        token = self.tokens[self.at]
+        return token if not wanted or token.tag in wanted or token.word in wanted else None
+
+    def take(self, *wanted: Tag | str) -> Token | None:
+        token = self.peek(*wanted)
+        self.at += token is not None
+        return token
+
+    def skip(self, *wanted: Tag | str) -> bool:
+        start = self.at
+        while self.take(*wanted):
+            pass
+        return self.at > start
+
+    def skip_to(self, offset: int) -> None:
+        while (token := self.peek()) and token.start < offset:
+            self.at += 1
+
+    def fork(self) -> "Cursor":
+        return Cursor(self.tokens, self.at)
+
+    @property
+    def last(self) -> Token:
+        return self.tokens[self.at - 1]

@@ -1,0 +1,152 @@
+"""Tells what a heading announces: a section, a cohort, a topic, or just a list."""
+
+import re
+
+from vouchline_contracts.rules import CriterionKind
+from vouchline_services.catalog.domain.word_sets import word_set
+
+_TITLE = r"(?:(?:Key|Main|Major|General|KEY|MAIN) )?(?:Inclusion|Exclusion|INCLUSION|EXCLUSION)"
+_CRITERIA = r"(?: [Cc]riteria| CRITERIA)"
+# Splits before and after a heading that shares its line with criteria.
+RUN_IN_HEADING = re.compile(
+    rf"(?<=[.;]) +(?={_TITLE}(?:{_CRITERIA}$|{_CRITERIA}? ?:))"
+    r"|(?<=[a-z0-9)]) +(?=(?:Exclusion [Cc]riteria|EXCLUSION CRITERIA) ?:)"
+    r"|(?i:(?<=clusion criteria:)|(?<=^..clusion:)|(?<=^..clusions:)|(?<=[.;] ..clusion:))(?=.)"
+)
+
+_WORD = re.compile(r"[^\W_]+")
+_EXCLUDES = re.compile(
+    r"\b(?:exclu[sd]\w+|non[- ]?inclusion|ineligib\w+|not (?:be )?(?:eligible|included|enrolled)"
+    r"|(?:must|may|can|should) ?not|none of|precluded?|disqualif\w+)",
+    re.IGNORECASE,
+)
+_INCLUDES = re.compile(r"\b(?:inclusions?|included|eligib\w+|entry criteria)\b", re.IGNORECASE)
+_NAMES_A_SECTION = re.compile(r"\b(?:in|ex)clusions?\b", re.IGNORECASE)
+_REFERS_TO_CRITERIA = re.compile(
+    r"\b(?:meets?|meeting|met|fulfil\w*|satisf\w+|see|other|no|appl\w+|exceptions?)\b",
+    re.IGNORECASE,
+)
+_COHORT = (
+    r"(?i:(?:sub-?)?(?:cohort|arm|part|group|stratum|module|phase|regimen|sub-?study)s?) #?"
+    r"(?:[A-H]\d?|\d{1,2}[A-Da-d]?|I{1,3}[ab]?|IV)\b(?![.-]\d)"
+    r"(?:(?:, ?| and | or | & |/)(?:[A-H]\d?|\d{1,2}[A-Da-d]?|I{1,3})\b)*"
+    r"|(?i:dose[- ](?:escalation|expansion)|expansion (?:cohort|phase|part)s?)"
+)
+_NAMED_COHORT = re.compile(rf"\b(?:{_COHORT})")
+_COHORT_LABEL = re.compile(
+    rf"^[(\[]?(?i:(?:only )?(?:for|in) (?:the )?)?(?:{_COHORT})"
+    r"(?i: (?:patients|subjects|participants))?(?i: only)? ?(?:[)\]]:?|[:,]|- ) *"
+    rf"| *[(\[](?i:(?:only )?(?:for|in) )?(?:{_COHORT})(?i: only)?[)\]]"
+)
+_GROUP_LABEL = re.compile(
+    r"^(?:for (?:the )?)?((?:[\w-]+ ){0,3}?"
+    r"(?:group|cohort|arm|controls?|cases|volunteers|donors?|partners?|caregivers?|parents))"
+    r"(?: only)? ?: *",
+    re.IGNORECASE,
+)
+
+_SOME_PEOPLE = re.compile(
+    r"\b(?:controls?|healthy|donors?|partners?|caregivers?|parents?|extension|group|(?:fe)?male"
+    r"|(?:patients|subjects|participants|individuals) with)\b",
+    re.IGNORECASE,
+)
+
+_BOILERPLATE = word_set(
+    """
+    a above additional all also an and any applies apply are as at be been before below both but by
+    can candidates cannot case check clinical cohorts common conditions considered criteria
+    criterion citeria each eligibility eligible enrol enroll enrolled enrollment enrolment enter
+    entry exclude excluded excludes exclusion exclusionary exclusions exhibit following follows for
+    from fulfil fulfill fulfilled fulfilling general groups has have having he her if in include
+    included includes including inclusion inclusions individual individuals ineligible into is it
+    key least limited listed main major may meet meeting meets met more must need needs non none not
+    of one only or order other part participant participants participate participating participation
+    patient patients people person persons potential precluded presence present presenting primary
+    principal prior protocol qualify randomization registration required requirements research s
+    satisfy screening selection shall she should study subject subjects take that the their these
+    they this those to trial was were when who will with based cases chosen deemed list shows show
+    qualified recruited selected specific on fall falls hereby qualifies reasons rule out situations
+    circumstances everyone
+    """
+)
+_TOPICS = word_set(
+    """
+    age allergies allergy biologic biological blood bone cardiac cardiovascular characteristics
+    chemotherapy clinical co coagulation concomitant concurrent condition conditions consent
+    contraception criteria current demographic demographics diagnosis diagnostic assessments disease
+    diseases endocrine exclusions existing expectancy experience findings function gastrointestinal
+    gender general hematologic hematological hematology hematopoietic haematological hepatic history
+    hormone immunologic immunotherapy infectious informed laboratory lab labs life lifestyle liver
+    marrow medical medication medications menopausal metabolic miscellaneous neurologic neurological
+    ocular ophthalmic organ other others participant patient performance physical population prior
+    psychiatric pulmonary radiotherapy receptor related renal reproductive respiratory risk behavior
+    sex specific status study surgery target test tests therapy therapies treatment treatments type
+    values weight kidney chemistry biochemistry surgical therapeutic abnormal safety hormonal
+    prohibited required and of or
+    """
+)
+_LONGEST_HEADING = 30
+
+
+def section_of(text: str) -> CriterionKind | None:
+    """The kind of criteria that this line announces, if it is a section's heading."""
+    words = _words(text)
+    if not words or len(words) > _LONGEST_HEADING:
+        return None
+    kind: CriterionKind = "exclusion" if _EXCLUDES.search(text) else "inclusion"
+    opens_a_list = text.rstrip().endswith(":")
+    if _NAMES_A_SECTION.search(text):
+        is_title = len(words) <= 10 and not _REFERS_TO_CRITERIA.search(text)
+        names_criteria = "criteri" in text.lower() or len(words) <= 3
+        if names_criteria and (opens_a_list or (is_title and ":" not in text)):
+            return "inclusion" if _names_both(text) else kind
+    announces = opens_a_list or "following" in words or words[-1] == "criteria"
+    if announces and is_boilerplate(text) and (_EXCLUDES.search(text) or _INCLUDES.search(text)):
+        return kind
+    return None
+
+
+def is_boilerplate(text: str) -> bool:
+    """Whether it says only what any heading says: "Patients must meet all of the following"."""
+    return _BOILERPLATE.issuperset(_words(text))
+
+
+def is_bare_title(text: str) -> bool:
+    """Whether a criterion's kind says all that this heading does: "Key exclusion criteria"."""
+    return len(_words(text)) <= 3 and is_boilerplate(text) and bool(_NAMES_A_SECTION.search(text))
+
+
+def is_topic(text: str) -> bool:
+    """Whether it only sorts the criteria: "Hepatic", "Prior/concurrent therapy"."""
+    words = _words(text)
+    return 0 < len(words) <= 6 and _TOPICS.issuperset(words)
+
+
+def is_about_everyone(heading: str) -> bool:
+    return all(word in _BOILERPLATE or word in _TOPICS for word in _words(heading))
+
+
+def is_for_a_group(section_heading: str) -> bool:
+    """Whether it is like "Exclusion criteria for donors", rather than just wordy."""
+    if is_about_everyone(section_heading) or re.search(r"\ball (?!of|the)", section_heading, re.I):
+        return False
+    is_short = len(_words(section_heading)) <= 10
+    return is_short or bool(cohort_named(section_heading) or _SOME_PEOPLE.search(section_heading))
+
+
+def cohort_named(text: str) -> str | None:
+    found = _NAMED_COHORT.search(text) or _GROUP_LABEL.match(text)
+    return found[found.lastindex or 0] if found else None
+
+
+def without_cohort_label(text: str) -> str:
+    return _GROUP_LABEL.sub("", _COHORT_LABEL.sub("", text)) or text
+
+
+def _names_both(text: str) -> bool:
+    lower = text.lower()
+    return "exclusion" in lower and "inclusion" in lower and "non-inclusion" not in lower
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
