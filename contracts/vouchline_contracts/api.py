@@ -1,0 +1,214 @@
+"""The bodies of HTTP and NATS requests, and of their answers."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
+
+from vouchline_contracts.artifacts import LogEntry, Receipt, Referral
+from vouchline_contracts.assessments import Candidate, Verification
+from vouchline_contracts.model import Code, Json, Model
+from vouchline_contracts.runs import Execution, Gate, Result, RunStatus
+
+DEFAULT_TOP = 10
+MOST_ITEMS_AN_IMPORT = 1000
+
+TokenRole = Literal["requester", "reviewer", "auditor", "worker", "admin"]
+Scenario = Literal["eligible", "ineligible", "unknown", "conflict", "injection"]
+ThreadId = Annotated[str, StringConstraints(min_length=1, max_length=1024)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+$")]
+
+
+def _plausible(time: datetime) -> datetime:
+    if not 1900 <= time.year <= 2999:
+        raise ValueError("the year should be from 1900 to 2999")
+    return time
+
+
+class Body(Model):
+    """A misspelt field is an error: ignoring it would answer another question than was asked."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ScreeningBody(Body):
+    """Give exactly one of `patient_id`, `bundle` and `note`."""
+
+    thread_id: ThreadId | None = None
+    patient_id: Name | None = None
+    bundle: Json | None = None
+    note: str | None = None
+    trials: tuple[Name, ...] | None = Field(
+        default=None, max_length=500, description="Assessed whatever their recruiting status."
+    )
+    top: int | None = Field(
+        default=None, ge=1, le=500, description="Trials to find: 10, or none beside `trials`."
+    )
+    include_closed: StrictBool = False
+    as_of: Annotated[AwareDatetime, AfterValidator(_plausible)] | None = Field(
+        default=None, description="Only what was known by then counts. By default, now."
+    )
+    supersedes: ThreadId | None = Field(default=None, description="The run that this replaces.")
+
+    @model_validator(mode="after")
+    def _one_patient(self) -> Self:
+        if sum(given is not None for given in (self.patient_id, self.bundle, self.note)) != 1:
+            raise ValueError("give exactly one of patient_id, bundle and note")
+        return self
+
+
+class ResumeBody(Body):
+    approved: StrictBool
+    comment: str | None = Field(default=None, max_length=20_000)
+    digest: str | None = Field(default=None, description="The `review.digest` that was shown.")
+    refer: tuple[Name, ...] | None = Field(
+        default=None, description="By default, the trials recommended `candidate`."
+    )
+
+
+class ScenarioBody(Body):
+    thread_id: ThreadId
+    simulate_transient_failure: StrictBool = False
+
+
+class ImportBody(Body):
+    items: tuple[Json, ...] = Field(min_length=1, max_length=MOST_ITEMS_AN_IMPORT)
+
+
+class TokenBody(Body):
+    name: Name
+    role: TokenRole
+    valid_days: float = Field(default=365, gt=0, le=3650)
+
+
+class StepView(Model):
+    name: str
+    role: str
+    status: Execution = "not_started"
+    attempt: int = 0
+    result: Result | None = None
+    gate: Gate | None = None
+    failure: str | None = None
+
+
+class ReviewView(Model):
+    id: str
+    digest: str
+    approved: bool | None = None
+    reviewer: str | None = None
+    comment: str | None = None
+
+
+class RunView(Model):
+    thread_id: str
+    # How the log and the traces name the run.
+    run_id: str
+    workflow: str
+    status: RunStatus
+    version: int
+    trace_id: str | None
+    trace_url: str | None = None
+    recovery_events: tuple[str, ...] = ()
+    steps: tuple[StepView, ...]
+    review: ReviewView | None = None
+    patient_id: str | None = None
+    source_id: str | None = None
+    synthetic: bool = False
+    as_of: AwareDatetime | None = None
+    terminology: str | None = None
+    ranking: str | None = None
+    notices: tuple[str, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    verification: Verification | None = None
+    referrals: tuple[Referral, ...] = ()
+
+
+class ReceiptView(Model):
+    outcome: Literal["imported", "unchanged", "rejected"]
+    # The trial's id, or the opaque patient_id.
+    id: str | None = None
+    source_id: str | None = None
+    why: str | None = None
+
+    @classmethod
+    def of(cls, receipt: Receipt, source_id: str | None) -> "ReceiptView":
+        return cls(outcome=receipt.outcome, id=receipt.id, source_id=source_id, why=receipt.why)
+
+
+class ImportView(Model):
+    import_id: str
+    status: RunStatus
+    # One for each item, in order, once the import is completed.
+    receipts: tuple[ReceiptView, ...] = ()
+
+
+class TokenView(Model):
+    id: str
+    name: str
+    role: TokenRole
+    expires_at: AwareDatetime | None
+    revoked: bool = False
+
+
+class NewToken(TokenView):
+    token: str
+
+
+class LogLine(LogEntry):
+    run_id: str
+    thread_id: str | None
+
+
+class AuditVerdict(Model):
+    ok: bool
+    events: int
+    # The position, from 1, of the first link that doesn't hold.
+    first_bad: int | None
+    head: str
+
+
+class Problem(Model):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: Code
+
+
+class ScreeningRequested(Model):
+    """Published by an outside system to `vouchline.request.screening.v1`."""
+
+    specversion: Literal["1.0"]
+    id: Name
+    source: str = Field(min_length=1)
+    type: Literal["vouchline.screening.requested.v1"]
+    traceparent: str | None = None
+    data: ScreeningBody
+
+
+class Outcome(Model):
+    request_id: str
+    status: Literal["accepted", "refused"] | RunStatus
+    code: Code | None = None
+
+
+class OutcomeReported(Model):
+    """Published to `vouchline.outcome.<request id>`. It holds no patient data."""
+
+    specversion: Literal["1.0"] = "1.0"
+    id: str
+    source: str = "vouchline/review"
+    type: Literal["vouchline.outcome.reported.v1"] = "vouchline.outcome.reported.v1"
+    # The request's id.
+    subject: str
+    data: Outcome

@@ -1,0 +1,138 @@
+"""The documents that steps hand to each other. Events name them by digest."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from vouchline_contracts.assessments import Assessment, Verification
+from vouchline_contracts.facts import PatientFacts, PatientProfile
+from vouchline_contracts.model import Digest, Json, Model, OpaqueId
+from vouchline_contracts.records import PatientRecord
+from vouchline_contracts.rules import CompiledCriteria
+from vouchline_contracts.trials import Trial
+
+
+class Thread(Model):
+    """The caller's name for a run. It may hold anything, so the log has only its keyed hash."""
+
+    thread_id: str
+
+
+class ScreeningRequest(Model):
+    # None when the record came with the request, as an upload.
+    patient_id: OpaqueId | None = None
+    as_of: AwareDatetime
+    # Makes the first read of the record stall until it times out.
+    stall_first_read: bool = False
+
+
+class Search(Model):
+    """The part of a request that retrieval may see."""
+
+    # Assessed whatever their status.
+    trials: tuple[str, ...] = ()
+    # How many more to find.
+    top: int
+    include_closed: bool = False
+    include_synthetic: bool = False
+
+
+class Upload(Model):
+    """Patients' records, each `{"bundle": …}` or `{"note": …}`."""
+
+    items: tuple[Json, ...]
+
+
+class TrialUpload(Model):
+    """Registry studies in the API v2 shape, or site protocols."""
+
+    items: tuple[Json, ...]
+
+
+class Receipt(Model):
+    """What became of one uploaded item."""
+
+    outcome: Literal["imported", "unchanged", "rejected"]
+    id: str | None = None
+    label: Digest | None = None
+    why: str | None = None
+
+
+class Receipts(Model):
+    items: tuple[Receipt, ...]
+
+
+class PatientLabel(Model):
+    patient_id: OpaqueId
+    source_id: str
+    synthetic: bool = False
+    # Clinical resources that came with the record, but aren't this patient's.
+    left_out: int = 0
+
+
+class Shortlisted(Model):
+    trial_id: str
+    trial: Digest
+    criteria: Digest
+    named: bool = False
+    because: tuple[str, ...] = ()
+
+
+class Shortlist(Model):
+    """Best first. Eligibility keeps the named trials, and the best `top` of the others."""
+
+    trials: tuple[Shortlisted, ...]
+    top: int
+    method: str
+
+
+class Referral(Model):
+    trial_id: str
+    trial_version: str
+
+
+class ReviewDecision(Model):
+    review_id: OpaqueId
+    digest: Digest
+    approved: bool
+    refer: tuple[str, ...] = ()
+    comment: str = ""
+    reviewer: OpaqueId
+    reviewer_name: str
+    decided_at: AwareDatetime
+
+
+class LogEntry(Model):
+    """A run's line in the screening log."""
+
+    patient_id: OpaqueId
+    outcome: Literal["approved", "rejected"]
+    as_of: AwareDatetime
+    decided_at: AwareDatetime
+    reviewer_name: str
+    assessed: tuple[str, ...]
+    referrals: tuple[Referral, ...]
+
+
+KINDS: dict[type[Model], str] = {
+    Thread: "thread",
+    ScreeningRequest: "screening_request",
+    Search: "search",
+    Upload: "upload",
+    TrialUpload: "trial_upload",
+    Receipts: "receipts",
+    PatientLabel: "patient_label",
+    PatientRecord: "record",
+    PatientFacts: "facts",
+    PatientProfile: "profile",
+    Trial: "trial",
+    CompiledCriteria: "criteria",
+    Shortlist: "shortlist",
+    Assessment: "assessment",
+    Verification: "verification",
+    ReviewDecision: "decision",
+    LogEntry: "log_entry",
+}
+
+# Every other kind is stored encrypted, under a key that can be destroyed.
+PUBLIC_KINDS = frozenset({"trial_upload", "receipts", "trial", "criteria"})

@@ -1,0 +1,250 @@
+"""What the log holds: reports to the coordinator, and the coordinator's decisions.
+
+Events carry opaque ids, digests and codes, never a record or free text.
+"""
+
+from typing import ClassVar, Literal, get_args
+
+from pydantic import AwareDatetime, Field
+
+from vouchline_contracts.model import Code, Digest, Model, OpaqueId
+from vouchline_contracts.runs import Gate, HaltedStatus, References, TerminalStatus
+from vouchline_contracts.workflows import Step, Workflow
+
+
+class Payload(Model):
+    # The event's type without "vouchline.", and the last tokens of its subject.
+    NAME: ClassVar[str]
+
+
+class OfAttempt(Payload):
+    step: Code
+    attempt: int = Field(ge=1)
+
+
+class ToolUse(Model):
+    """The executor's decision on a step's calls of one tool."""
+
+    tool: Code
+    refusal: Code | None = None
+    calls: int = 1
+
+
+class RunRequested(Payload):
+    """Asks for a run, and pins its graph."""
+
+    NAME = "run.requested.v1"
+    workflow: Workflow
+    inputs: References
+    requester: OpaqueId
+    supersedes: OpaqueId | None = None
+
+
+class StepAlive(OfAttempt):
+    """A worker is at work on the attempt. The first of these starts the lease."""
+
+    NAME = "step.alive.v1"
+
+
+class StepCompleted(OfAttempt):
+    """A worker's result. It counts only once the coordinator accepts it."""
+
+    NAME = "step.completed.v1"
+    outputs: References = {}
+    outcome: Code | None = None
+    gate: Gate | None = None
+    tools: tuple[ToolUse, ...] = ()
+
+
+class StepFailed(OfAttempt):
+    """A worker gave up on the attempt."""
+
+    NAME = "step.failed.v1"
+    code: Code
+    retryable: bool = True
+    # A write timed out, so it may or may not have happened.
+    effect_unknown: bool = False
+    tools: tuple[ToolUse, ...] = ()
+
+
+class ReviewDecided(Payload):
+    """A person's answer to one pause."""
+
+    NAME = "review.decided.v1"
+    review_id: OpaqueId
+    digest: Digest
+    approved: bool
+    reviewer: OpaqueId
+    outputs: References = {}
+
+
+class RetryRequested(Payload):
+    """A person asks for a failed run's failed steps to be tried again."""
+
+    NAME = "retry.requested.v1"
+    requester: OpaqueId
+
+
+class CancelRequested(Payload):
+    """A person asks for the run to end."""
+
+    NAME = "cancel.requested.v1"
+    requester: OpaqueId
+
+
+class RunStarted(Payload):
+    """The run exists, with this graph and these inputs."""
+
+    NAME = "run.started.v1"
+    workflow: Workflow
+    inputs: References
+    supersedes: OpaqueId | None = None
+    traceparent: str | None = None
+
+
+class AttemptAssigned(OfAttempt):
+    """Hands a step to its role. Any earlier attempt is stale from here on."""
+
+    NAME = "attempt.assigned.v1"
+    definition: Step
+    inputs: References
+    # People's standing decisions in this run: whether each review was approved.
+    reviews: dict[OpaqueId, bool] = {}
+
+
+class LeaseGranted(OfAttempt):
+    """The attempt is presumed alive until this time."""
+
+    NAME = "lease.granted.v1"
+    started_at: AwareDatetime
+    until: AwareDatetime
+
+
+class ResultAccepted(OfAttempt):
+    """The attempt's outputs are now part of the run."""
+
+    NAME = "result.accepted.v1"
+    outputs: References
+    outcome: Code | None = None
+    gate: Gate | None = None
+
+
+class AttemptFailed(OfAttempt):
+    """The attempt is over without a result."""
+
+    NAME = "attempt.failed.v1"
+    code: Code
+    effect_unknown: bool = False
+
+
+class RetryScheduled(OfAttempt):
+    """The failed attempt will be followed by another."""
+
+    NAME = "retry.scheduled.v1"
+    at: AwareDatetime
+    recovery_event: str
+
+
+class ReviewRequested(Payload):
+    """The step waits for a person."""
+
+    NAME = "review.requested.v1"
+    review_id: OpaqueId
+    step: Code
+    digest: Digest
+    shown: References
+
+
+class ReviewAccepted(Payload):
+    """The person's answer stands."""
+
+    NAME = "review.accepted.v1"
+    review_id: OpaqueId
+    step: Code
+    approved: bool
+    reviewer: OpaqueId
+    outputs: References
+
+
+class StepsReopened(Payload):
+    """These steps will run again; their earlier results no longer count."""
+
+    NAME = "steps.reopened.v1"
+    # The last attempt that each may now make.
+    steps: dict[Code, int]
+    # The step that the work returns to, and what it is told.
+    target: Code
+    feedback: References = {}
+    recovery_event: str
+
+
+class RunHalted(Payload):
+    """Nothing more can happen without a person."""
+
+    NAME = "run.halted.v1"
+    status: HaltedStatus
+
+
+class RunFinished(Payload):
+    """The run is over for good."""
+
+    NAME = "run.finished.v1"
+    status: TerminalStatus
+
+
+RefusalReason = Literal[
+    "malformed",
+    "conflicting_id",
+    "wrong_role",
+    "unknown_run",
+    "run_exists",
+    "run_over",
+    "unknown_step",
+    "stale_attempt",
+    "conflicting_result",
+    "unknown_review",
+    "outdated_review",
+    "already_decided",
+    "not_failed",
+    "too_late",
+]
+
+
+class InputRefused(Payload):
+    """The event that caused this one changed nothing."""
+
+    NAME = "input.refused.v1"
+    reason: RefusalReason
+    step: Code | None = None
+    attempt: int | None = None
+
+
+class RequestRefused(Payload):
+    """The front door turned an outside request away. Only the code is kept."""
+
+    NAME = "request.refused.v1"
+    code: Code
+
+
+StepReport = StepAlive | StepCompleted | StepFailed
+Report = RunRequested | StepReport | ReviewDecided | RetryRequested | CancelRequested
+Decision = (
+    RunStarted
+    | AttemptAssigned
+    | LeaseGranted
+    | ResultAccepted
+    | AttemptFailed
+    | RetryScheduled
+    | ReviewRequested
+    | ReviewAccepted
+    | StepsReopened
+    | RunHalted
+    | RunFinished
+    | InputRefused
+)
+# For the audit alone.
+Notice = RequestRefused
+
+PAYLOADS: dict[str, type[Payload]] = {
+    payload.NAME: payload for payload in get_args(Report | Decision | Notice)
+}

@@ -1,0 +1,81 @@
+"""A run's state, as the coordinator projects it from its decisions."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from vouchline_contracts.model import Code, Digest, Model, OpaqueId
+from vouchline_contracts.workflows import Workflow
+
+TerminalStatus = Literal["approved", "rejected", "cancelled", "completed"]
+HaltedStatus = Literal["blocked", "failed"]
+RunStatus = Literal["running", "paused_for_human_review", HaltedStatus, TerminalStatus]
+TERMINAL: frozenset[str] = frozenset({"approved", "rejected", "cancelled", "completed"})
+
+# Whether a step ran, what its result is worth, and what its gate said never share a field.
+Execution = Literal["not_started", "running", "completed", "failed", "unknown"]
+Result = Literal["candidate", "verified", "conflict", "rejected"]
+Gate = Literal["passed", "needs_review", "blocked"]
+
+# Artifacts by name.
+References = dict[Code, Digest]
+
+
+class StepState(Model):
+    status: Execution = "not_started"
+    result: Result | None = None
+    gate: Gate | None = None
+    attempt: int = 0
+    last_attempt_allowed: int
+    retries: int = 0
+    inputs: References = {}
+    outputs: References = {}
+    # What the step that sent this one back delivered.
+    feedback: References = {}
+    outcome: Code | None = None
+    failure: Code | None = None
+    started_at: AwareDatetime | None = None
+    lease_until: AwareDatetime | None = None
+    retry_at: AwareDatetime | None = None
+
+
+class Review(Model):
+    """One pause. A decision is bound to its id and to the digest of what was shown."""
+
+    id: OpaqueId
+    step: Code
+    digest: Digest
+    shown: References
+    approved: bool | None = None
+    reviewer: OpaqueId | None = None
+    # The work it was about has been reopened or cancelled.
+    withdrawn: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return self.approved is None and not self.withdrawn
+
+
+class Run(Model):
+    run_id: OpaqueId
+    version: int
+    workflow: Workflow
+    status: RunStatus = "running"
+    inputs: References
+    steps: dict[Code, StepState]
+    reviews: tuple[Review, ...] = ()
+    recovery_events: tuple[str, ...] = ()
+    supersedes: OpaqueId | None = None
+    traceparent: str | None = None
+
+    @property
+    def artifacts(self) -> References:
+        """The request's artifacts and those of accepted results. All others are inert."""
+        found = dict(self.inputs)
+        for step in self.workflow.steps:
+            found.update(self.steps[step.name].outputs)
+        return found
+
+    @property
+    def open_review(self) -> Review | None:
+        return next((review for review in self.reviews if review.is_open), None)

@@ -1,0 +1,104 @@
+"""Manifests of the tools that roles use. The executor holds every call to its manifest."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from vouchline_contracts.artifacts import LogEntry, Search, Shortlist
+from vouchline_contracts.facts import PatientProfile
+from vouchline_contracts.model import Digest, Model
+from vouchline_contracts.records import PatientRecord
+
+Input = TypeVar("Input", bound=Model)
+Output = TypeVar("Output", bound=Model)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[Input, Output]):
+    name: str
+    description: str
+    input: type[Input]
+    output: type[Output]
+    roles: tuple[str, ...]
+    permission: str
+    risk: Literal["low", "medium", "high"]
+    timeout_seconds: float
+    # Immediate repeats after a timeout, before the attempt fails.
+    max_retries: int = 0
+    # The budget of one attempt.
+    max_calls: int = 100
+    # Such a tool needs an idempotency key, and its timeout leaves the step `unknown`.
+    side_effect: bool = False
+    # The call must name a review of this run that a person has decided, or approved.
+    needs: Literal["nothing", "decision", "approval"] = "nothing"
+
+
+class Digests(Model):
+    digests: tuple[Digest, ...]
+
+
+class Documents(Model):
+    documents: tuple[Model, ...]
+
+
+class TrialQuery(Model):
+    profile: PatientProfile
+    search: Search
+
+
+_WORKERS = ("intake", "catalog", "retrieval", "eligibility", "verifier", "governance")
+
+READ_ARTIFACTS = Tool(
+    name="read_artifacts",
+    description="Reads artifacts of the kinds that the role is granted.",
+    input=Digests,
+    output=Documents,
+    roles=_WORKERS,
+    permission="artifacts:read",
+    risk="low",
+    timeout_seconds=120,
+)
+WRITE_ARTIFACTS = Tool(
+    name="write_artifacts",
+    description="Stores artifacts. They are inert until the coordinator accepts the result.",
+    input=Documents,
+    output=Digests,
+    roles=_WORKERS,
+    permission="artifacts:write",
+    risk="low",
+    timeout_seconds=120,
+    max_calls=5000,
+)
+READ_RECORD = Tool(
+    name="read_record",
+    description="Reads the snapshot of one patient's record.",
+    input=Digests,
+    output=PatientRecord,
+    roles=("intake", "eligibility", "verifier"),
+    permission="record:read",
+    risk="medium",
+    timeout_seconds=120,
+)
+SEARCH_TRIALS = Tool(
+    name="search_trials",
+    description="Ranks the catalogue for a minimal profile.",
+    input=TrialQuery,
+    output=Shortlist,
+    roles=("retrieval",),
+    permission="trials:search",
+    risk="low",
+    timeout_seconds=600,
+    max_calls=1,
+)
+APPEND_SCREENING_LOG = Tool(
+    name="append_screening_log",
+    description="Records a person's decision and the referrals made, once for each run.",
+    input=LogEntry,
+    output=LogEntry,
+    roles=("governance",),
+    permission="screening_log:append",
+    risk="high",
+    timeout_seconds=30,
+    max_calls=1,
+    side_effect=True,
+    needs="decision",
+)

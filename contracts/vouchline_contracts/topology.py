@@ -1,0 +1,160 @@
+"""Who may do what. NATS users, database grants, the launcher and Compose all follow from this."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+LOG_STREAM = "VOUCHLINE_LOG"
+REQUEST_STREAM = "VOUCHLINE_REQUESTS"
+OUTCOME_STREAM = "VOUCHLINE_OUTCOMES"
+
+# vouchline.log.<emitter>.<addressee>.<event name>
+LOG_PREFIX = "vouchline.log."
+REQUEST_PREFIX = "vouchline.request."
+SCREENING_SUBJECT = f"{REQUEST_PREFIX}screening.v1"
+OUTCOME_PREFIX = "vouchline.outcome."
+
+# The NATS user of outside systems. It is no service.
+REQUESTER = "requester"
+
+
+@dataclass(frozen=True)
+class Consumer:
+    stream: str
+    name: str
+    # One filter only: nats-server 2.9 silently ignores a list.
+    subject: str
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    consumers: tuple[Consumer, ...]
+    publishes: tuple[str, ...] = ()
+    # Artifact kinds. A service may read what it writes.
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    # Privileges on the tables of the schema named after the service, if it has one.
+    own_tables: str | None = None
+    views: tuple[str, ...] = ()
+    # Privileges on the table of encryption keys.
+    keys: str | None = None
+    # What its tool calls may require.
+    permissions: tuple[str, ...] = ()
+    # Consumers whose backlog it may look at.
+    watches: tuple[Consumer, ...] = ()
+
+
+def inbox_prefix(user: str) -> str:
+    return f"_INBOX_{user}"
+
+
+def outcome_subject(request_id: str) -> str:
+    """An id that can't be a subject's token is replaced there by its SHA-256."""
+    if re.fullmatch(r"[A-Za-z0-9_:-]{1,128}", request_id):
+        return OUTCOME_PREFIX + request_id
+    return OUTCOME_PREFIX + hashlib.sha256(request_id.encode()).hexdigest()
+
+
+def _assignments(role: str) -> tuple[Consumer]:
+    return (Consumer(LOG_STREAM, role, f"{LOG_PREFIX}coordinator.{role}.>"),)
+
+
+def _reports(role: str) -> tuple[str]:
+    return (f"{LOG_PREFIX}{role}.coordinator.>",)
+
+
+_READ_WRITE = "SELECT, INSERT, UPDATE, DELETE"
+_ARTIFACTS = ("artifacts:read", "artifacts:write")
+
+COORDINATOR_INPUT = Consumer(LOG_STREAM, "coordinator", f"{LOG_PREFIX}*.coordinator.>")
+AUDIT_INPUT = Consumer(LOG_STREAM, "audit", f"{LOG_PREFIX}>")
+(REVIEW_STOPS,) = _assignments("review")
+REVIEW_REQUESTS = Consumer(REQUEST_STREAM, "review_requests", f"{REQUEST_PREFIX}>")
+
+_SERVICES = (
+    Service(
+        name="coordinator",
+        consumers=(COORDINATOR_INPUT,),
+        publishes=(f"{LOG_PREFIX}coordinator.>",),
+        own_tables=_READ_WRITE,
+        views=("audit.digests_v1",),
+    ),
+    Service(name="audit", consumers=(AUDIT_INPUT,), own_tables="SELECT, INSERT"),
+    Service(
+        name="review",
+        consumers=(REVIEW_STOPS, REVIEW_REQUESTS),
+        publishes=(f"{LOG_PREFIX}review.>", f"{OUTCOME_PREFIX}>"),
+        reads=("patient_label", "assessment", "verification", "log_entry", "receipts"),
+        writes=("thread", "screening_request", "search", "upload", "trial_upload", "decision"),
+        own_tables=_READ_WRITE,
+        views=(
+            "coordinator.runs_v1",
+            "audit.events_v1",
+            "audit.digests_v1",
+            "intake.patients_v1",
+            "catalog.trials_v1",
+            "governance.screening_log_v1",
+        ),
+        keys="SELECT, INSERT, DELETE",
+        watches=(AUDIT_INPUT,),
+    ),
+    Service(
+        name="intake",
+        consumers=_assignments("intake"),
+        publishes=_reports("intake"),
+        reads=("screening_request", "upload"),
+        writes=("record", "facts", "profile", "patient_label", "receipts"),
+        own_tables=_READ_WRITE,
+        keys="SELECT, INSERT, UPDATE (belongs_to)",
+        permissions=(*_ARTIFACTS, "record:read"),
+    ),
+    Service(
+        name="catalog",
+        consumers=_assignments("catalog"),
+        publishes=_reports("catalog"),
+        reads=("trial_upload",),
+        writes=("trial", "criteria", "receipts"),
+        own_tables=_READ_WRITE,
+        permissions=_ARTIFACTS,
+    ),
+    Service(
+        name="retrieval",
+        consumers=_assignments("retrieval"),
+        publishes=_reports("retrieval"),
+        reads=("search", "profile", "trial"),
+        writes=("shortlist",),
+        views=("catalog.trials_v1",),
+        keys="SELECT",
+        permissions=(*_ARTIFACTS, "trials:search"),
+    ),
+    Service(
+        name="eligibility",
+        consumers=_assignments("eligibility"),
+        publishes=_reports("eligibility"),
+        reads=("facts", "patient_label", "record", "shortlist", "trial", "criteria"),
+        writes=("assessment",),
+        keys="SELECT",
+        permissions=(*_ARTIFACTS, "record:read"),
+    ),
+    Service(
+        name="verifier",
+        consumers=_assignments("verifier"),
+        publishes=_reports("verifier"),
+        reads=("record", "shortlist", "criteria", "assessment"),
+        writes=("verification",),
+        keys="SELECT",
+        permissions=(*_ARTIFACTS, "record:read"),
+    ),
+    Service(
+        name="governance",
+        consumers=_assignments("governance"),
+        publishes=_reports("governance"),
+        reads=("assessment", "verification", "decision"),
+        writes=("log_entry",),
+        own_tables="SELECT, INSERT",
+        keys="SELECT",
+        permissions=(*_ARTIFACTS, "screening_log:append"),
+    ),
+)
+SERVICES = {service.name: service for service in _SERVICES}

@@ -1,0 +1,172 @@
+"""Makes docker-compose.yml from the topology."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+import yaml
+
+from vouchline_contracts.model import Json
+from vouchline_contracts.topology import SERVICES
+from vouchline_deploy.credentials import ADMIN
+from vouchline_deploy.environment import DATABASE, Wiring
+from vouchline_shared.settings import database_user
+
+NATS_IMAGE = "nats:2.12.7-alpine"
+POSTGRES_IMAGE = "postgres:17.6-alpine"
+COLLECTOR_IMAGE = "otel/opentelemetry-collector:0.135.0"
+JAEGER_IMAGE = "jaegertracing/jaeger:2.10.0"
+
+HOME = PurePosixPath("/vouchline")
+HEALTH_PORT = 8080
+WIRING = Wiring("nats:4222", "postgres:5432", HOME, http_host="0.0.0.0", http_port=8000)
+_SECRET_FOLDERS = (ADMIN, "nats", "postgres", *SERVICES)
+_HEADER = "# Made by `./run generate` from deploy/vouchline_deploy/compose.py. Edit that instead.\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def compose_file() -> str:
+    services = {
+        "secrets": _secrets(),
+        "nats": _nats(),
+        "postgres": _postgres(),
+        "jaeger": _jaeger(),
+        "collector": _collector(),
+        "provision": _provision(),
+        **{role: _service(role) for role in SERVICES},
+        "cli": _cli(),
+    }
+    mounts = (mount for service in services.values() for mount in service.get("volumes", ()))
+    volumes: Json = {mount.partition(":")[0]: {} for mount in mounts if not mount.startswith(".")}
+    document = {"name": "vouchline", "services": services, "volumes": volumes}
+    return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=100)
+
+
+def _ours(*command: str) -> Json:
+    return {
+        "image": "vouchline:local",
+        "pull_policy": "never",
+        "command": list(command),
+        "init": True,
+        "cap_drop": ["ALL"],
+        "security_opt": ["no-new-privileges:true"],
+    }
+
+
+def _secret_mounts(folders: Iterable[str], mode: str = "ro") -> list[str]:
+    """A volume for each user, so that a container holds no secret but its own."""
+    return [f"secrets-{folder}:{HOME}/secrets/{folder}:{mode}" for folder in folders]
+
+
+def _after(*, healthy: Iterable[str] = (), done: Iterable[str] = ()) -> Json:
+    return {name: {"condition": "service_healthy"} for name in healthy} | {
+        name: {"condition": "service_completed_successfully"} for name in done
+    }
+
+
+def _kept_healthy(*test: str) -> Json:
+    timing = {"interval": "5s", "timeout": "4s", "retries": 3, "start_period": "120s"}
+    return {"restart": "unless-stopped", "healthcheck": {"test": ["CMD", *test]} | timing}
+
+
+def _secrets() -> Json:
+    places = ("--nats-listen=0.0.0.0:4222", "--nats-monitor=127.0.0.1:8222", "--nats-store=/data")
+    return _ours("vouchline", "setup", "secrets", *places) | {
+        "build": {"context": ".", "dockerfile": "deploy/Dockerfile"},
+        "pull_policy": "build",
+        "environment": WIRING.servers(),
+        "volumes": [f"secrets:{HOME}/secrets", *_secret_mounts(_SECRET_FOLDERS, "rw")],
+    }
+
+
+def _nats() -> Json:
+    return {
+        "image": NATS_IMAGE,
+        "command": ["nats-server", "--config", f"{HOME}/secrets/nats/server.conf"],
+        "depends_on": _after(done=["secrets"]),
+        "ports": ["127.0.0.1:4222:4222"],
+        "volumes": ["nats:/data", *_secret_mounts(["nats"])],
+    } | _kept_healthy("wget", "-qO/dev/null", "http://127.0.0.1:8222/healthz")
+
+
+def _postgres() -> Json:
+    user = database_user(ADMIN)
+    return {
+        "image": POSTGRES_IMAGE,
+        "command": [
+            "postgres",
+            "--max_connections=200",
+            "--jit=off",
+            "--log_error_verbosity=terse",
+        ],
+        "environment": {
+            "POSTGRES_USER": user,
+            "POSTGRES_DB": DATABASE,
+            "POSTGRES_PASSWORD_FILE": f"{HOME}/secrets/postgres/password",
+            "POSTGRES_INITDB_ARGS": "--data-checksums",
+        },
+        "depends_on": _after(done=["secrets"]),
+        "volumes": ["postgres:/var/lib/postgresql/data", *_secret_mounts(["postgres"])],
+    } | _kept_healthy(
+        "pg_isready", "--host=127.0.0.1", f"--username={user}", f"--dbname={DATABASE}"
+    )
+
+
+def _jaeger() -> Json:
+    return {"image": JAEGER_IMAGE, "ports": ["127.0.0.1:16686:16686"]} | _kept_healthy(
+        "wget", "-qO/dev/null", "http://127.0.0.1:16686/"
+    )
+
+
+def _collector() -> Json:
+    config = "/etc/otelcol/config.yaml"
+    # The image has no HTTP client, so its own binary is all that a check can run.
+    return {
+        "image": COLLECTOR_IMAGE,
+        "volumes": [f"./deploy/otel-collector.yaml:{config}:ro"],
+    } | _kept_healthy("/otelcol", "validate", f"--config={config}")
+
+
+def _provision() -> Json:
+    return _ours("vouchline", "setup", "servers") | {
+        "environment": WIRING.servers(),
+        "depends_on": _after(healthy=["nats", "postgres"]),
+        "volumes": [f"secrets:{HOME}/secrets:ro", *_secret_mounts((ADMIN, *SERVICES))],
+    }
+
+
+def _service(role: str) -> Json:
+    environment = WIRING.service(role, HEALTH_PORT)
+    environment["OTEL_EXPORTER_OTLP_ENDPOINT"] = "http://collector:4318"
+    volumes = [*_secret_mounts([role]), f"cache:{HOME}/cache", f"terms:{HOME}/terms:ro"]
+    service = _ours("vouchline", "serve", role) | {
+        "environment": environment,
+        "depends_on": _after(done=["provision"]),
+        "volumes": volumes,
+    }
+    if role == "retrieval":
+        volumes.append(f"index:{HOME}/index")
+    if role == "review":
+        environment["VOUCHLINE_SYNTHETIC_DATA"] = "1"
+        environment["VOUCHLINE_TRACE_URL"] = "http://127.0.0.1:16686/trace/{trace_id}"
+        service["ports"] = ["127.0.0.1:8000:8000"]
+    probe = f"import urllib.request as r; r.urlopen('http://127.0.0.1:{HEALTH_PORT}/ready')"
+    return service | _kept_healthy("python", "-Ic", probe)
+
+
+def _cli() -> Json:
+    """It only waits, so that `docker compose exec cli vouchline …` has somewhere to run."""
+    return _ours("sleep", "infinity") | {
+        "restart": "unless-stopped",
+        "environment": {
+            "VOUCHLINE_HOME": str(HOME),
+            "VOUCHLINE_URL": "http://review:8000",
+            "VOUCHLINE_PUBLISHED_URL": "http://127.0.0.1:8000",
+            "VOUCHLINE_PUBLISHED_NATS": "127.0.0.1:4222",
+        },
+        "depends_on": _after(healthy=SERVICES),
+        "volumes": [f"secrets:{HOME}/secrets:ro", f"cache:{HOME}/cache", f"terms:{HOME}/terms"],
+    }

@@ -1,0 +1,71 @@
+"""The NATS server's configuration, with each user's permissions taken from the topology."""
+
+import json
+
+from vouchline_contracts.topology import (
+    OUTCOME_PREFIX,
+    OUTCOME_STREAM,
+    REQUEST_PREFIX,
+    REQUESTER,
+    SERVICES,
+    Service,
+    inbox_prefix,
+)
+from vouchline_deploy.credentials import ADMIN, Credentials
+
+MOST_MESSAGE_BYTES = 8 * 2**20
+
+
+def nats_config(
+    credentials: Credentials,
+    *,
+    listen: str,
+    store_dir: str,
+    sync_always: bool,
+    monitor: str | None = None,
+) -> str:
+    """`sync_always` needs nats-server 2.10. Without it, an ack is not yet an fsync."""
+    users: list[dict[str, object]] = [{"user": ADMIN, "password": credentials.nats_password(ADMIN)}]
+    for user, (publish, subscribe) in permissions().items():
+        users.append(
+            {
+                "user": user,
+                "password": credentials.nats_password(user),
+                "permissions": {"publish": publish, "subscribe": subscribe},
+            }
+        )
+    config = {
+        "listen": listen,
+        "max_payload": MOST_MESSAGE_BYTES,
+        "jetstream": {"store_dir": store_dir}
+        | ({"sync_interval": "always"} if sync_always else {}),
+        "authorization": {"users": users},
+    } | ({"http": monitor} if monitor else {})
+    lines = (
+        f"{key}: {json.dumps(value, indent=2, ensure_ascii=False)}" for key, value in config.items()
+    )
+    return "\n".join(lines) + "\n"
+
+
+def permissions() -> dict[str, tuple[list[str], list[str]]]:
+    """The subjects that each user may publish on, and subscribe to."""
+    allowed = {
+        name: (_may_publish(service), [f"{inbox_prefix(name)}.>"])
+        for name, service in SERVICES.items()
+    }
+    allowed[REQUESTER] = (
+        [f"{REQUEST_PREFIX}>", f"$JS.API.DIRECT.GET.{OUTCOME_STREAM}.>"],
+        [f"{inbox_prefix(REQUESTER)}.>", f"{OUTCOME_PREFIX}>"],
+    )
+    return allowed
+
+
+def _may_publish(service: Service) -> list[str]:
+    """No service may create a consumer: with one, it could read any subject."""
+    subjects = list(service.publishes)
+    for consumer in (*service.consumers, *service.watches):
+        subjects.append(f"$JS.API.CONSUMER.INFO.{consumer.stream}.{consumer.name}")
+    for consumer in service.consumers:
+        subjects.append(f"$JS.API.CONSUMER.MSG.NEXT.{consumer.stream}.{consumer.name}")
+        subjects.append(f"$JS.ACK.{consumer.stream}.{consumer.name}.>")
+    return subjects

@@ -1,0 +1,557 @@
+# Made by `./run generate` from deploy/vouchline_deploy/compose.py. Edit that instead.
+name: vouchline
+services:
+  secrets:
+    image: vouchline:local
+    pull_policy: build
+    command:
+    - vouchline
+    - setup
+    - secrets
+    - --nats-listen=0.0.0.0:4222
+    - --nats-monitor=127.0.0.1:8222
+    - --nats-store=/data
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+    volumes:
+    - secrets:/vouchline/secrets
+    - secrets-admin:/vouchline/secrets/admin:rw
+    - secrets-nats:/vouchline/secrets/nats:rw
+    - secrets-postgres:/vouchline/secrets/postgres:rw
+    - secrets-coordinator:/vouchline/secrets/coordinator:rw
+    - secrets-audit:/vouchline/secrets/audit:rw
+    - secrets-review:/vouchline/secrets/review:rw
+    - secrets-intake:/vouchline/secrets/intake:rw
+    - secrets-catalog:/vouchline/secrets/catalog:rw
+    - secrets-retrieval:/vouchline/secrets/retrieval:rw
+    - secrets-eligibility:/vouchline/secrets/eligibility:rw
+    - secrets-verifier:/vouchline/secrets/verifier:rw
+    - secrets-governance:/vouchline/secrets/governance:rw
+  nats:
+    image: nats:2.12.7-alpine
+    command:
+    - nats-server
+    - --config
+    - /vouchline/secrets/nats/server.conf
+    depends_on:
+      secrets:
+        condition: service_completed_successfully
+    ports:
+    - 127.0.0.1:4222:4222
+    volumes:
+    - nats:/data
+    - secrets-nats:/vouchline/secrets/nats:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - wget
+      - -qO/dev/null
+      - http://127.0.0.1:8222/healthz
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  postgres:
+    image: postgres:17.6-alpine
+    command:
+    - postgres
+    - --max_connections=200
+    - --jit=off
+    - --log_error_verbosity=terse
+    environment:
+      POSTGRES_USER: vouchline_admin
+      POSTGRES_DB: vouchline
+      POSTGRES_PASSWORD_FILE: /vouchline/secrets/postgres/password
+      POSTGRES_INITDB_ARGS: --data-checksums
+    depends_on:
+      secrets:
+        condition: service_completed_successfully
+    volumes:
+    - postgres:/var/lib/postgresql/data
+    - secrets-postgres:/vouchline/secrets/postgres:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - pg_isready
+      - --host=127.0.0.1
+      - --username=vouchline_admin
+      - --dbname=vouchline
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  jaeger:
+    image: jaegertracing/jaeger:2.10.0
+    ports:
+    - 127.0.0.1:16686:16686
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - wget
+      - -qO/dev/null
+      - http://127.0.0.1:16686/
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  collector:
+    image: otel/opentelemetry-collector:0.135.0
+    volumes:
+    - ./deploy/otel-collector.yaml:/etc/otelcol/config.yaml:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - /otelcol
+      - validate
+      - --config=/etc/otelcol/config.yaml
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  provision:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - setup
+    - servers
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+    depends_on:
+      nats:
+        condition: service_healthy
+      postgres:
+        condition: service_healthy
+    volumes:
+    - secrets:/vouchline/secrets:ro
+    - secrets-admin:/vouchline/secrets/admin:ro
+    - secrets-coordinator:/vouchline/secrets/coordinator:ro
+    - secrets-audit:/vouchline/secrets/audit:ro
+    - secrets-review:/vouchline/secrets/review:ro
+    - secrets-intake:/vouchline/secrets/intake:ro
+    - secrets-catalog:/vouchline/secrets/catalog:ro
+    - secrets-retrieval:/vouchline/secrets/retrieval:ro
+    - secrets-eligibility:/vouchline/secrets/eligibility:ro
+    - secrets-verifier:/vouchline/secrets/verifier:ro
+    - secrets-governance:/vouchline/secrets/governance:ro
+  coordinator:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - coordinator
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/coordinator
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-coordinator:/vouchline/secrets/coordinator:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  audit:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - audit
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/audit
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-audit:/vouchline/secrets/audit:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  review:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - review
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/review
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HTTP_HOST: 0.0.0.0
+      VOUCHLINE_HTTP_PORT: '8000'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_SYNTHETIC_DATA: '1'
+      VOUCHLINE_TRACE_URL: http://127.0.0.1:16686/trace/{trace_id}
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-review:/vouchline/secrets/review:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    ports:
+    - 127.0.0.1:8000:8000
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  intake:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - intake
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/intake
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-intake:/vouchline/secrets/intake:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  catalog:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - catalog
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/catalog
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-catalog:/vouchline/secrets/catalog:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  retrieval:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - retrieval
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/retrieval
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_INDEX_DIR: /vouchline/index
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-retrieval:/vouchline/secrets/retrieval:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - index:/vouchline/index
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  eligibility:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - eligibility
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/eligibility
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-eligibility:/vouchline/secrets/eligibility:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  verifier:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - verifier
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/verifier
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-verifier:/vouchline/secrets/verifier:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  governance:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - governance
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/governance
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-governance:/vouchline/secrets/governance:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.urlopen('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  cli:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - sleep
+    - infinity
+    init: true
+    cap_drop:
+    - ALL
+    security_opt:
+    - no-new-privileges:true
+    restart: unless-stopped
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_URL: http://review:8000
+      VOUCHLINE_PUBLISHED_URL: http://127.0.0.1:8000
+      VOUCHLINE_PUBLISHED_NATS: 127.0.0.1:4222
+    depends_on:
+      coordinator:
+        condition: service_healthy
+      audit:
+        condition: service_healthy
+      review:
+        condition: service_healthy
+      intake:
+        condition: service_healthy
+      catalog:
+        condition: service_healthy
+      retrieval:
+        condition: service_healthy
+      eligibility:
+        condition: service_healthy
+      verifier:
+        condition: service_healthy
+      governance:
+        condition: service_healthy
+    volumes:
+    - secrets:/vouchline/secrets:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms
+volumes:
+  secrets: {}
+  secrets-admin: {}
+  secrets-nats: {}
+  secrets-postgres: {}
+  secrets-coordinator: {}
+  secrets-audit: {}
+  secrets-review: {}
+  secrets-intake: {}
+  secrets-catalog: {}
+  secrets-retrieval: {}
+  secrets-eligibility: {}
+  secrets-verifier: {}
+  secrets-governance: {}
+  nats: {}
+  postgres: {}
+  cache: {}
+  terms: {}
+  index: {}

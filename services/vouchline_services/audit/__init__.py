@@ -1,0 +1,1 @@
+"""Stores every event of the log in an append-only hash chain."""

@@ -1,0 +1,31 @@
+"""The `vouchline` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from vouchline_services.cli.parser import build_parser
+from vouchline_shared.errors import InputError, VouchlineError
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 when the command did its job, 2 for bad input, else 1."""
+    options = build_parser().parse_args(arguments)
+    # Only the chosen command's module is loaded, which keeps every command quick to start.
+    module, _, function = options.handler.partition(":")
+    try:
+        status: int | None = getattr(import_module(f"{__name__}.{module}"), function)(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has what it wanted, as with `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (VouchlineError, OSError) as error:
+        print(f"vouchline: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return status or 0

@@ -1,0 +1,5 @@
+import sys
+
+from vouchline_services.cli import main
+
+sys.exit(main())

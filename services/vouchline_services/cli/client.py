@@ -1,0 +1,101 @@
+"""The HTTP API as the commands use it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import httpx
+import orjson
+
+from vouchline_contracts.api import RunView
+from vouchline_deploy.local.home import Home
+from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.paths import home_dir
+
+WAIT_SECONDS = 20
+_CALLERS_FAULT = (400, 404, 409, 410, 413, 415, 422)
+
+
+class Api:
+    def __init__(self) -> None:
+        home = Home(home_dir())
+        self.url = _url(home)
+        self.token = _token(home, self.url)
+        is_local = urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"},
+            timeout=httpx.Timeout(600, connect=10),
+            # A proxy must not see local traffic.
+            trust_env=not is_local,
+            # Loading the certificates takes longer than most commands.
+            verify=self.url.startswith("https:"),
+        )
+
+    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
+        with self.stream(method, path, body, **query) as response:
+            return orjson.loads(response.read())
+
+    @contextmanager
+    def stream(
+        self, method: str, path: str, body: object = None, **query: Any
+    ) -> Iterator[httpx.Response]:
+        try:
+            content = None if body is None else orjson.dumps(body)
+        except TypeError as error:
+            raise InputError(f"This can't be sent as JSON: {error}.") from None
+        given = {name: value for name, value in query.items() if value is not None}
+        try:
+            with self._http.stream(method, path, content=content, params=given) as response:
+                if not response.is_success:
+                    raise _error_from(response)
+                yield response
+        except httpx.TransportError as error:
+            raise VouchlineError(f"No answer from {self.url}: {error}") from None
+
+    def settled(self, answer: object) -> RunView:
+        """The run, once it stops moving."""
+        run = RunView.model_validate(answer)
+        while run.status == "running":
+            answer = self.call("GET", run_path(run.thread_id), wait=WAIT_SECONDS)
+            run = RunView.model_validate(answer)
+        return run
+
+
+def run_path(thread_id: str) -> str:
+    if not thread_id:
+        raise InputError("The thread id is empty.")
+    # Dots too, or a thread named ".." would be taken for a step up the path.
+    return "/v1/workflows/" + quote(thread_id, safe="", errors="replace").replace(".", "%2E")
+
+
+def _url(home: Home) -> str:
+    if url := os.environ.get("VOUCHLINE_URL"):
+        if not url.startswith(("http://", "https://")):
+            raise InputError("VOUCHLINE_URL should begin with http:// or https://.")
+        return url.rstrip("/")
+    if record := home.running():
+        return record.url
+    raise VouchlineError(f"No stack is running in {home.path}. Start one with `up --detach`.")
+
+
+def _token(home: Home, url: str) -> str:
+    if token := os.environ.get("VOUCHLINE_TOKEN", "").strip():
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("VOUCHLINE_TOKEN holds characters that no token has.")
+        return token
+    # A launcher's token is for its own stack, and is never sent to another address.
+    record = home.record()
+    if home.credentials.owner_token.is_file() and (record is None or record.url == url):
+        return home.credentials.owner_token.read_text().strip()
+    raise VouchlineError(f"Set VOUCHLINE_TOKEN to a token for {url}.")
+
+
+def _error_from(response: httpx.Response) -> VouchlineError:
+    try:
+        detail = str(orjson.loads(response.read())["detail"])
+    except (ValueError, KeyError, TypeError):
+        detail = f"The server answered {response.status_code} {response.reason_phrase}."
+    return InputError(detail) if response.status_code in _CALLERS_FAULT else VouchlineError(detail)

@@ -1,0 +1,37 @@
+"""What a deployment runs: a service, and the set-up before the first one starts."""
+
+from argparse import Namespace
+from importlib import import_module
+from urllib.parse import urlsplit
+
+from vouchline_deploy.credentials import Credentials, write_private
+from vouchline_shared.paths import home_dir
+from vouchline_shared.settings import required
+
+
+def serve(options: Namespace) -> int:
+    from vouchline_shared.service import run_service
+
+    return run_service(options.role, import_module(f"vouchline_services.{options.role}.app").serve)
+
+
+def secrets(options: Namespace) -> None:
+    from vouchline_deploy.nats_config import nats_config
+
+    credentials = Credentials(home_dir() / "secrets")
+    credentials.ensure(urlsplit(required("VOUCHLINE_NATS_URL")).netloc)
+    config = nats_config(
+        credentials,
+        listen=options.nats_listen,
+        store_dir=options.nats_store,
+        sync_always=not options.old_nats,
+        monitor=options.nats_monitor,
+    )
+    write_private(credentials.nats_config, config)
+
+
+def servers(options: Namespace) -> None:
+    from vouchline_deploy.provisioning import provision
+
+    credentials = Credentials(home_dir() / "secrets")
+    provision(credentials, required("VOUCHLINE_NATS_URL"), required("VOUCHLINE_DATABASE_URL"))

@@ -1,0 +1,72 @@
+"""`request`: what any NATS client would do to ask for a screening, and follow its outcome."""
+
+import asyncio
+import json
+import os
+import sys
+from argparse import Namespace
+
+import nats
+from pydantic import ValidationError
+
+from vouchline_contracts.api import Outcome, OutcomeReported, ScreeningRequested
+from vouchline_contracts.topology import (
+    REQUESTER,
+    SCREENING_SUBJECT,
+    inbox_prefix,
+    outcome_subject,
+)
+from vouchline_deploy.credentials import Credentials
+from vouchline_services.cli.output import print_json
+from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.paths import home_dir
+
+PATIENCE_SECONDS = 300
+
+
+def publish(options: Namespace) -> int:
+    try:
+        written = options.file.read_bytes() if options.file else sys.stdin.buffer.read()
+        # Given bytes, this takes a byte-order mark and UTF-16 too.
+        fields = json.loads(written)
+        request = ScreeningRequested.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"The request can't be read as JSON: {error}") from None
+    url = os.environ.get("VOUCHLINE_REQUESTER_URL")
+    url = url or Credentials(home_dir() / "secrets").requester_url.read_text().strip()
+    try:
+        last = asyncio.run(_publish(url, request.id, json.dumps(fields).encode(), options))
+    except (nats.errors.Error, TimeoutError) as error:
+        raise VouchlineError(f"No answer over NATS: {error}") from None
+    return {"refused": 2, "failed": 1}.get(last.status, 0)
+
+
+async def _publish(url: str, request_id: str, event: bytes, options: Namespace) -> Outcome:
+    async def ignore(error: Exception) -> None:
+        """The call that fails reports it."""
+
+    client = await nats.connect(
+        url, inbox_prefix=inbox_prefix(REQUESTER), error_cb=ignore, max_reconnect_attempts=2
+    )
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            subscription = await client.subscribe(outcome_subject(request_id))
+            await client.jetstream().publish(SCREENING_SUBJECT, event)
+            outcome: Outcome | None = None
+            while outcome is None or outcome.status == "accepted":
+                message = await subscription.next_msg(timeout=None)
+                outcome = OutcomeReported.model_validate_json(message.data).data
+                _print(outcome, options)
+            return outcome
+    finally:
+        await client.close()
+
+
+def _print(outcome: Outcome, options: Namespace) -> None:
+    if options.json:
+        print_json(outcome)
+    else:
+        print(outcome.status + (f": {outcome.code}" if outcome.code else ""), flush=True)

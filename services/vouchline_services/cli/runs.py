@@ -1,0 +1,120 @@
+"""Commands that start, show and answer runs."""
+
+import os
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from vouchline_contracts.api import LogLine, RunView
+from vouchline_contracts.model import Json
+from vouchline_services.cli.client import Api, run_path
+from vouchline_services.cli.output import harmless, print_json, say
+from vouchline_shared.errors import InputError
+
+
+def screen(options: Namespace) -> int:
+    body = _patient(options.patient) | {
+        "thread_id": options.thread_id,
+        "trials": options.trial,
+        "top": options.top,
+        "as_of": options.as_of,
+        "include_closed": options.include_closed,
+        "supersedes": options.supersedes,
+    }
+    api = Api()
+    return _finish(api.settled(api.call("POST", "/v1/screenings", body)), options)
+
+
+def show(options: Namespace) -> None:
+    print_run(RunView.model_validate(Api().call("GET", run_path(options.thread))), options)
+
+
+def review(options: Namespace) -> int:
+    api, path = Api(), f"{run_path(options.thread)}/resume"
+    body = {
+        "approved": options.approve,
+        "refer": options.refer,
+        "comment": options.comment,
+        "digest": options.digest,
+    }
+    run = api.settled(api.call("POST", path, body))
+    # The decision is stored, but the coordinator has yet to take it in. A repeat only waits.
+    while run.review and run.review.approved is None and run.status == "paused_for_human_review":
+        if options.digest not in (None, run.review.digest):
+            break
+        run = api.settled(api.call("POST", path, body))
+    return _finish(run, options, brief=True)
+
+
+def retry(options: Namespace) -> int:
+    api = Api()
+    return _finish(api.settled(api.call("POST", f"{run_path(options.thread)}/retry")), options)
+
+
+def cancel(options: Namespace) -> None:
+    answer = Api().call("POST", f"{run_path(options.thread)}/cancel")
+    print_run(RunView.model_validate(answer), options, brief=True)
+
+
+def trace(options: Namespace) -> None:
+    run = RunView.model_validate(Api().call("GET", run_path(options.thread)))
+    if options.json:
+        print_json({"trace_id": run.trace_id, "trace_url": run.trace_url})
+    else:
+        print(run.trace_url or run.trace_id)
+
+
+def screening_log(options: Namespace) -> None:
+    api = Api()
+    entries: list[Json] = []
+    while page := api.call("GET", "/v1/screening-log", offset=len(entries)):
+        entries += page
+    if options.json:
+        print_json({"entries": entries})
+        return
+    for line in map(LogLine.model_validate, entries):
+        referred = ", ".join(each.trial_id for each in line.referrals) or "no trial"
+        decided = f"{line.decided_at:%Y-%m-%d %H:%M} UTC  {line.thread_id}  {line.patient_id}"
+        print(
+            harmless(f"{decided}  {line.outcome} by {line.reviewer_name}, referred to {referred}")
+        )
+    if not entries:
+        say("The screening log is empty.")
+
+
+def print_run(run: RunView, options: Namespace, *, brief: bool = False) -> None:
+    if options.json:
+        print_json(run)
+    else:
+        from vouchline_services.cli.run_table import print_table
+
+        print_table(run, brief=brief)
+
+
+def _finish(run: RunView, options: Namespace, *, brief: bool = False) -> int:
+    print_run(run, options, brief=brief)
+    return 1 if run.status == "failed" else 0
+
+
+def _patient(given: str) -> Json:
+    if not os.path.exists(given) and re.fullmatch(r"[\w-]+", given):
+        return {"patient_id": given}
+    from vouchline_shared.inputs import Item, read_patients
+
+    found: Item | None = None
+    faults = []
+    for each in read_patients([Path(given)]):
+        if not isinstance(each, Item):
+            faults.append(f"{each.where}: {each.why}")
+        elif found:
+            raise InputError(
+                f"{given} holds several patients. Run `patients import` on it,"
+                " then screen each by the patient_id that it prints."
+            )
+        else:
+            found = each
+    if found is None:
+        raise InputError(harmless("\n".join(faults[:20])) or f"{given} holds no patient.")
+    for fault in faults[:20]:
+        say(f"Left out {fault}")
+    return {key: found.content[key] for key in ("bundle", "note") if key in found.content}

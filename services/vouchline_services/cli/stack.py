@@ -1,0 +1,95 @@
+"""`up`, `status`, `down` and `demo`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from uuid import uuid4
+
+from vouchline_deploy.local import launcher
+from vouchline_deploy.local.home import Home
+from vouchline_deploy.local.ports import is_free
+from vouchline_services.cli.output import print_json, say
+from vouchline_services.cli.parser import DEFAULT_PORT
+from vouchline_shared.errors import VouchlineError
+from vouchline_shared.paths import home_dir
+
+
+def up(options: Namespace) -> None:
+    home = Home(home_dir())
+    port = DEFAULT_PORT if options.port is None else options.port
+
+    def announce() -> None:
+        current = launcher.status(home)
+        if options.json:
+            print_json(current)
+        stop = "`down`" if options.detach else "Ctrl-C"
+        say(f"Vouchline is ready at {current.url}. Stop it with {stop}.")
+
+    if _is_running(home, demo=options.demo, port=options.port):
+        say("The stack is already running.")
+        status(options)
+    elif options.detach:
+        launcher.fetch_servers(home)
+        demo = ["--demo"] if options.demo else []
+        launcher.start_detached(home, ["up", "--port", str(port), *demo])
+        announce()
+    else:
+        _serve_until_stopped(home, port, options.demo, announce)
+
+
+def status(options: Namespace) -> None:
+    current = launcher.status(Home(home_dir()))
+    if options.json:
+        print_json(current)
+    elif not any(service.pid for service in current.services):
+        print("The stack is not running.")
+    else:
+        print(current.url)
+        for service in current.services:
+            state = "ready" if service.ready else "not ready" if service.pid else "down"
+            print(f"  {service.name:<12} {service.pid or '-':>8}  {state}")
+
+
+def down(options: Namespace) -> None:
+    launcher.down(Home(home_dir()))
+    status(options)
+
+
+def demo(options: Namespace) -> None:
+    home = Home(home_dir())
+
+    def screen() -> None:
+        from vouchline_services.cli.client import Api, run_path
+        from vouchline_services.cli.runs import print_run
+
+        api, thread_id = Api(), f"demo-{uuid4().hex[:6]}"
+        answer = api.call("POST", "/v1/workflows/eligible/start", {"thread_id": thread_id})
+        print_run(api.settled(answer), options)
+        sys.stdout.flush()
+        address = api.url + run_path(thread_id)
+        say(
+            f"\nOr over HTTP:\n  curl {address}\n  curl {address}/resume"
+            """ -H 'Content-Type: application/json' -d '{"approved": true}'"""
+            "\n\nServing until Ctrl-C."
+        )
+
+    if _is_running(home, demo=True, port=options.port):
+        raise VouchlineError("The stack is already running. Stop it with `down` first.")
+    free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
+    _serve_until_stopped(home, free if options.port is None else options.port, True, screen)
+
+
+def _is_running(home: Home, *, demo: bool, port: int | None) -> bool:
+    record = home.running()
+    if record and (record.demo != demo or (port and not record.url.endswith(f":{port}"))):
+        raise VouchlineError("The stack is running with other options. Stop it with `down` first.")
+    if record and not record.started:
+        raise VouchlineError("The stack is starting. `status` tells when it is ready.")
+    return record is not None
+
+
+def _serve_until_stopped(home: Home, port: int, demo: bool, when_ready: Callable[[], None]) -> None:
+    from vouchline_deploy.local.supervisor import Options, supervise
+
+    say("Starting NATS, PostgreSQL and the services...")
+    supervise(home, Options(port, demo), when_ready)

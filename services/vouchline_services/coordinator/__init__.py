@@ -1,0 +1,1 @@
+"""Projects run state from the log and decides what happens next. It knows no medicine."""

@@ -1,0 +1,87 @@
+"""The coordinator's loop: take what has arrived, decide, commit, publish, acknowledge."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from nats.aio.client import Client
+
+from vouchline_contracts.envelope import Message
+from vouchline_contracts.topology import COORDINATOR_INPUT
+from vouchline_services.coordinator import store
+from vouchline_services.coordinator.batch import Batch, Incoming
+from vouchline_services.coordinator.domain import wake_time
+from vouchline_shared import bus
+from vouchline_shared.database import Pool, patiently
+from vouchline_shared.outbox import Outbox
+from vouchline_shared.service import Service
+
+# Timers that another coordinator set, or this one before a restart, are found by looking.
+TIMER_CHECK = timedelta(seconds=1)
+
+
+async def serve(service: Service) -> None:
+    client = await bus.connect(service.settings)
+    outbox = Outbox(service.pool, client)
+    coordinator = Coordinator(service.pool, client, outbox)
+    service.in_background(outbox.keep_sweeping())
+    service.mark_started(client)
+    while not service.stopping.is_set():
+        await coordinator.turn()
+    await client.close()
+
+
+class Coordinator:
+    def __init__(self, pool: Pool, client: Client, outbox: Outbox) -> None:
+        self._pool = pool
+        self._client = client
+        self._outbox = outbox
+        self._reader = bus.BatchReader(client, COORDINATOR_INPUT)
+        self._check_timers_at = datetime.now(UTC) + TIMER_CHECK
+
+    async def turn(self) -> None:
+        wait = (self._check_timers_at - datetime.now(UTC)).total_seconds()
+        deliveries = await self._reader.take(max(wait, 0.01))
+        # How far the log has been read. Leases are judged by this and not by the clock, or a
+        # backlog would expire those whose renewals are still waiting in it.
+        read_until = datetime.now(UTC)
+        if deliveries:
+            incoming = [Incoming.of(Message(each.subject, each.data)) for each in deliveries]
+            await patiently(lambda: self._commit(incoming, (), read_until))
+            await bus.acknowledge(deliveries)
+            if deliveries[-1].metadata.num_pending:
+                read_until = deliveries[-1].metadata.timestamp
+        if datetime.now(UTC) >= self._check_timers_at:
+            self._check_timers_at = datetime.now(UTC) + TIMER_CHECK
+            if self._client.is_connected:
+                await patiently(lambda: self._fire_timers(read_until))
+
+    async def _fire_timers(self, until: datetime) -> None:
+        timers = await store.earliest_timers(self._pool)
+        if due := [run_id for run_id, time in timers if time <= until]:
+            await self._commit((), due, until)
+        self._remember([time for _, time in timers])
+
+    async def _commit(
+        self, incoming: Sequence[Incoming], due: Sequence[str], until: datetime
+    ) -> None:
+        run_ids = {*due, *(each.run_id for each in incoming if each.run_id)}
+        # A conflicting event is remembered under its digest, as its id is taken.
+        keys = [each.key for each in incoming]
+        keys += [(each.message.emitter, each.message.digest) for each in incoming]
+        async with self._pool.acquire() as connection, connection.transaction():
+            runs, seen = await store.lock_and_load(connection, run_ids, keys)
+            batch = Batch(runs, seen, datetime.now(UTC))
+            for each in incoming:
+                batch.take_in(each)
+            for run_id in due:
+                batch.wake(run_id, until)
+            await store.save(connection, batch)
+        await self._outbox.send(batch.outgoing)
+        for span in batch.spans:
+            span.end()
+        self._remember([wake_time(run) for run in batch.changed_runs.values()])
+
+    def _remember(self, timers: Sequence[datetime | None]) -> None:
+        now = datetime.now(UTC)
+        upcoming = (time for time in timers if time and time > now - TIMER_CHECK)
+        self._check_timers_at = min((self._check_timers_at, *upcoming))

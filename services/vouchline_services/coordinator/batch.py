@@ -1,0 +1,113 @@
+"""Takes a batch of messages through the domain, in memory, and collects what must be stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from opentelemetry.trace import Span
+
+from vouchline_contracts import events
+from vouchline_contracts.envelope import Event, MalformedEvent, Message, decode, encode
+from vouchline_contracts.runs import Run
+from vouchline_services.coordinator.domain import decide, evolve, wake
+from vouchline_shared import telemetry
+
+ROLE = "coordinator"
+# An event's emitter and id. One role can't use up another's ids.
+InboxKey = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Incoming:
+    message: Message
+    # None when the message is no well-formed report about a run.
+    event: Event[events.Payload] | None
+
+    @classmethod
+    def of(cls, message: Message) -> "Incoming":
+        try:
+            event = decode(message.body)
+        except MalformedEvent:
+            return cls(message, None)
+        usable = event.subject and isinstance(event.data, events.Report)
+        return cls(message, event if usable else None)
+
+    @property
+    def key(self) -> InboxKey:
+        return self.message.emitter, self.event.id if self.event else self.message.digest
+
+    @property
+    def run_id(self) -> str | None:
+        return self.event.subject if self.event else None
+
+
+class Batch:
+    def __init__(self, runs: dict[str, Run], seen: dict[InboxKey, str], now: datetime) -> None:
+        self._runs = runs
+        self._seen = seen
+        self._now = now
+        self.changed_runs: dict[str, Run] = {}
+        self.first_seen: dict[InboxKey, str] = {}
+        self.outgoing: dict[str, Message] = {}
+        self.spans: list[Span] = []
+
+    def take_in(self, incoming: Incoming) -> None:
+        event, digest = incoming.event, incoming.message.digest
+        known_digest = self._first_sight(incoming.key, digest)
+        if known_digest == digest:
+            return
+        decisions: list[events.Decision]
+        if event is None or event.subject is None or not isinstance(event.data, events.Report):
+            self._record(None, [events.InputRefused(reason="malformed")], digest)
+            return
+        if known_digest is None:
+            run, emitter = self._runs.get(event.subject), incoming.message.emitter
+            decisions = decide(
+                event.subject, run, emitter, event.data, self._now, event.traceparent
+            )
+        elif self._first_sight((incoming.message.emitter, digest), digest) is None:
+            decisions = [events.InputRefused(reason="conflicting_id")]
+        else:
+            return
+        self._record(event.subject, decisions, digest, event)
+
+    def wake(self, run_id: str, time: datetime) -> None:
+        self._record(run_id, wake(self._runs[run_id], time))
+
+    def _first_sight(self, key: InboxKey, digest: str) -> str | None:
+        """Notes the key, and returns the digest that it already had, if any."""
+        if key in self._seen:
+            return self._seen[key]
+        self._seen[key] = self.first_seen[key] = digest
+        return None
+
+    def _record(
+        self,
+        run_id: str | None,
+        decisions: list[events.Decision],
+        cause_digest: str | None = None,
+        cause: Event[events.Payload] | None = None,
+    ) -> None:
+        if not decisions:
+            return
+        run = self._runs.get(run_id or "")
+        parent = (cause and cause.traceparent) or (run.traceparent if run else None)
+        names = " ".join(decision.NAME for decision in decisions)
+        span = telemetry.start_span("decide", parent, run=run_id or "", decisions=names)
+        self.spans.append(span)
+        shared = {
+            "time": self._now,
+            "subject": run_id,
+            "causeid": cause.id if cause else None,
+            "causedigest": cause_digest,
+            "traceparent": telemetry.traceparent(span),
+        }
+        for decision in decisions:
+            if run_id and (run or isinstance(decision, events.RunStarted)):
+                run = self._runs[run_id] = self.changed_runs[run_id] = evolve(run_id, run, decision)
+                event_id, version = f"{run_id}-{run.version}", run.version
+            else:
+                # A refusal creates no run.
+                event_id, version = f"refusal-{cause_digest}", None
+            self.outgoing[event_id] = encode(
+                ROLE, decision, id=event_id, runversion=version, **shared
+            )

@@ -1,0 +1,1 @@
+"""Finalizes a screening once the verifier and a person have both spoken."""

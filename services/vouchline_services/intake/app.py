@@ -1,0 +1,97 @@
+"""Intake's steps: take patients in, and turn one's record into facts."""
+
+import asyncio
+
+from vouchline_contracts.artifacts import PatientLabel, Receipt, Receipts, ScreeningRequest, Upload
+from vouchline_contracts.model import Json
+from vouchline_contracts.records import PatientRecord
+from vouchline_contracts.runs import References
+from vouchline_contracts.tools import READ_RECORD, Digests
+from vouchline_services.intake.domain import build_profile, extract_facts
+from vouchline_services.intake.store import Register
+from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.patients import parse_patient
+from vouchline_shared.service import Service
+from vouchline_shared.site_terms import configured_terms
+from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_shared.work.failures import StepFailure
+from vouchline_shared.work.worker import work
+
+STALL_SECONDS = 30
+STALLED_READ_TIMEOUT_SECONDS = 0.5
+
+
+async def serve(service: Service) -> None:
+    intake = Intake(service)
+    await work(service, {"ingest": intake.ingest, "register_patients": intake.register_patients})
+
+
+class Intake:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._register = Register(service.pool, service.keys)
+        self._terms = configured_terms()
+
+    async def ingest(self, attempt: Attempt) -> Done:
+        request = await attempt.read(ScreeningRequest)
+        if request.patient_id is None:
+            (content,) = (await attempt.read(Upload)).items
+            record = await asyncio.to_thread(parse_patient, content)
+            patient_id, stored = await self._store(attempt, record, import_run=None)
+            await self._service.keys.assign(self._service.pool, attempt.run_id, patient_id)
+        else:
+            stored = await self._register.current(request.patient_id) or {}
+            if not stored:
+                raise StepFailure("unknown_patient", retryable=False)
+            attempt.key = None
+            if request.stall_first_read and attempt.number == 1:
+                record = await self._read_from_a_stalled_database(attempt, stored["record"])
+            else:
+                record = await attempt.read_record(stored["record"])
+        facts = await asyncio.to_thread(extract_facts, record, request.as_of, self._terms)
+        return Done(stored | await attempt.write(facts, build_profile(facts, self._terms)))
+
+    async def register_patients(self, attempt: Attempt) -> Done:
+        seen: set[str] = set()
+        upload = await attempt.read(Upload)
+        receipts = [await self._take_in(attempt, content, seen) for content in upload.items]
+        return Done(await attempt.write(Receipts(items=tuple(receipts))))
+
+    async def _take_in(self, attempt: Attempt, content: Json, seen: set[str]) -> Receipt:
+        try:
+            record = await asyncio.to_thread(parse_patient, content)
+        except InputError as error:
+            return Receipt(outcome="rejected", why=str(error))
+        patient_id, stored = await self._store(attempt, record, attempt.run_id)
+        changed = await self._register.last_changed_by(patient_id) == attempt.run_id
+        is_new = changed and stored["record"] not in seen
+        seen.add(stored["record"])
+        outcome = "imported" if is_new else "unchanged"
+        return Receipt(outcome=outcome, id=patient_id, label=stored["patient_label"])
+
+    async def _store(
+        self, attempt: Attempt, record: PatientRecord, import_run: str | None
+    ) -> tuple[str, References]:
+        patient = await self._register.identify(record)
+        attempt.key = patient.key
+        label = PatientLabel(
+            patient_id=patient.id,
+            source_id=record.source_id,
+            synthetic=record.synthetic,
+            left_out=record.left_out,
+        )
+        stored = await attempt.write(record, label)
+        await self._register.set_record(patient, stored, record.synthetic, import_run)
+        return patient.id, stored
+
+    async def _read_from_a_stalled_database(self, attempt: Attempt, digest: str) -> PatientRecord:
+        """For `simulate_transient_failure`: the query really hangs, and really times out."""
+
+        async def read(wanted: Digests) -> PatientRecord:
+            await self._register.stall(STALL_SECONDS)
+            return await self._service.artifacts.get(PatientRecord, wanted.digests[0])
+
+        wanted = Digests(digests=(digest,))
+        return await attempt.tools.call(
+            READ_RECORD, read, wanted, within_seconds=STALLED_READ_TIMEOUT_SECONDS
+        )

@@ -1,0 +1,25 @@
+-- name: lock_source
+SELECT pg_advisory_xact_lock(hashtextextended($1, 2));
+
+-- name: with_source
+SELECT patient_id, traits FROM patients WHERE source_key = $1 ORDER BY created_at;
+
+-- name: add
+INSERT INTO patients (patient_id, source_key, traits) VALUES ($1, $2, $3);
+
+-- name: set_record
+-- A record that came with a screening request never replaces an imported one.
+UPDATE patients
+SET record = $2, label = $3, traits = $4, synthetic = $5, imported_by = $6
+WHERE patient_id = $1
+    AND CASE WHEN $6::text IS NULL THEN imported_by IS NULL
+        ELSE imported_by IS NULL OR record <> $2 END;
+
+-- name: imported_by
+SELECT imported_by FROM patients WHERE patient_id = $1;
+
+-- name: current
+SELECT record, label FROM patients WHERE patient_id = $1 AND record IS NOT NULL;
+
+-- name: stall
+SELECT pg_sleep($1);

@@ -1,0 +1,19 @@
+"""Reads the catalog's view of its trials."""
+
+from collections.abc import Sequence
+
+from vouchline_contracts.artifacts import Shortlisted
+from vouchline_shared.database import Pool, load_queries
+
+SQL = load_queries(__file__)
+
+
+async def changed_since(pool: Pool, revision: int) -> dict[int, str]:
+    """The next trials, as digests by revision."""
+    rows = await pool.fetch(SQL["changed_since"], revision)
+    return {row["revision"]: row["trial"] for row in rows}
+
+
+async def current(pool: Pool, trial_ids: Sequence[str]) -> dict[str, Shortlisted]:
+    rows = await pool.fetch(SQL["current"], trial_ids)
+    return {row["trial_id"]: Shortlisted(**row) for row in rows}

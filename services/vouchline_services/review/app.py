@@ -1,0 +1,52 @@
+"""Runs the front door: the HTTP server, and the two NATS consumers."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Iterator
+
+import uvicorn
+
+from vouchline_services.review import demo
+from vouchline_services.review.desk import Desk
+from vouchline_services.review.http.api import create_api
+from vouchline_shared import bus
+from vouchline_shared.service import DRAIN_SECONDS, Service
+from vouchline_shared.settings import required
+
+
+async def serve(service: Service) -> None:
+    client = await bus.connect(service.settings)
+    desk = Desk(service, client)
+    service.in_background(desk.outbox.keep_sweeping())
+    service.in_background(desk.outcomes.keep_relaying())
+    if desk.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
+        await demo.load(desk.imports)
+    service.in_background(desk.ingress.keep_taking_requests())
+    config = uvicorn.Config(
+        create_api(desk),
+        host=os.environ.get("VOUCHLINE_HTTP_HOST", "127.0.0.1"),
+        port=int(required("VOUCHLINE_HTTP_PORT")),
+        log_config=None,
+        # A URL holds the thread_id, which may hold anything.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        lifespan="off",
+        timeout_graceful_shutdown=DRAIN_SECONDS - 2,
+    )
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve())
+    while not server.started and not serving.done():  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    service.mark_started(client)
+    await service.stopping.wait()
+    server.should_exit = True
+    await serving
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the service's to handle."""
+        yield

@@ -1,0 +1,40 @@
+"""Invented patients and trials, labelled synthetic, for the demo and for trying Compose."""
+
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import yaml
+
+from vouchline_contracts.api import ScreeningBody
+from vouchline_contracts.builtin_workflows import PATIENT_IMPORT, TRIAL_IMPORT
+from vouchline_contracts.model import Json
+from vouchline_services.review.demo.patients import synthetic_bundles
+from vouchline_services.review.imports import Imports
+from vouchline_shared.database import patiently
+from vouchline_shared.errors import VouchlineError
+
+SCENARIO_TRIAL = "SYNTHETIC-T2D-01"
+
+
+def screening_of(scenario: str) -> ScreeningBody:
+    return ScreeningBody(patient_id=f"synthetic-{scenario}", trials=(SCENARIO_TRIAL,))
+
+
+def synthetic_trials() -> list[Json]:
+    return list(yaml.safe_load_all(Path(__file__).with_name("trials.yaml").read_text("utf-8")))
+
+
+async def load(imports: Imports) -> None:
+    """Takes the same road as any import, and returns once the data is usable."""
+    patients = [{"bundle": bundle} for bundle in synthetic_bundles(datetime.now(UTC).date())]
+    started = [
+        await patiently(partial(imports.start, workflow, items, "demo"))
+        for workflow, items in ((PATIENT_IMPORT, patients), (TRIAL_IMPORT, synthetic_trials()))
+    ]
+    for run in started:
+        status = "running"
+        while status == "running":
+            status = (await patiently(partial(imports.view, run.run_id, 30))).status
+        if status != "completed":
+            raise VouchlineError(f"The import of the synthetic data is {status}.")

@@ -1,0 +1,29 @@
+"""Assembles the HTTP API."""
+
+from fastapi import FastAPI
+
+from vouchline_services.review.desk import Desk
+from vouchline_services.review.http import audit_routes, import_routes, run_routes, token_routes
+from vouchline_services.review.http.problems import DOCUMENTED, answer_errors_with_problems
+
+
+def create_api(desk: Desk | None) -> FastAPI:
+    """Without a desk, the app can only describe itself."""
+    app = FastAPI(
+        title="Vouchline",
+        summary="Pre-screening support for clinical trials. Not a medical decision.",
+        version="1",
+        responses=DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+        # These pages would load scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.desk = desk
+    answer_errors_with_problems(app)
+    app.include_router(run_routes.router)
+    app.include_router(run_routes.demo_router)
+    app.include_router(import_routes.router)
+    app.include_router(audit_routes.router)
+    app.include_router(token_routes.router)
+    return app

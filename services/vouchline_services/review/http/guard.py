@@ -1,0 +1,118 @@
+"""Finds out who is calling before the body is read, and what they may do."""
+
+import codecs
+from collections.abc import Callable, Coroutine
+from http import HTTPStatus
+from typing import Annotated, Any
+
+import orjson
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+
+from vouchline_contracts.access import Permission
+from vouchline_services.review.desk import Desk
+from vouchline_services.review.refusals import Refusal
+from vouchline_services.review.tokens import Caller
+
+MOST_BODY_BYTES = 512 * 2**20
+MOST_VISITOR_BODY_BYTES = 2**16
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+
+# Someone at this machine with no token. They reach the demo's built-in cases and nothing else.
+VISITOR = Caller("demo", "A demo visitor", frozenset({"screen", "read_runs", "decide"}))
+
+
+def token_needed() -> Refusal:
+    detail = "Send a valid token as `Authorization: Bearer TOKEN`."
+    return Refusal(HTTPStatus.UNAUTHORIZED, "token_needed", detail)
+
+
+async def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+_documented_scheme = HTTPBearer(auto_error=False)
+
+
+def may(permission: Permission) -> Any:
+    """A dependency that gives the caller, if they have the permission."""
+
+    async def check(request: Request, _: Annotated[object, Depends(_documented_scheme)]) -> Caller:
+        caller: Caller = request.state.caller
+        if permission not in caller.permissions:
+            detail = f"This token's role lacks the permission `{permission}`."
+            raise Refusal(HTTPStatus.FORBIDDEN, "forbidden", detail)
+        return caller
+
+    return Depends(check)
+
+
+class TokenRoute(APIRoute):
+    admits_visitors = False
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            request.state.caller = caller = await self._identify(request)
+            limit = MOST_VISITOR_BODY_BYTES if caller is VISITOR else MOST_BODY_BYTES
+            response = await handle(_JsonRequest(request, await _read_body(request, limit)))
+            response.headers["Cache-Control"] = "no-store"
+            return response
+
+        return guarded
+
+    async def _identify(self, request: Request) -> Caller:
+        desk = await _desk(request)
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and (caller := await desk.tokens.caller(token.strip())):
+            return caller
+        if not scheme and self.admits_visitors and desk.demo and _is_local(request):
+            return VISITOR
+        raise token_needed()
+
+
+class DemoRoute(TokenRoute):
+    admits_visitors = True
+
+
+def _is_local(request: Request) -> bool:
+    """The Host check stops a web page whose name has been pointed at this machine."""
+    host = request.headers.get("Host", "")
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    own_origin = request.headers.get("Origin") in (None, f"http://{host}")
+    return bool(request.client and request.client.host in _LOOPBACK) and (
+        name in _LOOPBACK and own_origin
+    )
+
+
+async def _read_body(request: Request, limit: int) -> bytes:
+    too_large = Refusal(
+        HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", f"The limit is {limit:,} bytes."
+    )
+    if int(request.headers.get("Content-Length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    if body and media_type != "application/json" and not media_type.endswith("+json"):
+        detail = "Send JSON, with `Content-Type: application/json`."
+        raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "not_json", detail)
+    return bytes(body).removeprefix(codecs.BOM_UTF8)
+
+
+class _JsonRequest(Request):
+    """Parses strictly. The standard library lets in NaN and lone surrogates."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        super().__init__(request.scope, request.receive)
+        self._body = body
+
+    async def json(self) -> Any:
+        return orjson.loads(self._body)

@@ -1,0 +1,176 @@
+"""Routes that start, show and answer runs."""
+
+from http import HTTPStatus
+from typing import Annotated, Any, get_args
+from urllib.parse import quote
+from uuid import uuid4
+
+from fastapi import APIRouter, Header, Path, Query, Response
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from vouchline_contracts import events
+from vouchline_contracts.api import (
+    LogLine,
+    ResumeBody,
+    RunView,
+    Scenario,
+    ScenarioBody,
+    ScreeningBody,
+)
+from vouchline_services.review import demo
+from vouchline_services.review.desk import Desk
+from vouchline_services.review.http.guard import (
+    VISITOR,
+    DemoRoute,
+    TheDesk,
+    TokenRoute,
+    may,
+    token_needed,
+)
+from vouchline_services.review.refusals import Refusal, conflict, not_found
+from vouchline_services.review.runs import KnownRun
+from vouchline_services.review.tokens import Caller
+
+WAIT_SECONDS = 20
+STILL_MOVING: dict[int | str, dict[str, Any]] = {
+    202: {"model": RunView, "description": "The run is still moving after 20 s"}
+}
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("any", _AnyText())
+router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["runs"])
+demo_router = APIRouter(prefix="/v1", route_class=DemoRoute, tags=["runs"])
+
+
+@router.post("/screenings", status_code=HTTPStatus.ACCEPTED)
+async def start_screening(
+    body: ScreeningBody,
+    desk: TheDesk,
+    caller: Annotated[Caller, may("screen")],
+    response: Response,
+    traceparent: Annotated[str | None, Header()] = None,
+) -> RunView:
+    """The same request again gives the same run. Another under its `thread_id` gets 409."""
+    thread_id = body.thread_id or f"screening-{uuid4().hex[:12]}"
+    run = await desk.screenings.start(thread_id, body, caller.id, traceparent)
+    response.headers["Location"] = f"/v1/workflows/{quote(thread_id, safe='')}"
+    return await desk.views.run(thread_id, run)
+
+
+@demo_router.post("/workflows/{scenario}/start", responses=STILL_MOVING)
+async def start_scenario(
+    scenario: Annotated[str, Path(json_schema_extra={"enum": [*get_args(Scenario)]})],
+    body: ScenarioBody,
+    desk: TheDesk,
+    caller: Annotated[Caller, may("screen")],
+    response: Response,
+) -> RunView:
+    """Screens a built-in synthetic case up to its pause. Only with `--demo`."""
+    if not desk.demo:
+        raise not_found("not_a_demo", "The built-in cases need `vouchline up --demo`.")
+    if scenario not in get_args(Scenario):
+        raise not_found("unknown_scenario", f"The cases are {', '.join(get_args(Scenario))}.")
+    run = await desk.screenings.start(
+        body.thread_id,
+        demo.screening_of(scenario),
+        caller.id,
+        built_in=True,
+        stall_first_read=body.simulate_transient_failure,
+    )
+    run = await desk.runs.wait(run, WAIT_SECONDS)
+    return await _answer(desk, body.thread_id, run, response, settled=run.has_stopped)
+
+
+@demo_router.get("/workflows/{thread_id:any}")
+async def show_run(
+    thread_id: str,
+    desk: TheDesk,
+    caller: Annotated[Caller, may("read_runs")],
+    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for a stop.")] = 0,
+) -> RunView:
+    run = await _find(desk, thread_id, caller, HTTPStatus.NOT_FOUND)
+    return await desk.views.run(thread_id, await desk.runs.wait(run, wait) if wait else run)
+
+
+@demo_router.post("/workflows/{thread_id:any}/resume", responses=STILL_MOVING)
+async def resume_run(
+    thread_id: str,
+    body: ResumeBody,
+    desk: TheDesk,
+    caller: Annotated[Caller, may("decide")],
+    response: Response,
+) -> RunView:
+    """Approves or rejects what the run shows. A repeat changes nothing."""
+    run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
+    answered = await desk.decisions.record(run, body, caller)
+
+    def has_moved_on(run: KnownRun) -> bool:
+        reviews = run.state.reviews if run.state else ()
+        return run.has_stopped and not any(r.id == answered.id and r.is_open for r in reviews)
+
+    run = await desk.runs.wait(run, WAIT_SECONDS, has_moved_on)
+    return await _answer(desk, thread_id, run, response, settled=has_moved_on(run))
+
+
+@router.post("/workflows/{thread_id:any}/retry", responses=STILL_MOVING)
+async def retry_run(
+    thread_id: str, desk: TheDesk, caller: Annotated[Caller, may("steer")], response: Response
+) -> RunView:
+    """Gives a failed run's failed steps a new round of attempts."""
+    run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
+    if run.state is None or run.state.status != "failed":
+        raise conflict("not_failed", "Only a failed run can be retried.")
+    recoveries = len(run.state.recovery_events)
+
+    def has_run_again(run: KnownRun) -> bool:
+        return bool(run.has_stopped and run.state and len(run.state.recovery_events) > recoveries)
+
+    await desk.runs.tell(events.RetryRequested(requester=caller.id), run)
+    run = await desk.runs.wait(run, WAIT_SECONDS, has_run_again)
+    return await _answer(desk, thread_id, run, response, settled=has_run_again(run))
+
+
+@router.post("/workflows/{thread_id:any}/cancel", responses=STILL_MOVING)
+async def cancel_run(
+    thread_id: str, desk: TheDesk, caller: Annotated[Caller, may("steer")], response: Response
+) -> RunView:
+    """Ends a run for good. Once a person's decision is being recorded, it is too late."""
+    run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
+    # The coordinator can cancel only what it has started.
+    run = await desk.runs.wait(run, WAIT_SECONDS, lambda run: run.state is not None)
+    if not run.is_over:
+        await desk.runs.tell(events.CancelRequested(requester=caller.id), run)
+        run = await desk.runs.wait(run, WAIT_SECONDS, lambda run: run.is_over)
+    if run.state and run.is_over and run.state.status != "cancelled":
+        raise conflict("too_late", f"The run is already {run.state.status}.")
+    return await _answer(desk, thread_id, run, response, settled=run.is_over)
+
+
+@router.get("/screening-log", dependencies=[may("decide")])
+async def screening_log(
+    desk: TheDesk,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 1000,
+) -> list[LogLine]:
+    """One entry for each decided screening, oldest first."""
+    return await desk.views.screening_log(offset, limit)
+
+
+async def _find(desk: Desk, thread_id: str, caller: Caller, if_unknown: HTTPStatus) -> KnownRun:
+    run = await desk.runs.find(desk.runs.id_of(thread_id))
+    if run is None:
+        raise Refusal(if_unknown, "unknown_thread", "No run has this thread_id.")
+    if caller is VISITOR and not run.built_in:
+        raise token_needed()
+    return run
+
+
+async def _answer(
+    desk: Desk, thread_id: str, run: KnownRun, response: Response, *, settled: bool
+) -> RunView:
+    response.status_code = HTTPStatus.OK if settled else HTTPStatus.ACCEPTED
+    return await desk.views.run(thread_id, run)

@@ -1,0 +1,34 @@
+"""Routes that manage tokens."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+
+from vouchline_contracts.api import NewToken, TokenBody, TokenView
+from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.refusals import not_found
+
+router = APIRouter(
+    prefix="/v1/tokens", route_class=TokenRoute, tags=["tokens"], dependencies=[may("tokens")]
+)
+
+
+@router.post("", status_code=HTTPStatus.CREATED)
+async def create_token(body: TokenBody, desk: TheDesk) -> NewToken:
+    """The token is shown this once."""
+    return await desk.tokens.create(body)
+
+
+@router.get("")
+async def list_tokens(desk: TheDesk) -> list[TokenView]:
+    return await desk.tokens.all()
+
+
+@router.delete("/{token_id}")
+async def revoke_token(
+    token_id: Annotated[str, Path(pattern=r"^\w+$")], desk: TheDesk
+) -> TokenView:
+    if revoked := await desk.tokens.revoke(token_id):
+        return revoked
+    raise not_found("unknown_token", "No token has this id.")

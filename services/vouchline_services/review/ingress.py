@@ -1,0 +1,72 @@
+"""Takes requests that outside systems publish on NATS. Only a valid one reaches the log."""
+
+import logging
+from functools import partial
+
+import orjson
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from pydantic import TypeAdapter, ValidationError
+
+from vouchline_contracts.api import Name, Outcome, ScreeningRequested
+from vouchline_contracts.events import RequestRefused
+from vouchline_contracts.topology import REQUESTER, REVIEW_REQUESTS, SCREENING_SUBJECT
+from vouchline_services.review.outcomes import Outcomes
+from vouchline_services.review.refusals import Refusal, invalid
+from vouchline_services.review.runs import Runs
+from vouchline_services.review.screenings import Screenings
+from vouchline_shared import bus, database
+
+log = logging.getLogger(__name__)
+_REQUEST_ID: TypeAdapter[str] = TypeAdapter(Name)
+
+
+class Ingress:
+    def __init__(
+        self, client: Client, runs: Runs, screenings: Screenings, outcomes: Outcomes
+    ) -> None:
+        self._client = client
+        self._runs = runs
+        self._screenings = screenings
+        self._outcomes = outcomes
+
+    async def keep_taking_requests(self) -> None:
+        reader = bus.BatchReader(self._client, REVIEW_REQUESTS, size=8)
+        while True:
+            for delivery in await reader.take():
+                await database.patiently(partial(self._answer, delivery))
+                await bus.acknowledge([delivery])
+
+    async def _answer(self, delivery: Msg) -> None:
+        try:
+            await self._accept(delivery)
+        except Refusal as refusal:
+            await self._refuse(delivery, refusal.code)
+        except database.UNAVAILABLE:
+            raise
+        except Exception:
+            # One request must not hold up those behind it.
+            log.exception("a request could not be handled")
+            await self._refuse(delivery, "internal_error")
+
+    async def _accept(self, delivery: Msg) -> None:
+        if delivery.subject != SCREENING_SUBJECT:
+            raise invalid("unknown_subject", "")
+        try:
+            request = ScreeningRequested.model_validate(orjson.loads(delivery.data))
+        except ValueError:
+            raise invalid("invalid_request", "") from None
+        traceparent = request.traceparent or (delivery.headers or {}).get("traceparent")
+        thread_id = request.data.thread_id or request.id
+        run = await self._screenings.start(thread_id, request.data, REQUESTER, traceparent)
+        await self._outcomes.publish(Outcome(request_id=request.id, status="accepted"), run.run_id)
+        await self._outcomes.follow(run.run_id, request.id)
+
+    async def _refuse(self, delivery: Msg, code: str) -> None:
+        await self._runs.tell(RequestRefused(code=code))
+        try:
+            request_id = _REQUEST_ID.validate_python(orjson.loads(delivery.data)["id"])
+        except (ValidationError, ValueError, KeyError, TypeError):
+            request_id = "unknown"
+        outcome = Outcome(request_id=request_id, status="refused", code=code)
+        await self._outcomes.publish(outcome, delivery.metadata.sequence.stream)

@@ -1,0 +1,81 @@
+"""Passes on the news that a run has stopped: to waiting callers, and to requesters on NATS."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from vouchline_contracts import events
+from vouchline_contracts.api import Outcome, OutcomeReported
+from vouchline_contracts.builtin_workflows import PATIENT_IMPORT
+from vouchline_contracts.envelope import MalformedEvent, Message, decode
+from vouchline_contracts.model import content_digest
+from vouchline_contracts.runs import RunStatus
+from vouchline_contracts.topology import OUTCOME_STREAM, REVIEW_STOPS, outcome_subject
+from vouchline_services.review.runs import Runs
+from vouchline_shared import bus
+from vouchline_shared.database import Pool, load_queries, patiently
+from vouchline_shared.keys import KeyRing
+
+SQL = load_queries(__file__)
+
+
+class Outcomes:
+    def __init__(self, pool: Pool, client: Client, runs: Runs) -> None:
+        self._pool = pool
+        self._client = client
+        self._runs = runs
+
+    async def publish(self, outcome: Outcome, occasion: object) -> None:
+        """The same outcome on the same occasion has the same id, so a repeat can be told."""
+        event_id = content_digest([outcome.model_dump(), occasion])[:32]
+        event = OutcomeReported(id=event_id, subject=outcome.request_id, data=outcome)
+        message = Message(outcome_subject(outcome.request_id), event.model_dump_json().encode())
+        await bus.publish_patiently(self._client, message, OUTCOME_STREAM)
+
+    async def follow(self, run_id: str, request_id: str) -> None:
+        await self._pool.execute(SQL["follow"], run_id, request_id)
+        # It may have stopped already.
+        run = await self._runs.find(run_id)
+        if run and run.state and run.has_stopped:
+            outcome = Outcome(request_id=request_id, status=run.state.status)
+            await self.publish(outcome, run.state.version)
+
+    async def keep_relaying(self) -> None:
+        reader = bus.BatchReader(self._client, REVIEW_STOPS)
+        while True:
+            if deliveries := await reader.take():
+                await patiently(partial(self._relay, deliveries))
+                await bus.acknowledge(deliveries)
+
+    async def _relay(self, deliveries: Sequence[Msg]) -> None:
+        stops = [stop for delivery in deliveries if (stop := _stop_in(delivery))]
+        for run_id, _, _ in stops:
+            self._runs.notify(run_id)
+        followers = await self._pool.fetch(SQL["followers"], [run_id for run_id, _, _ in stops])
+        for run_id, status, version in stops:
+            for row in followers:
+                if row["run_id"] == run_id:
+                    await self.publish(
+                        Outcome(request_id=row["request_id"], status=status), version
+                    )
+        if completed := [run_id for run_id, status, _ in stops if status == "completed"]:
+            await self._destroy_uploads(completed)
+
+    async def _destroy_uploads(self, run_ids: Sequence[str]) -> None:
+        """An upload holds many patients, so erasing one of them could never reach it."""
+        for row in await self._pool.fetch(SQL["of_workflow"], run_ids, PATIENT_IMPORT.name):
+            await KeyRing.destroy(self._pool, row["run_id"])
+
+
+def _stop_in(delivery: Msg) -> tuple[str, RunStatus, int | None] | None:
+    try:
+        event = decode(delivery.data)
+    except MalformedEvent:
+        return None
+    if event.subject and isinstance(event.data, events.ReviewRequested):
+        return event.subject, "paused_for_human_review", event.runversion
+    if event.subject and isinstance(event.data, events.RunHalted | events.RunFinished):
+        return event.subject, event.data.status, event.runversion
+    return None

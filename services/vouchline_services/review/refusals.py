@@ -1,0 +1,25 @@
+"""Why the front door says no."""
+
+from http import HTTPStatus
+
+
+class Refusal(Exception):
+    """The detail goes to the caller alone. Only the code is ever logged."""
+
+    def __init__(self, status: HTTPStatus, code: str, detail: str) -> None:
+        super().__init__(code)
+        self.status = status
+        self.code = code
+        self.detail = detail
+
+
+def invalid(code: str, detail: str) -> Refusal:
+    return Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, code, detail)
+
+
+def conflict(code: str, detail: str) -> Refusal:
+    return Refusal(HTTPStatus.CONFLICT, code, detail)
+
+
+def not_found(code: str, detail: str) -> Refusal:
+    return Refusal(HTTPStatus.NOT_FOUND, code, detail)

@@ -1,0 +1,10 @@
+-- name: add_request
+INSERT INTO requests (run_id, workflow, fingerprint, thread, built_in, traceparent)
+VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT DO NOTHING
+RETURNING run_id;
+
+-- name: find
+SELECT requests.workflow, fingerprint, built_in, traceparent, state
+FROM requests LEFT JOIN coordinator.runs_v1 USING (run_id)
+WHERE run_id = $1;

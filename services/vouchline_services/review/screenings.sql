@@ -1,0 +1,8 @@
+-- name: patient
+SELECT synthetic FROM intake.patients_v1 WHERE patient_id = $1;
+
+-- name: trials
+-- People write "nct01234567" as often as "NCT01234567". An exact match comes first.
+SELECT DISTINCT ON (wanted) wanted, trial_id
+FROM unnest($1::text[]) AS wanted JOIN catalog.trials_v1 ON trial_id IN (wanted, upper(wanted))
+ORDER BY wanted, trial_id <> wanted;

@@ -1,0 +1,35 @@
+"""The verifier's step: recheck an assessment against the snapshot, and pass or block it."""
+
+import asyncio
+
+from vouchline_contracts.artifacts import Shortlist
+from vouchline_contracts.assessments import Assessment
+from vouchline_contracts.rules import CompiledCriteria
+from vouchline_services.verifier.domain import verify
+from vouchline_shared.service import Service
+from vouchline_shared.site_terms import configured_terms
+from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_shared.work.worker import work
+
+
+async def serve(service: Service) -> None:
+    await work(service, {"verify": Verifier().verify})
+
+
+class Verifier:
+    def __init__(self) -> None:
+        self._terms = configured_terms()
+
+    async def verify(self, attempt: Attempt) -> Done:
+        record = await attempt.read_record()
+        assessment = await attempt.read(Assessment)
+        assessed = {candidate.trial_id for candidate in assessment.candidates}
+        shortlist = await attempt.read(Shortlist)
+        digests = [each.criteria for each in shortlist.trials if each.trial_id in assessed]
+        criteria = {
+            compiled.trial_id: compiled
+            for compiled in await attempt.read_many(CompiledCriteria, digests)
+        }
+        verification = await asyncio.to_thread(verify, assessment, record, criteria, self._terms)
+        outputs = await attempt.write(verification)
+        return Done(outputs, gate="blocked" if verification.faults else "passed")

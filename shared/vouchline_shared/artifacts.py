@@ -1,0 +1,124 @@
+"""The content-addressed store. PostgreSQL decides which kinds a role may read and write."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import asyncpg
+import zstandard
+
+from vouchline_contracts.artifacts import KINDS, PUBLIC_KINDS
+from vouchline_contracts.model import Model
+from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_shared.keys import Key, KeyRing
+
+SQL = load_queries(__file__)
+Document = TypeVar("Document", bound=Model)
+
+# JSON, compressed with Zstandard, then encrypted with AES-GCM unless its kind is public.
+FORMAT = 1
+# Above this many stored bytes, decoding would hold up the event loop.
+_SMALL_BYTES = 8192
+_MODELS = {kind: model for model, kind in KINDS.items()}
+
+
+class Missing(Exception):
+    """The artifact was erased, never stored, or is of a kind that this role may not read."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    document: Model
+    key: Key | None
+
+
+@dataclass(frozen=True)
+class Sealed:
+    digest: str
+    kind: str
+    key_id: str | None
+    body: bytes
+
+
+class Artifacts:
+    def __init__(self, pool: Pool, keys: KeyRing | None) -> None:
+        self._pool = pool
+        self._keys = keys
+
+    async def get(self, model: type[Document], digest: str) -> Document:
+        (document,) = await self.get_many(model, [digest])
+        return document
+
+    async def get_many(self, model: type[Document], digests: Sequence[str]) -> list[Document]:
+        return [expect(model, opened.document) for opened in await self.open(digests)]
+
+    async def open(self, digests: Sequence[str]) -> list[Opened]:
+        rows = await self._pool.fetch(SQL["read" if self._keys else "read_public"], digests)
+        by_digest = {row["digest"]: row for row in rows}
+        if len(by_digest) < len(set(digests)):
+            raise Missing
+
+        def open_all() -> list[Opened]:
+            return [self._open(by_digest[digest]) for digest in digests]
+
+        if sum(len(row["body"]) for row in rows) < _SMALL_BYTES:
+            return open_all()
+        return await asyncio.to_thread(open_all)
+
+    async def put(self, documents: Sequence[Model], key: Key | None) -> list[str]:
+        sealed = await asyncio.to_thread(lambda: [seal(document, key) for document in documents])
+        await store(self._pool, sealed)
+        return [artifact.digest for artifact in sealed]
+
+    def _open(self, row: asyncpg.Record) -> Opened:
+        if row["format"] != FORMAT:
+            raise ValueError(f"artifact format {row['format']} is newer than this release")
+        key, body = None, row["body"]
+        if self._keys and row["key_id"]:
+            key = self._keys.unwrap(row["key_id"], row["wrapped"])
+            body = key.decrypt(body, row["digest"])
+        content = zstandard.decompress(body)
+        if _digest(row["kind"], content, key) != row["digest"]:
+            raise ValueError("an artifact's content doesn't match its digest")
+        return Opened(_MODELS[row["kind"]].model_validate_json(content), key)
+
+
+def expect(model: type[Document], document: Model) -> Document:
+    if not isinstance(document, model):
+        raise TypeError(f"expected {KINDS[model]}, found {KINDS[type(document)]}")
+    return document
+
+
+def seal(document: Model, key: Key | None) -> Sealed:
+    kind = KINDS[type(document)]
+    if kind in PUBLIC_KINDS:
+        key = None
+    elif key is None:
+        raise ValueError(f"{kind} can't be stored without a key")
+    content = document.model_dump_json().encode()
+    digest = _digest(kind, content, key)
+    body = zstandard.compress(content)
+    if key is None:
+        return Sealed(digest, kind, None, body)
+    return Sealed(digest, kind, key.id, key.encrypt(body, digest))
+
+
+async def store(connection: Connection | Pool, artifacts: Sequence[Sealed]) -> None:
+    # In one order, so that two writers of the same artifacts can't deadlock.
+    ordered = sorted(artifacts, key=lambda artifact: artifact.digest)
+    await connection.execute(
+        SQL["write"],
+        [artifact.digest for artifact in ordered],
+        [artifact.kind for artifact in ordered],
+        [artifact.key_id for artifact in ordered],
+        [artifact.body for artifact in ordered],
+        FORMAT,
+    )
+
+
+def _digest(kind: str, content: bytes, key: Key | None) -> str:
+    if key:
+        return key.digest(kind, content)
+    return hashlib.sha256(kind.encode() + b"\n" + content).hexdigest()

@@ -1,0 +1,79 @@
+"""Connections to PostgreSQL, and queries kept in SQL files."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import asyncpg
+
+from vouchline_shared.settings import Settings, database_user
+
+if TYPE_CHECKING:
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+    Connection: TypeAlias = (
+        asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    )
+else:
+    Pool, Connection = asyncpg.Pool, asyncpg.Connection
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# The server is down, restarting or full. Trying again later is the cure for each.
+UNAVAILABLE = (
+    ConnectionError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.TransactionRollbackError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+)
+
+
+def load_queries(module_file: str) -> dict[str, str]:
+    """The blocks headed `-- name: …` in the SQL file beside a module."""
+    text = Path(module_file).with_suffix(".sql").read_text()
+    _, *parts = re.split(r"^-- name: (\w+)\n", text, flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+async def open_pool(settings: Settings, size: int = 8) -> Pool:
+    return await asyncpg.create_pool(
+        settings.database_url,
+        user=database_user(settings.role),
+        password=settings.secret("database_password"),
+        min_size=0,
+        max_size=size,
+        server_settings={"search_path": settings.role, "application_name": settings.role},
+        connect=_connect,
+        reset=_keep_as_is,
+    )
+
+
+async def patiently(work: Callable[[], Awaitable[T]]) -> T:
+    """Repeats `work` until the database is there for it."""
+    delay = 0.1
+    while True:
+        try:
+            return await work()
+        except UNAVAILABLE as error:
+            if delay == 0.1:
+                log.warning("waiting for the database: %s", type(error).__name__)
+            await asyncio.sleep(delay)
+            delay = min(delay * 2, 2)
+
+
+async def _connect(*arguments: Any, **options: Any) -> Any:
+    try:
+        return await asyncpg.connect(*arguments, timeout=10, **options)
+    except OSError as error:
+        # Failed name look-ups and timeouts too, which are no ConnectionError.
+        raise ConnectionError(f"can't reach PostgreSQL: {error}") from error
+
+
+async def _keep_as_is(connection: object) -> None:
+    """Nothing here sets session state, so the pool's clean-up query would be a wasted trip."""

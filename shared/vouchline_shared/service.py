@@ -1,0 +1,130 @@
+"""The life of a service process: logging, readiness, and draining on a signal."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import traceback
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from nats.aio.client import Client
+
+from vouchline_contracts.topology import SERVICES
+from vouchline_shared import bus, database, telemetry
+from vouchline_shared.artifacts import Artifacts
+from vouchline_shared.database import Pool
+from vouchline_shared.keys import KeyRing
+from vouchline_shared.settings import Settings
+
+log = logging.getLogger(__name__)
+DRAIN_SECONDS = 5
+
+
+class Service:
+    """What a role's `serve` function is given."""
+
+    def __init__(self, settings: Settings, pool: Pool, tasks: asyncio.TaskGroup) -> None:
+        self.settings = settings
+        self.role = settings.role
+        self.pool = pool
+        self.stopping = asyncio.Event()
+        self._keys = KeyRing(settings.secret("master_key")) if SERVICES[self.role].keys else None
+        self.artifacts = Artifacts(pool, self._keys)
+        self._tasks = tasks
+        self._background: list[asyncio.Task[None]] = []
+        self._client: Client | None = None
+
+    @property
+    def keys(self) -> KeyRing:
+        if self._keys is None:
+            raise PermissionError(f"{self.role} holds no keys")
+        return self._keys
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        """Runs until the service stops. If it fails, so does the service, and is restarted."""
+        self._background.append(self._tasks.create_task(work))
+
+    def mark_started(self, client: Client) -> None:
+        self._client = client
+        log.info("started")
+
+    async def is_ready(self) -> bool:
+        """Asks the servers each time, since a client library can be idle and look connected."""
+        if self._client is None or not self._client.is_connected or self.stopping.is_set():
+            return False
+        try:
+            async with asyncio.timeout(2):
+                await self.pool.fetchval("SELECT 1")
+                for consumer in SERVICES[self.role].consumers:
+                    await bus.backlog(self._client, consumer)
+        except (*bus.UNAVAILABLE, *database.UNAVAILABLE):
+            return False
+        return True
+
+    async def answer_probe(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
+            await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 2)
+            status = "200 OK" if await self.is_ready() else "503 Service Unavailable"
+            writer.write(f"HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n".encode())
+        writer.close()
+
+    async def finish(self, serving: "asyncio.Task[None]") -> None:
+        """Gives work in hand a moment. What is cut off was never acknowledged, and comes again."""
+        await self.stopping.wait()
+        await asyncio.wait([serving], timeout=DRAIN_SECONDS)
+        for task in (serving, *self._background):
+            task.cancel()
+
+
+Serve = Callable[[Service], Coroutine[Any, Any, None]]
+
+
+def run_service(role: str, serve: Serve) -> int:
+    settings = Settings.from_environment(role)
+    _configure_logging(role)
+    with telemetry.tracing(role):
+        try:
+            asyncio.run(_live(settings, serve))
+        except Exception:
+            log.exception("stopped by an error")
+            return 1
+    return 0
+
+
+async def _live(settings: Settings, serve: Serve) -> None:
+    pool = await database.open_pool(settings)
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            service = Service(settings, pool, tasks)
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, service.stopping.set)
+            probe = service.answer_probe
+            async with await asyncio.start_server(probe, "127.0.0.1", settings.health_port):
+                await service.finish(tasks.create_task(serve(service)))
+    finally:
+        pool.terminate()
+
+
+class _NoExceptionText(logging.Formatter):
+    """Logs where an exception came from, but not its message, which may quote a record."""
+
+    def formatException(self, ei: Any) -> str:
+        return _describe(ei[1])
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, BaseExceptionGroup):
+        return "\n".join(_describe(inner) for inner in error.exceptions)
+    detail = f": {error}" if isinstance(error, OSError) else ""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + detail
+
+
+def _configure_logging(role: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_NoExceptionText(f"%(asctime)s {role} %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    for package in ("vouchline_shared", "vouchline_services"):
+        logging.getLogger(package).setLevel(logging.INFO)

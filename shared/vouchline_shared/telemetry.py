@@ -1,0 +1,75 @@
+"""Traces over OTLP/HTTP. Spans hold opaque ids and codes only."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+_ENDPOINT_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+_FLUSH_SECONDS = 1
+_propagator = TraceContextTextMapPropagator()
+_tracer = trace.get_tracer("vouchline")
+
+
+@contextmanager
+def tracing(service: str) -> Iterator[None]:
+    """Without an endpoint spans go nowhere, and still give each run its trace id."""
+    resource = Resource.create({"service.name": service, "service.namespace": "vouchline"})
+    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+    if any(os.environ.get(variable) for variable in _ENDPOINT_VARIABLES):
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+
+        provider.add_span_processor(
+            BatchSpanProcessor(OTLPSpanExporter(timeout=2), schedule_delay_millis=1000)
+        )
+        # The exporter would complain of a missing collector every few seconds.
+        logging.getLogger("opentelemetry").setLevel(logging.CRITICAL)
+    trace.set_tracer_provider(provider)
+    try:
+        yield
+    finally:
+        flush = threading.Thread(target=provider.shutdown, daemon=True)
+        flush.start()
+        flush.join(_FLUSH_SECONDS)
+
+
+def start_span(name: str, parent: str | None, **attributes: str | int) -> trace.Span:
+    """`parent` is a W3C traceparent. The caller ends the span."""
+    context = _propagator.extract({"traceparent": parent}) if parent else Context()
+    named = {f"vouchline.{key}": value for key, value in attributes.items()}
+    return _tracer.start_span(name, context, attributes=named)
+
+
+@contextmanager
+def span(name: str, parent: str | None, **attributes: str | int) -> Iterator[trace.Span]:
+    # Not the library's context manager: it records exception messages, which may quote a record.
+    started = start_span(name, parent, **attributes)
+    try:
+        yield started
+    except Exception as error:
+        mark_failed(started, type(error).__name__)
+        raise
+    finally:
+        started.end()
+
+
+def mark_failed(failed: trace.Span, code: str) -> None:
+    failed.set_status(trace.StatusCode.ERROR, code)
+
+
+def traceparent(of: trace.Span) -> str | None:
+    carrier: dict[str, str] = {}
+    _propagator.inject(carrier, trace.set_span_in_context(of))
+    return carrier.get("traceparent")
+
+
+def trace_id(parent: str | None) -> str | None:
+    return parent.split("-")[1] if parent else None

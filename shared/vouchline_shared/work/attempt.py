@@ -1,0 +1,77 @@
+"""What a step's handler is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from vouchline_contracts.artifacts import KINDS
+from vouchline_contracts.events import AttemptAssigned
+from vouchline_contracts.model import Model
+from vouchline_contracts.records import PatientRecord
+from vouchline_contracts.runs import Gate, References
+from vouchline_contracts.tools import (
+    READ_ARTIFACTS,
+    READ_RECORD,
+    WRITE_ARTIFACTS,
+    Digests,
+    Documents,
+)
+from vouchline_shared.artifacts import Artifacts, Document, expect
+from vouchline_shared.keys import Key
+from vouchline_shared.work.executor import Executor
+
+
+@dataclass(frozen=True)
+class Done:
+    outputs: References = field(default_factory=dict)
+    # Given by steps that verify others, and only by them.
+    gate: Gate | None = None
+    # For the workflow's `back_to`.
+    outcome: str | None = None
+
+
+class Attempt:
+    def __init__(
+        self, run_id: str, assigned: AttemptAssigned, role: str, artifacts: Artifacts
+    ) -> None:
+        self.run_id = run_id
+        self.number = assigned.attempt
+        self.inputs = assigned.inputs
+        self.tools = Executor(role, assigned.reviews)
+        # Outputs are encrypted under the key of the first encrypted artifact read, so they are
+        # erased with what they were made from.
+        self.key: Key | None = None
+        self._artifacts = artifacts
+
+    async def read(self, model: type[Document]) -> Document:
+        """The input of that kind."""
+        (document,) = await self.read_many(model, [self.inputs[KINDS[model]]])
+        return document
+
+    async def read_many(self, model: type[Document], digests: Sequence[str]) -> list[Document]:
+        found = await self.tools.call(READ_ARTIFACTS, self._open, Digests(digests=tuple(digests)))
+        return [expect(model, document) for document in found.documents]
+
+    async def read_record(self, digest: str | None = None) -> PatientRecord:
+        async def read(wanted: Digests) -> PatientRecord:
+            return expect(PatientRecord, (await self._open(wanted)).documents[0])
+
+        wanted = Digests(digests=(digest or self.inputs["record"],))
+        return await self.tools.call(READ_RECORD, read, wanted)
+
+    async def write(self, *documents: Model) -> References:
+        """Stores outputs, and names each after its kind."""
+        digests = await self.write_many(documents)
+        kinds = (KINDS[type(document)] for document in documents)
+        return dict(zip(kinds, digests, strict=True))
+
+    async def write_many(self, documents: Sequence[Model]) -> tuple[str, ...]:
+        async def put(given: Documents) -> Digests:
+            return Digests(digests=tuple(await self._artifacts.put(given.documents, self.key)))
+
+        written = await self.tools.call(WRITE_ARTIFACTS, put, Documents(documents=tuple(documents)))
+        return written.digests
+
+    async def _open(self, wanted: Digests) -> Documents:
+        opened = await self._artifacts.open(wanted.digests)
+        self.key = self.key or next((each.key for each in opened if each.key), None)
+        return Documents(documents=tuple(each.document for each in opened))

@@ -1,0 +1,76 @@
+"""Holds each tool call of one attempt to the tool's manifest."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from vouchline_contracts.events import ToolUse
+from vouchline_contracts.tools import Input, Output, Tool
+from vouchline_contracts.topology import SERVICES
+from vouchline_shared.work.failures import StepFailure, ToolRefused
+
+
+class Executor:
+    def __init__(self, role: str, reviews: Mapping[str, bool]) -> None:
+        """`role` is the user that the service signed in as; `reviews` come from the coordinator."""
+        self._role = role
+        self._reviews = reviews
+        self._calls: Counter[tuple[str, str | None]] = Counter()
+
+    @property
+    def uses(self) -> tuple[ToolUse, ...]:
+        """They ride in the step's result event, and so reach the audit."""
+        return tuple(
+            ToolUse(tool=tool, refusal=refusal, calls=calls)
+            for (tool, refusal), calls in self._calls.items()
+        )
+
+    async def call(
+        self,
+        tool: Tool[Input, Output],
+        handler: Callable[[Input], Awaitable[Output]],
+        arguments: Input,
+        *,
+        idempotency_key: str | None = None,
+        review_id: str | None = None,
+        within_seconds: float | None = None,
+    ) -> Output:
+        refusal = self._refusal(tool, arguments, idempotency_key, review_id)
+        self._calls[tool.name, refusal] += 1
+        if refusal:
+            raise ToolRefused(refusal)
+        timeout = min(tool.timeout_seconds, within_seconds or tool.timeout_seconds)
+        for _ in range(1 if tool.side_effect else 1 + tool.max_retries):
+            try:
+                result = await asyncio.wait_for(handler(arguments), timeout)
+            except TimeoutError:
+                continue
+            if not isinstance(result, tool.output):
+                raise StepFailure("invalid_tool_output", retryable=False)
+            return result
+        raise StepFailure("timeout", effect_unknown=tool.side_effect)
+
+    def _refusal(
+        self,
+        tool: Tool[Any, Any],
+        arguments: object,
+        idempotency_key: str | None,
+        review_id: str | None,
+    ) -> str | None:
+        if self._role not in tool.roles:
+            return "role_not_allowed"
+        if tool.permission not in SERVICES[self._role].permissions:
+            return "permission_missing"
+        if not isinstance(arguments, tool.input):
+            return "invalid_input"
+        if tool.side_effect and not idempotency_key:
+            return "idempotency_key_missing"
+        approved = self._reviews.get(review_id or "")
+        if tool.needs != "nothing" and approved is None:
+            return "approval_missing"
+        if tool.needs == "approval" and not approved:
+            return "approval_missing"
+        if self._calls[tool.name, None] >= tool.max_calls:
+            return "budget_spent"
+        return None

@@ -1,0 +1,188 @@
+"""FastStream, set up so that it can't drop work, and the protocol of one attempt."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from faststream import AckPolicy
+from faststream.nats import JStream, NatsBroker, PullSub
+from faststream.security import SASLPlaintext
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from vouchline_contracts import events
+from vouchline_contracts.envelope import MalformedEvent, Message, decode
+from vouchline_contracts.topology import SERVICES, inbox_prefix
+from vouchline_shared import bus, database, telemetry
+from vouchline_shared.artifacts import Missing
+from vouchline_shared.keys import Erased
+from vouchline_shared.service import DRAIN_SECONDS, Service
+from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_shared.work.failures import StepFailure
+
+log = logging.getLogger(__name__)
+Handler = Callable[[Attempt], Awaitable[Done]]
+
+# A step that ends sooner needs no lease: if its worker dies, the broker delivers it again.
+QUIET_SECONDS = 1
+# Well inside the consumers' ack_wait.
+PROGRESS_SECONDS = 2
+# An assignment that keeps coming back unanswered is probably killing its worker.
+MOST_DELIVERIES = 4
+
+
+async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2) -> None:
+    """Does the role's steps, by name and `slots` at a time, until the service stops."""
+    settings = service.settings
+    broker = NatsBroker(
+        settings.nats_url,
+        security=SASLPlaintext(service.role, settings.secret("nats_password")),
+        logger=None,
+        graceful_timeout=DRAIN_SECONDS - 1,
+        **bus.connection_options(settings),
+    )
+    worker = _Worker(service, await broker.connect(), handlers)
+    (consumer,) = SERVICES[service.role].consumers
+    # A subscriber for each slot: FastStream's own concurrency fetches more than it can start.
+    for _ in range(slots):
+        broker.subscriber(
+            consumer.subject,
+            stream=JStream(consumer.stream, declare=False),
+            durable=consumer.name,
+            pull_sub=PullSub(batch_size=1, timeout=3),
+            inbox_prefix=f"{inbox_prefix(service.role)}.".encode(),
+            ack_policy=AckPolicy.MANUAL,
+            no_reply=True,
+            decoder=_raw_message,
+        )(worker.receive)
+    await broker.start()
+    service.mark_started(worker.client)
+    await service.stopping.wait()
+    with contextlib.suppress(*bus.UNAVAILABLE):
+        await broker.stop()
+
+
+async def _raw_message(message: Any) -> Any:
+    return message.raw_message
+
+
+class _Worker:
+    def __init__(self, service: Service, client: Client, handlers: Mapping[str, Handler]) -> None:
+        self.client = client
+        self._service = service
+        self._handlers = handlers
+
+    async def receive(self, delivery: Any) -> None:
+        try:
+            event = decode(delivery.data)
+        except MalformedEvent:
+            event = None
+        if event and event.subject and isinstance(event.data, events.AttemptAssigned):
+            cause = {
+                "subject": event.subject,
+                "causeid": event.id,
+                "causedigest": Message(delivery.subject, delivery.data).digest,
+            }
+            await self._answer(delivery, event.data, cause, event.traceparent)
+        else:
+            log.error("passed over message %s: no assignment", delivery.metadata.sequence.stream)
+        # Only now that the answer is stored.
+        await bus.acknowledge([delivery])
+
+    async def _answer(
+        self,
+        delivery: Msg,
+        assigned: events.AttemptAssigned,
+        cause: dict[str, str],
+        parent: str | None,
+    ) -> None:
+        run_id, role = cause["subject"], self._service.role
+        with telemetry.span(assigned.step, parent, run=run_id, attempt=assigned.attempt) as span:
+
+            async def tell(report: events.StepReport) -> None:
+                traceparent = telemetry.traceparent(span)
+                message = bus.new_message(role, report, traceparent=traceparent, **cause)
+                await bus.publish_patiently(self.client, message)
+
+            pulse = asyncio.create_task(_show_life(delivery, assigned, tell))
+            try:
+                report = await self._attempt(run_id, assigned, delivery.metadata.num_delivered)
+                if isinstance(report, events.StepFailed):
+                    log.warning("%s of %s failed: %s", assigned.step, run_id, report.code)
+                    telemetry.mark_failed(span, report.code)
+                await tell(report)
+            finally:
+                pulse.cancel()
+
+    async def _attempt(
+        self, run_id: str, assigned: events.AttemptAssigned, deliveries: int
+    ) -> events.StepCompleted | events.StepFailed:
+        def fresh() -> Attempt:
+            return Attempt(run_id, assigned, self._service.role, self._service.artifacts)
+
+        attempt = fresh()
+
+        async def run_handler() -> Done:
+            nonlocal attempt
+            attempt = fresh()
+            return await self._handlers[assigned.step](attempt)
+
+        try:
+            if assigned.step not in self._handlers:
+                raise StepFailure("unknown_step", retryable=False)
+            if deliveries > MOST_DELIVERIES:
+                raise StepFailure("worker_died")
+            # A database restart is no fault of the step, so it costs no attempt.
+            done = await asyncio.wait_for(
+                database.patiently(run_handler), assigned.definition.deadline_seconds
+            )
+            return events.StepCompleted(
+                step=assigned.step,
+                attempt=assigned.attempt,
+                outputs=done.outputs,
+                outcome=done.outcome,
+                gate=done.gate,
+                tools=attempt.tools.uses,
+            )
+        except Exception as error:
+            failure = _as_failure(error)
+        return events.StepFailed(
+            step=assigned.step,
+            attempt=assigned.attempt,
+            code=failure.code,
+            retryable=failure.retryable,
+            effect_unknown=failure.effect_unknown,
+            tools=attempt.tools.uses,
+        )
+
+
+def _as_failure(error: Exception) -> StepFailure:
+    if isinstance(error, StepFailure):
+        return error
+    if isinstance(error, TimeoutError):
+        return StepFailure("deadline_exceeded")
+    if isinstance(error, Missing | Erased):
+        return StepFailure("input_missing", retryable=False)
+    log.error("a step raised an error", exc_info=error)
+    return StepFailure("internal_error")
+
+
+async def _show_life(
+    delivery: Msg,
+    assigned: events.AttemptAssigned,
+    tell: Callable[[events.StepReport], Awaitable[None]],
+) -> None:
+    """Keeps the broker from redelivering, and the coordinator from replacing the attempt."""
+    renewal_seconds = assigned.definition.lease_seconds / 3
+    loop = asyncio.get_running_loop()
+    await asyncio.sleep(QUIET_SECONDS)
+    renew_at = loop.time()
+    while True:
+        with contextlib.suppress(*bus.UNAVAILABLE):
+            await delivery.in_progress()
+        if loop.time() >= renew_at:
+            await tell(events.StepAlive(step=assigned.step, attempt=assigned.attempt))
+            renew_at = loop.time() + renewal_seconds
+        await asyncio.sleep(min(PROGRESS_SECONDS, renewal_seconds))

@@ -1,0 +1,24 @@
+"""The files that are made from the code. `./run generate` writes them, and a test compares."""
+
+import json
+
+from tests.support.data import REPOSITORY
+from vouchline_contracts.documents import asyncapi, json_schemas
+from vouchline_deploy.compose import compose_file
+from vouchline_services.review.http.api import create_api
+
+
+def generated_files():
+    documents = json_schemas()
+    documents |= {"asyncapi.json": asyncapi(), "openapi.json": create_api(None).openapi()}
+    files = {
+        REPOSITORY / "contracts" / name: json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        for name, document in documents.items()
+    }
+    return files | {REPOSITORY / "docker-compose.yml": compose_file()}
+
+
+if __name__ == "__main__":
+    for path, content in generated_files().items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content, "utf-8")

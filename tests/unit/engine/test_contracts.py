@@ -1,0 +1,44 @@
+import json
+
+import jsonschema
+import pytest
+
+from tests.support.data import REPOSITORY
+from tests.support.generated import generated_files
+from tests.support.simulation import simulate
+from vouchline_contracts.artifacts import KINDS
+from vouchline_contracts.builtin_workflows import BUILTIN_WORKFLOWS
+from vouchline_contracts.topology import SERVICES
+
+
+def test_generated_files_have_not_drifted():
+    expected = generated_files()
+    stale = [
+        path.name
+        for path, content in expected.items()
+        if not path.is_file() or path.read_text("utf-8") != content
+    ]
+    orphans = set((REPOSITORY / "contracts").glob("schemas/**/*.json")) - set(expected)
+    assert (stale, orphans) == ([], set()), "run ./run generate"
+
+
+def test_events_fit_their_published_schemas():
+    events = {event.type: event for seed in range(5) for event in simulate(seed).log}
+    assert len(events) >= 9
+    for name, event in events.items():
+        path = REPOSITORY / "contracts/schemas/events" / f"{name.removeprefix('vouchline.')}.json"
+        written = event.model_dump(mode="json", exclude_none=True)
+        jsonschema.validate(written, json.loads(path.read_text()))
+
+
+@pytest.mark.parametrize("workflow", BUILTIN_WORKFLOWS, ids=lambda workflow: workflow.name)
+def test_each_role_is_granted_what_its_steps_read_and_deliver(workflow):
+    for step in workflow.steps:
+        service = SERVICES[step.role]
+        assert {*step.reads} <= {*service.reads, *service.writes} <= {*KINDS.values()}
+        assert {*step.delivers} <= {*service.writes}
+
+
+def test_only_one_role_writes_each_kind_that_a_run_rests_on():
+    written = [kind for service in SERVICES.values() for kind in service.writes]
+    assert {kind for kind in written if written.count(kind) > 1} == {"receipts"}
