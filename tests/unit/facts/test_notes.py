@@ -40,6 +40,11 @@ ASTHMA = {
         "No fever\nAsthma",
         "Allergies: none. She has asthma.",
         "She will continue treatment for asthma.",
+        "History of gout, concussion with no loss of consciousness, asthma.",
+        "History of suspected gout, asthma.",
+        "The patient, whose mother had gout, has asthma.",
+        "Testing for asthma was positive.",
+        "[ ] Gout [x] Asthma",
     ],
     "absent": [
         "No asthma.",
@@ -57,6 +62,9 @@ ASTHMA = {
         "Denies:\n- gout\n- asthma",
         "NO HISTORY OF ASTHMA.",
         "Neither gout nor asthma.",
+        "Spirometry ruled out asthma.",
+        "Workup for asthma was negative.",
+        "No fever, cough, asthma.",
     ],
     "uncertain": [
         "Possible asthma.",
@@ -67,6 +75,8 @@ ASTHMA = {
         "Asthma vs. pneumonia.",
         "She is being evaluated for asthma.",
         "No asthma medications.",
+        "No fever, mild asthma.",
+        "No history of asthma, except in winter.",
         "No troublesome asthma.",
         "No evidence was found of asthma.",
         "Gout, no diabetes, asthma.",
@@ -88,6 +98,8 @@ ASTHMA = {
         "Return if asthma develops.",
         "He is at risk of asthma.",
         "Asthma screening is due.",
+        "[ ] Asthma [x] Gout",
+        "Asthma control questionnaire.",
         "She was counselled about asthma.",
     ],
 }
@@ -135,6 +147,11 @@ def test_what_is_said_of_a_term(name, text, expected):
         ("He is no longer on warfarin.", "warfarin", False),
         ("He stopped aspirin and started warfarin.", "warfarin", True),
         ("He was treated with warfarin.", "warfarin", None),
+        ("Aspirin was stopped and warfarin was started.", "warfarin", True),
+        ("Switched from warfarin to apixaban.", "warfarin", False),
+        ("Switched from aspirin to warfarin.", "warfarin", True),
+        ("She is 20 weeks pregnant.", "pregnancy", True),
+        ("Hypertension in her second pregnancy.", "pregnancy", False),
         ("He quit smoking.", "smoking", False),
         ("A former smoker.", "smoking", False),
         ("Former smoker, hypertension.", "hypertension", True),
@@ -229,6 +246,9 @@ def test_other_numbers_are_no_age(text):
         ("Platelets 110,000/mm3.", "platelets", [(110, 110)]),
         ("eGFR >60 mL/min", "egfr", [(60, None)]),
         ("Creatinine rose from 1.0 to 2.4 mg/dL.", "creatinine", [(2.4, 2.4)]),
+        ("Hemoglobin was 7.2 g/dL, improving to 9.5 g/dL.", "hemoglobin", [(9.5, 9.5)]),
+        ("A 30 pack-year smoking history.", "pack_years", [(30, 30)]),
+        ("Platelets 350,000/mL.", "platelets", [None]),
         ("ECOG 0-1.", "ecog", [(0, 1)]),
         ("NYHA class III.", "nyha", [(3, 3)]),
         ("Stage IIIA breast cancer.", "cancer_stage", [(3, 3)]),
@@ -248,6 +268,38 @@ def test_other_numbers_are_no_age(text):
 def test_values(text, analyte, expected):
     found = values(note_facts(text), analyte)
     assert [one.value and (one.value.low, one.value.high) for one in found] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "She was given the following immunizations: influenza, tetanus.",
+        "She had her influenza and tetanus shots.",
+        "The following procedures were done:\n- influenza antigen test",
+    ],
+)
+def test_a_vaccine_or_a_test_is_not_its_disease(text):
+    assert about(note_facts(text), "influenza") == []
+
+
+def test_qualifiers_on_either_side():
+    facts = note_facts("Severe asthma. Hypertension, poorly controlled. Non-severe anemia.")
+    assert [f.qualifiers for f in facts.findings] == [("severe",), ("uncontrolled",), ()]
+
+
+def test_a_last_dose_ends_each_drug():
+    facts = note_facts("He received carboplatin and paclitaxel, last dose 3 weeks ago.")
+    assert [(NOW - f.ended.earliest).days for f in facts.findings] == [28, 28]
+
+
+def test_only_the_patients_own_death_is_read():
+    assert note_facts("The patient died in May 2026.").death.when.earliest.month == 5
+    assert note_facts("The patient's father was ill. He died in 2020.").death is None
+
+
+def test_a_dated_heading_dates_its_values():
+    (found,) = values(note_facts("Labs from March 2024:\nHemoglobin 8.1 g/dL"), "hemoglobin")
+    assert f"{found.when.latest:%F}" == "2024-03-31"
 
 
 def test_an_earlier_value_is_dated_and_comes_second():

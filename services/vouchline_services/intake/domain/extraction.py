@@ -5,6 +5,7 @@ from itertools import chain
 
 from vouchline_contracts.facts import (
     Birth,
+    Death,
     Finding,
     Measurement,
     NoKnownAllergies,
@@ -15,6 +16,7 @@ from vouchline_contracts.records import PatientRecord
 from vouchline_services.intake.domain import conditions, demographics, thinning, treatments
 from vouchline_services.intake.domain.derived import derive
 from vouchline_services.intake.domain.documents import read_documents
+from vouchline_services.intake.domain.notes.reader import NoteFact
 from vouchline_services.intake.domain.observations import read_observations
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_services.intake.domain.social_history import implied_smoking
@@ -54,7 +56,7 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
         sex=sexes[0] if sexes else None,
         other_births=tuple(other for other in births if _disagree(births[0], other)),
         other_sexes=tuple(other for other in sexes if other.sex != sexes[0].sex)[:1],
-        death=demographics.read_death(patient, as_of) if patient else None,
+        death=demographics.read_death(patient, as_of) if patient else _first_death(written),
         findings=_findings(
             reading,
             [fact for fact in coded if isinstance(fact, Finding)],
@@ -68,6 +70,10 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
     )
     measurements = thinning.thin_measurements([*measurements, *derive(facts)])
     return facts.model_copy(update={"measurements": tuple(measurements)})
+
+
+def _first_death(written: list[NoteFact]) -> Death | None:
+    return next((fact for fact in written if isinstance(fact, Death)), None)
 
 
 def _disagree(one: Birth, other: Birth) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from vouchline_contracts.facts import Finding, Interval, PatientFacts, PatientProfile, Problem
-from vouchline_shared.clinical.terms.vocabulary import Terms
+from vouchline_shared.clinical.terms.vocabulary import Concept, Terms
 
 _MOST_PROBLEMS = 30
 _YEAR = timedelta(days=365.2425)
@@ -15,6 +15,7 @@ _BY_DOMAIN = {"condition": 1.0, "procedure": 0.4, "medication": 0.25}
 _BY_PROMINENCE = {"reason": 1.0, "mentioned": 0.7, "listed": 0.6}
 # Trials recruit for these far more often than for whatever else the patient has.
 _BY_KIND = {"cancer": 1.5, "symptom or habit": 0.6}
+_ROUTINE = ("vaccine", "never smoker")
 _NOT_MEDICAL = re.compile(
     r"employ|labor force|education|school|social|stress \(|housing|homeless|transport|criminal"
     r"|refugee|military|armed forces|violence|partner abuse|risk activity|review due|certificate"
@@ -37,7 +38,9 @@ def build_profile(facts: PatientFacts, terms: Terms) -> PatientProfile:
         for name, concept in _names(finding, terms) if weight else ():
             factors = [f for kind, f in kinds.items() if concept and terms.is_a(concept, kind)]
             weights.setdefault((name, concept), []).append(weight * max(factors, default=1))
-    totals = {key: max(found) for key, found in weights.items()}
+    totals = {
+        key: max(found) * _emphasis(key[1], len(found), terms) for key, found in weights.items()
+    }
     ranked = sorted(totals, key=lambda key: -totals[key])[:_MOST_PROBLEMS]
     return PatientProfile(
         age_years=_age(facts),
@@ -47,6 +50,13 @@ def build_profile(facts: PatientFacts, terms: Terms) -> PatientProfile:
             for key in ranked
         ),
     )
+
+
+def _emphasis(concept_id: str | None, statements: int, terms: Terms) -> float:
+    """A condition that is stated in several ways matters more. A drug is only refilled."""
+    concept = terms.concept(concept_id) if concept_id else None
+    is_condition = concept is None or concept.domain == "condition"
+    return 1 + 0.25 * math.log2(min(statements, 4)) if is_condition else 1
 
 
 def _age(facts: PatientFacts) -> Interval | None:
@@ -80,10 +90,17 @@ def _weight(finding: Finding, as_of: datetime) -> float:
     return weight * max(0.6 if finding.current else 0.2, 1 / (1 + years / 4))
 
 
+def _is_routine(concept: Concept, terms: Terms) -> bool:
+    kinds = (terms.named(name) for name in _ROUTINE)
+    return any(kind and terms.is_a(concept.id, kind.id) for kind in kinds)
+
+
 def _names(finding: Finding, terms: Terms) -> list[tuple[str, str | None]]:
     concepts = [concept for concept in map(terms.concept, finding.concepts) if concept]
     if concepts:
-        return [(concept.name, concept.id) for concept in concepts]
+        return [
+            (concept.name, concept.id) for concept in concepts if not _is_routine(concept, terms)
+        ]
     if finding.coded and finding.domain == "condition" and not _NOT_MEDICAL.search(finding.display):
         return [(_SEMANTIC_TAG.sub("", finding.display), None)]
     return []

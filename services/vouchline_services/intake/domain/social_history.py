@@ -9,6 +9,7 @@ from vouchline_contracts.model import Json
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_shared.clinical.fhir.chart import Resource
 from vouchline_shared.clinical.fhir.codes import Coded, read_coded
+from vouchline_shared.clinical.fhir.times import between
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ def implied_smoking(reading: Reading, findings: list[Finding]) -> Iterator[Findi
     }
     for finding in findings:
         if finding.concepts and finding.assertion == "present" and finding.concepts in meanings:
-            smoking: Json = {"concepts": reading.named("smoking")}
+            smoking: Json = {"concepts": reading.named("smoking"), "display": "smoking"}
             yield finding.model_copy(update=smoking | meanings[finding.concepts])
 
 
@@ -77,7 +78,7 @@ def status_findings(
                 display=label,
                 assertion=answer.assertion,
                 current=answer.current,
-                recorded=when,
+                recorded=when and between(when.earliest, when.earliest),
                 evidence=observation.cite("/valueCodeableConcept", stated.quote, time, label),
             )
         return

@@ -10,7 +10,8 @@ NONE_KNOWN = re.compile(
     r"|(?:no|denies|without|not have)(?: (?:any|known|history of))*"
     r"(?: (?P<kind>drug|medication|medicine|food|environmental|latex))? allerg(?:y|ies)\b"
     r"(?: to (?:any )?(?P<object>drug|medication|medicine|food|latex)s?\b)?"
-    r"(?! to\b| (?:\w+ )?(?:recorded|documented|information|on file|except|other than|besides))"
+    r"(?! to\b| (?:\w+ )?(?:recorded|documented|information|on file)|[ ,]*(?:except|other than"
+    r"|besides))"
     r"|(?:(?P<heading>drug|medication|food) )?allergies\s*[:-]\s*(?:none|nil|denies)\b"
     r"(?! recorded| documented| on file| listed))",
     re.IGNORECASE,

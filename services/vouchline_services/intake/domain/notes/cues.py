@@ -43,13 +43,14 @@ _CUES = {
     r"|(?:may|might|could)(?= (?:also |not |well )?(?:be|have|has|represent|indicate|reflect))"
     r"|differential|ddx|versus|vs|whether|unclear|uncertain|unsure|unknown if|equivocal|borderline"
     r"|(?:thought|felt|believed) to|compatible with|consistent with|c/w|doubt\w*",
-    "investigated": r"(?:evaluat\w+|assess\w*|work(?:ed)?[- ]?up|investigat\w+) (?:for|of)",
+    "investigated": r"(?:evaluat\w+|assessed|work(?:ed)?[- ]?up|investigat\w+) (?:for|of)",
     "hypothetical": r"if|unless|in case|in the event|(?:at )?risks? (?:factors? )?(?:of|for)"
     r"|(?:screen|test|check|monitor|watch|look|observ)\w* for|screening|prophyla\w+ (?:for|against"
     r"|of)"
     r"|prevent(?:s|ing|ion)?|(?:vaccin|immuni[sz])\w+ (?:against|for)|expos(?:ure|ed) to"
     r"|contacts? with|(?:counsel\w+|educat\w+|warned|advised|information) (?:on|about|regarding|of)"
-    r"|(?:return|call) (?:for|with)|fears?|afraid of|worried about|ask(?:s|ed|ing) about"
+    r"|(?:detection|assessment) of|(?:return|call) (?:for|with)|fears?|afraid of|worried about"
+    r"|ask(?:s|ed|ing) about"
     r"|avoid(?:s|ing)?|goal|target|(?:trying|wants?|wishes|hoping|plans?|planning) to (?:become"
     r"|get)"
     r"|(?:can|may) (?:cause|lead to|develop)|should (?:s?he|the patient)|car(?:es|ing) for",
@@ -58,8 +59,9 @@ _CUES = {
     "planned": r"will|would|should|plan(?:s|ned|ning)?|scheduled?|recommend\w*|consider\w*|awaiting"
     r"|to (?:start|begin|undergo|receive)|(?:is|are) to be|(?:candidate|referred|listed|due"
     r"|transferred) for"
-    r"|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised",
-    "negated": r"(?:negative|neg) for|(?:free|absence|lack) of|ruled out for|den(?:y|ies|ied|ying)"
+    r"|referral|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised",
+    "negated": r"(?:negative|neg) for|(?:free|absence|lack) of|ruled out for|(?:rule[ds] out"
+    r"|exclude[ds])(?= (?:\w+ )?[\x01])|den(?:y|ies|ied|ying)"
     rf"|no(?! longer)|{_NOT}|cannot|never|neither|without|w/o|nil|non(?=[- ]?[\x01-\x04])"
     r"|(?:negative|absent)(?= [\x01-\x04])",
     "family": rf"famil(?:y|ial) (?:\w+ )?{_HISTORY}|fhx?|fam hx",
@@ -74,14 +76,18 @@ _CUES = {
     "over": r"no longer|former(?:ly)?|ex(?=[- ]?[\x01-\x04])|quit|stopp(?:ed|ing)|discontinu\w+"
     r"|d/c'?d"
     r"|completed|finished|used to|resolved|resolution of|remote|childhood|recovered from|gave up"
-    r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of",
+    r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of|removal of"
+    r"|(?:switch|chang|transition)ed from",
     "past": rf"{_HISTORY}|h/o|previously|initially|ever",
     # Unlike "past", these reach only the item that they stand before.
-    "earlier": r"s/p|status post|prior(?! to)|previous|(?<!the )past|old(?= [\x01-\x04])|baseline"
+    "earlier": r"s/p|status post|prior(?! to)|previous|(?<!the )past"
+    r"|(?<!-)(?<!year )(?<!yr )old(?= [\x01-\x04])|baseline"
     r"|initial",
     "reason": r"present(?:s|ed|ing)|complain(?:s|ed|ing|ts?)|c/o|p/w|admitted|referred|brought"
     r"|comes|came|is seen|visit(?:s|ing)",
-    "taking": r"tak(?:es?|ing)|us(?:es?|ing)|receiv(?:es|ing)|continu\w+|start(?:ed|s)?|began"
+    "taking": r"(?:is|are) (?:\w+ )?(?:treat(?:ed|ing)|maintained|managed) (?:with|on)"
+    r"|(?:switch|chang|transition)ed to|(?<=\x02 )to(?= \x02)"
+    r"|tak(?:es?|ing)|us(?:es?|ing)|receiv(?:es|ing)|continu\w+|start(?:ed|s)?|began"
     r"|current(?:ly)?|now|on(?= (?:\w+ )?(?:\x02|\x03+(?![\x03]| of| for)))",
     "did": r"had|was|were|took|received|underwent|treated|given|tried|failed|developed|suffered",
     "verb": r"has|have|is|are|report(?:s|ed)?|endorses|admits|notes|states|show(?:s|ed|ing)?"
@@ -96,8 +102,13 @@ _CUES = {
 _CUE = re.compile(
     r"(?<![a-z0-9/'])(?:"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _CUES.items())
-    + r")(?![a-z0-9])|(?P<semicolon>;)|(?P<open>\()|(?P<close>\))|(?P<query>\?(?= ?[\x01-\x04]))"
+    + r")(?![a-z0-9])|(?P<semicolon>;)|(?P<open>\()|(?P<close>\))"
+    r"|(?P<unticked>(?:\[ ?\]|☐)(?= ?[\x01-\x04]))|(?P<ticked>\[x\]|[☑☒])"
+    r"|(?P<query>\?(?= ?[\x01-\x04]))"
 )
+
+
+_SIGNS = {"query": "uncertain", "unticked": "hypothetical", "ticked": "semicolon"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,5 +134,5 @@ def masked(sentence: str, mentions: Sequence[Mention]) -> str:
 
 def cues_in(masked_sentence: str) -> Iterator[Cue]:
     for found in _CUE.finditer(masked_sentence):
-        kind = "uncertain" if found.lastgroup == "query" else found.lastgroup or ""
-        yield Cue(kind, found.start(), found.end(), found[0])
+        kind = found.lastgroup or ""
+        yield Cue(_SIGNS.get(kind, kind), found.start(), found.end(), found[0])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Literal
 
 from vouchline_contracts.facts import Assertion, Finding, FindingDomain, Moment
@@ -32,13 +33,27 @@ _AFTER = re.compile(
             r"|(?:to|should|must) be (?:ruled out|excluded)|(?:being )?considered|pending"
             r"|in the differential)|(?: \w+)? ?\?| (?:vs|versus)\b|(?<=\x01) (?:is|was) suspected",
             "negated": rf"{_LINK}(?:(?:not|never) (?:been )?(?:present|seen|found|detected|noted"
-            r"|identified|observed|reported|appreciated)|ruled out|excluded|(?:absent|denied"
+            r"|identified|observed|reported|appreciated)|(?:ruled out|excluded)(?! (?:\w+ )?\x01)"
+            r"|(?:absent|denied"
             r"|negative"
             r"|neg)\b(?! for| [\x01-\x04]))"
-            rf"|(?: use| history)? *[:-] *(?:no|none|never|denies|nil){_ENDS}|[- ]naive| ?\(-\)",
+            rf"|(?: use| history)? *[:-] *(?:no|none|never|denies|nil|n){_ENDS}|[- ]naive| ?\(-\)",
+            "confirmed": rf"{_LINK}(?:positive|confirmed){_ENDS}",
+            "started": rf"{_LINK}(?:started|initiated|begun|added|resumed|restarted|continued)\b",
+            "qualified": r"(?:,| is| \(| ?-) ?(?:(?:poorly|not|well)[- ]controlled|uncontrolled"
+            r"|severe"
+            r"|moderate|mild|stable|metastatic|recurrent|relapsed|refractory)(?= *(?:$|[,.;)]"
+            r"|on\b))",
             "hypothetical": r" (?:screening|prophylaxis|prevention|risk|vaccin\w+|immuni[sz]ation"
             r"|exposure|education|counsel\w+|precautions|clinic|specialist|contacts?|work-?up|scale"
             r"|score|questionnaire|test(?:ing)?\b(?!.{0,12}positive)|levels?|protocol)\b|-like",
+            "named_after": rf"(?<=\x01)(?:(?:(?:,|,? and|/) ?{TERM})* (?:vaccin|immuni[sz]"
+            r"|shots?\b|booster|toxoid)"
+            r"|(?: [a-z-]+){0,2}? (?:scale|index|inventory|questionnaire|identification test)\b"
+            r"| (?:activity|severity|symptom|assessment) score| assessment| (?:\w+ )?(?:plan"
+            r"|team)\b"
+            r"|(?: \w+)? (?:antigen|antibod\w+|titer|titre|serology|pcr|panel"
+            r"|culture)\b(?!.{0,25}(?:positive|negative)))",
             "allergy": rf"(?:(?:,|,? and|,? or|/) ?{TERM})*[ -](?:allerg(?:y|ies|ic)|intoleran\w+"
             r"|hypersensitivity)\b",
             "relative": rf"(?:(?:,|,? and) {TERM})*(?:(?: runs?)? in (?:(?:his|her|their|the|an?"
@@ -63,6 +78,8 @@ _PREGNANT_NOW = re.compile(
     r"(?i)pregnant|gravid\b|gestation\b|trimester|weeks?'? (?:of )?(?:\w+ )?pregnancy"
     r"|(?:current|this|intrauterine|early) pregnancy|pregnancy at \d"
 )
+_SPEAKS_OF_NOW = timedelta(days=180)
+_STARTED = re.compile(r"\b(?:started|began|switched to)(?: on| taking)? $")
 _BEGAN = re.compile(r"\b(?:diagnos|dx|began|start|onset|develop|since|found|notic)")
 
 
@@ -108,7 +125,9 @@ def read_finding(
     """None when the mention says nothing of anyone: advice, a risk, a treatment declined."""
     said = _Statement(sentence, mention, cues, _AFTER.match(sentence.masked, mention.end))
     domain = _domain(said)
-    if domain is None or said.cued("hypothetical") or said.under("advice"):
+    if domain is None or said.cued("named_after") or said.under("advice"):
+        return None
+    if said.cued("hypothetical") and not _is_tested_for(said):
         return None
     is_treatment = domain in ("medication", "procedure")
     if is_treatment and said.cued("declined"):
@@ -129,6 +148,9 @@ def read_finding(
         current, onset, ended = _course(said, domain, timing)
     if assertion == "present" and reading.is_kind_of(mention.concept.id, "pregnancy"):
         current = current is not False and _is_pregnant_now(said)
+    written = sentence.note.written
+    if current and (written is None or reading.as_of - written.latest > _SPEAKS_OF_NOW):
+        current = None
     qualifiers = _qualifiers(said)
     spans = [(mention.start, mention.end), *said.spans]
     return Finding(
@@ -152,10 +174,19 @@ def _domain(said: _Statement) -> FindingDomain | None:
     domain = said.mention.concept.domain
     if domain == "medication":
         return "allergy" if said.cued("allergy") or said.under("allergies") else domain
-    # In a list of allergies, a condition is the reaction.
     if domain == "measurement" or (domain == "procedure" and said.cued("allergy")):
         return None
-    return None if said.sentence.passage.section == "allergies" else domain
+    # In these lists a condition is the reaction, or what a vaccine or a test is for.
+    section = said.sentence.passage.section
+    is_aside = section in ("allergies", "immunizations", "procedures") and domain == "condition"
+    return None if is_aside else domain
+
+
+def _is_tested_for(said: _Statement) -> bool:
+    """A test or workup for it is followed by its result."""
+    cue = said.before.get("hypothetical") or said.before.get("investigated")
+    is_test = cue and cue.words.startswith(("test", "screen", "work", "evaluat", "check"))
+    return bool(is_test) and (said.followed_by("confirmed") or said.followed_by("negated"))
 
 
 def _is_planned(said: _Statement) -> bool:
@@ -170,7 +201,8 @@ def _is_planned(said: _Statement) -> bool:
 def _assertion(said: _Statement, symptom: bool, is_treatment: bool) -> Assertion:
     if said.cued("uncertain") or said.under("differential"):
         return "uncertain"
-    if not symptom and not is_treatment and (said.cued("investigated") or said.led_by("planned")):
+    in_question = not (symptom or is_treatment or _is_tested_for(said))
+    if in_question and (said.cued("investigated") or said.led_by("planned")):
         return "uncertain"
     if cue := said.before.get("negated"):
         verdict = denial(said.sentence.masked, cue, said.mention.start, said.mention.end)
@@ -229,6 +261,9 @@ def _course(
         and (over or said.before.get("did") and "verb" not in said.before)
     ):
         timing = None
+    if domain != "condition" and (last := said.sentence.last_dose(said.mention.end)):
+        said.spans.append((last.start, last.end))
+        return False if over else None, None, last.moment
     moment = timing.moment if timing else None
     if timing:
         said.spans.append((timing.start, timing.end))
@@ -243,7 +278,9 @@ def _course(
     if domain == "medication":
         listed = said.sentence.passage.section == "medications"
         taking = said.cued("taking") and not past and "did" not in said.before
-        started = (cue := said.before.get("taking")) and cue.words.startswith(("start", "began"))
+        started = said.followed_by("started") or _STARTED.search(
+            said.sentence.masked, 0, said.mention.start
+        )
         return True if listed or taking or (started and not past) else None, moment, None
     if timing and said.before.get("did") and not _BEGAN.search(said.sentence.masked):
         return None, moment, None
@@ -264,6 +301,8 @@ def _qualifiers(said: _Statement) -> tuple[str, ...]:
     if modifiers and qualifiers_in(modifiers[0]):
         said.spans.append(modifiers.span())
         start = modifiers.start()
+    if said.after and said.followed_by("qualified"):
+        end = said.after.end()
     words = said.sentence.passage.text[start:end].lower()
     return qualifiers_in(_SEVERITY_RANGE.sub("", words))
 

@@ -9,7 +9,7 @@ import re
 from typing import Literal
 
 from vouchline_services.intake.domain.notes.cues import TERM, Cue
-from vouchline_services.intake.domain.qualifiers import QUALIFIERS
+from vouchline_services.intake.domain.qualifiers import QUALIFIERS, qualifiers_in
 
 Denial = Literal["denied", "doubtful", "unaffected"]
 
@@ -30,7 +30,7 @@ _PARENTHESES = re.compile(r"\([^()]*\)")
 _WORD = re.compile(r"[a-z0-9]+|[\x01-\x04]+")
 _ITEM_ENDS = re.compile(
     r"(?: (?:use|usage|history|infection|disease|therapy|treatment|intake|consumption))?"
-    r" *(?:$|[,.;:/()!&]|-(?![a-z])|\b(?:or|nor|and|but|however|although|except|who|which|is|are"
+    r" *(?:$|[,.;:/()!&]|-(?![a-z])|\b(?:or|nor|and|but|however|although|anymore|who|which|is|are"
     r"|was"
     r"|were|has|have|had|noted|seen|found|present\w*|reported|detected|identified|appreciated"
     r"|observed|before|previously|currently|now|today|recently|ever|yet|either|comes|came|in (?:the"
@@ -38,7 +38,8 @@ _ITEM_ENDS = re.compile(
     r"|at (?:this time"
     r"|present)|on (?:physical )?(?:exam|imaging|admission|review|\x03)|(?:in|on) (?:the )?\x03))"
 )
-_LIST_GOES_ON = re.compile(r"[^;.]*?\bn?or\b")
+_LIST_GOES_ON = re.compile(r"[^;.]{0,200}?\bn?or\b")
+_EXCEPT = re.compile(r"[ ,(]*(?:except|other than|(?:apart|aside) from|besides)\b")
 _WITH = re.compile(rf"(?:,|{TERM}) *(?:and )?with\b|\b(?:and|,) (?:an?|the|his|her|some)\b|[, ]\+")
 _TAKES_LISTS = ("den", "negative", "neg ", "free", "absence", "neither")
 
@@ -73,7 +74,10 @@ def _list_shape(text: str, cue: Cue, gap: str, end: int) -> Denial:
         return "unaffected" if "," in gap and cue.words in ("without", "w/o") else "doubtful"
     # "HTN, no diabetes, asthma" is a list of separate statements.
     among_others = re.search(TERM, text[: cue.start].rpartition(";")[2])
-    return "doubtful" if among_others or re.search(r"\band\b", gap) else "denied"
+    is_long = gap.count(",") > 1 or text.startswith(",", end) or "history" in gap
+    is_described = qualifiers_in(gap.rpartition(",")[2])
+    is_plain_list = is_long and not (among_others or is_described or re.search(r"\band\b", gap))
+    return "denied" if is_plain_list else "doubtful"
 
 
 def _is_filler(words: str) -> bool:
@@ -81,4 +85,4 @@ def _is_filler(words: str) -> bool:
 
 
 def _by_ending(text: str, end: int) -> Denial:
-    return "denied" if _ITEM_ENDS.match(text, end) else "doubtful"
+    return "denied" if _ITEM_ENDS.match(text, end) and not _EXCEPT.match(text, end) else "doubtful"

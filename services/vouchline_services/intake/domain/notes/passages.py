@@ -1,13 +1,13 @@
 """Splits a note into sentences, each with its place in the text and its section."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 Section = Literal[
     "other", "complaint", "past", "family", "medications", "stopped", "allergies", "plan",
-    "differential", "denied", "advice", "fluid",
+    "differential", "denied", "advice", "fluid", "immunizations", "procedures",
 ]  # fmt: skip
 
 RELATIVE = (
@@ -23,22 +23,24 @@ _HEADINGS: dict[Section, str] = {
     r"(?: of)?(?: the following.*)?",
     "differential": r"differential.*|ddx|rule out|r/o",
     "advice": r".*\b(?:instructions|precautions|education|risks|side effects|warning signs|goals?"
-    r"|(?:in|ex)clusion criteria)(?: \w+)?|.*\bif\b.*|return (?:for|to).*",
+    r"|(?:in|ex)clusion criteria|care ?plans?|reports were generated)(?: \w+)?|.*\bif\b.*"
+    r"|return (?:for|to).*",
     "stopped": r"(?:past|prior|previous|discontinued|stopped|inactive) (?:medications?|meds"
     r"|therap(?:y|ies)|treatments?)",
     "past": r"(?:past|prior|previous) .*(?:history|hx|illness(?:es)?|surger(?:y|ies))|p[ms]hx?"
-    r"|(?:medical|surgical|oncologic(?:al)?) (?:history|hx)|surgeries|.*\bhistory of"
-    r"|.*\bprocedures? (?:were |was )?(?:conducted|performed|done)",
+    r"|(?:medical|surgical|oncologic(?:al)?) (?:history|hx)|surgeries|.*\bhistory of",
+    "procedures": r"procedures|.*\bprocedures? (?:were |was )?(?:conducted|performed|done)",
     "medications": r"(?:current |home |active |outpatient |discharge |admission )*"
     r"(?:medications?|meds)(?: list| (?:on|at) \w+)?|rx",
     "complaint": r"chief complaints?|cc|reason for \w+|presenting (?:complaint|problem)"
     r"|(?:principal|primary|admitting|final|discharge) diagnosis|diagnosis|impression",
     "plan": r"plan|recommendations?|orders|follow[- ]?up",
+    "immunizations": r".*\b(?:immuni[sz]ations?|vaccin(?:es|ations?))(?: \w+)?",
     "fluid": r"u/?a|urinalysis|urine.*|csf.*|.*\bfluid\b.*|lumbar puncture",
     "other": r"hpi|history of present(?:ing)? illness|social history|shx?|review of systems|ros"
     r"|(?:physical )?exam(?:ination)?|vital signs|vitals|labs?|laboratory.*|results|imaging"
     r"|assessment.*|a/p|problems?(?: list)?|subjective|objective|findings|hospital course"
-    r"|diagnoses|immunizations|blood.*|serum.*|cbc|chemistry",
+    r"|diagnoses|blood.*|serum.*|cbc|chemistry",
 }
 _HEADING_PATTERNS = [(section, re.compile(pattern)) for section, pattern in _HEADINGS.items()]
 _LABEL = re.compile(r"[#*_\s]*([^\W\d][^:\n]{0,70}?)[*_\s]*:(?!\d\d)[*_]*")
@@ -59,7 +61,16 @@ _ABOUT_PATIENT = re.compile(
 _WRAPPED_LINE = 55
 _LONGEST_SENTENCE = 4000
 # A blank line ends these, since what follows is so seldom more of the list.
-_LISTS = ("allergies", "denied", "differential", "stopped", "fluid", "medications", "complaint")
+_LISTS = (
+    "allergies",
+    "denied",
+    "differential",
+    "stopped",
+    "fluid",
+    "medications",
+    "complaint",
+    "immunizations",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +82,22 @@ class Passage:
     heading: int | None = None
 
 
-def passages(text: str) -> Iterator[Passage]:
+@dataclass(frozen=True, slots=True)
+class Line:
+    # The section that it opens, when it is a heading.
+    opens: Section | None
+    # Each sentence's offset and text, and the section that its label names.
+    sentences: tuple[tuple[int, str, Section | None], ...]
+
+
+def read_line(line: str) -> Line:
+    opens = _heading(line)
+    only_a_title = opens and len(line.split()) <= 3 and not line.endswith(":")
+    return Line(opens, () if only_a_title else tuple(_sentences(line)))
+
+
+def passages(text: str, read: Callable[[str], Line] = read_line) -> Iterator[Passage]:
+    """`read` may be a cached `read_line`, as one patient's notes share most of their lines."""
     # `outer` is opened by a heading on a line of its own, and resumes after a labelled line.
     outer: tuple[Section, int | None] = ("other", None)
     filled = False
@@ -80,13 +106,12 @@ def passages(text: str) -> Iterator[Passage]:
             if filled and outer[0] in _LISTS:
                 outer = ("other", None)
             continue
-        if opened := _heading(line):
-            outer, filled = (opened, start), False
-            if len(line.split()) <= 3 and not line.rstrip().endswith(":"):
-                continue
+        parsed = read(line)
+        if opened := parsed.opens:
+            outer = (opened, start)
         current = ("other", None) if opened else outer
         filled = not opened
-        for offset, sentence, labelled in _sentences(line):
+        for offset, sentence, labelled in parsed.sentences:
             if labelled:
                 current = (labelled, start + offset)
                 # "Father: ..." labels its own line only, where "Medications: ..." opens a section.
@@ -101,7 +126,7 @@ def passages(text: str) -> Iterator[Passage]:
 def _yields_to_patient(section: Section, sentence: str) -> bool:
     if section == "family":
         return not sentence.lower().startswith(("he ", "she "))
-    return section in (*_LISTS, "past")
+    return section in (*_LISTS, "past", "procedures")
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -155,7 +180,7 @@ def _sentences(line: str) -> Iterator[tuple[int, str, Section | None]]:
         for at in range(start, end, _LONGEST_SENTENCE):
             sentence = line[at : min(end, at + _LONGEST_SENTENCE)].rstrip()
             label = _LABEL.match(sentence)
-            is_label = label and len(label[1].split()) <= 5 and label[1] != "ALL"
+            is_label = label and len(label[1].split()) <= 9 and label[1] != "ALL"
             yield at, sentence, _section_named(label[1]) if label and is_label else None
         start = end
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
-from vouchline_contracts.facts import Birth, RecordedSex, Sex
+from vouchline_contracts.facts import Birth, Death, RecordedSex, Sex
 from vouchline_services.intake.domain.notes.cues import plain
 from vouchline_services.intake.domain.notes.passages import RELATIVE, Passage
-from vouchline_services.intake.domain.notes.sentence import Note
+from vouchline_services.intake.domain.notes.sentence import Note, Sentence
 from vouchline_services.intake.domain.notes.timing import COUNT, count_of
 from vouchline_shared.clinical.fhir.times import TICK, between, calendar_step, is_possible_age
 
@@ -37,6 +38,9 @@ _SOMEONE_ELSE = re.compile(rf"\b(?:(?:{RELATIVE})(?! of)|born to|donor)\b")
 _OTHERS_AGE = re.compile(rf" (?:\w+ )?{RELATIVE}\b(?! of)")
 _NOT_NOW = re.compile(r"\b(?:at|when|since|until|by)\b(?: \w+){0,3} $")
 _BROUGHT = re.compile(r"\b(?:brings?|brought|presents with) (?:in )?(?:his|her|their) $")
+_DIED = re.compile(
+    r"(?:the )?(?:patient|pt) (?:\w+ly )?(?:died|expired|passed away|was pronounced dead)\b"
+)
 _TRANSGENDER = re.compile(
     r"\btrans(?:gender|sexual)?[- ]?(?:wo)?(?:man|male|female)|\b(?:mtf|ftm)\b"
 )
@@ -62,6 +66,18 @@ def read_person(note: Note, passages: list[Passage]) -> Iterator[Birth | Recorde
         span = (passage.start + start, passage.start + found.end())
         yield RecordedSex(sex=sex, evidence=note.cite(span, "Sex"))
         return
+
+
+def read_death(sentence: Sentence, as_of: datetime) -> Death | None:
+    """Only of "the patient": a "he" or "she" who died is more often a relative."""
+    found = _DIED.match(sentence.masked)
+    if found is None or sentence.passage.section in ("family", "advice"):
+        return None
+    timing = sentence.timing_of(*found.span())
+    when = timing.moment if timing and timing.kind == "point" else None
+    if when and when.earliest > as_of:
+        return None
+    return Death(when=when, evidence=sentence.cite([found.span()], "Died"))
 
 
 def _age(text: str) -> re.Match[str] | None:

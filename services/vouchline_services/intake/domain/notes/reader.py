@@ -1,21 +1,22 @@
 """Reads a patient's notes, newest first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
-from vouchline_contracts.facts import Birth, NoKnownAllergies, RecordedSex, Sex
+from vouchline_contracts.facts import Birth, Death, NoKnownAllergies, RecordedSex, Sex
 from vouchline_services.intake.domain.notes import allergies, values
 from vouchline_services.intake.domain.notes.cues import Cue, cues_in, masked, plain
 from vouchline_services.intake.domain.notes.findings import read_finding
-from vouchline_services.intake.domain.notes.passages import Passage, passages
-from vouchline_services.intake.domain.notes.person import read_person
+from vouchline_services.intake.domain.notes.passages import Line, Passage, passages, read_line
+from vouchline_services.intake.domain.notes.person import read_death, read_person
 from vouchline_services.intake.domain.notes.scopes import governing_cues, sex_of
 from vouchline_services.intake.domain.notes.senses import mentions_in
 from vouchline_services.intake.domain.notes.sentence import Note, Sentence
 from vouchline_services.intake.domain.reading import Fact, Reading
 
-NoteFact = Fact | Birth | RecordedSex
+NoteFact = Fact | Birth | Death | RecordedSex
 
 _PRONOUN = re.compile(r"(?i)(he|she)\b( (?:died|passed away))?")
 
@@ -25,6 +26,7 @@ class NoteReader:
     reading: Reading
     sex: Sex | None = None
     _introduced: bool = False
+    _read_line: Callable[[str], Line] = field(default_factory=lambda: cache(read_line))
     # Notes are copied forward, and the newest copy of a sentence says all that the others do.
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
@@ -43,14 +45,17 @@ class NoteReader:
                 continue
             self._seen.add((passage.section, passage.text))
             mentions = mentions_in(passage, self.reading.terms)
-            sentence = Sentence(note, passage, mentions, masked(passage.text, mentions), birth)
+            text = masked(passage.text, mentions)
+            sentence = Sentence(note, passage, mentions, text, birth)
             yield from self._facts(sentence, self._relative_meant(previous, passage), opening)
+            if death := read_death(sentence, self.reading.as_of):
+                yield death
             opening = opening and not any(m.concept.domain == "condition" for m in mentions)
 
     def _trusted(self, note: Note) -> Iterator[Passage]:
         """Without what addresses the system, or is listed under a line that does."""
         tainted_heading = None
-        for passage in passages(note.text):
+        for passage in passages(note.text, self._read_line):
             if self.reading.quarantines(passage.text):
                 tainted_heading = passage if passage.text.endswith(":") else None
             elif tainted_heading and "\n\n" not in note.text[tainted_heading.start : passage.start]:

@@ -15,6 +15,9 @@ _ADJACENT = re.compile(
     r"(?:[ :]|\b(?:\w+ly|been|being|be|also|that|to|the|an?|any|of|yet|still)\b)*"
 )
 _OR = re.compile(r"\bn?or $")
+_OR_FOLLOWS = re.compile(r"[^;.()]{0,120}?\bn?or\b")
+# "Aspirin was stopped and warfarin ...": the cue was about what came before it.
+_LOOKS_BACK = re.compile(r",| and (?!then)")
 _NEW_CLAUSE = re.compile(r"(?:[,\x01-\x04]|\b(?:and|then))[ )]*(?:(?:\w+ly|also|still|the) )*$")
 _CLAUSE_OPENERS = ("verb", "did", "taking", "subject", "reason")
 _DOUBTS = ("negated", "uncertain", "investigated", "planned", "declined")
@@ -45,7 +48,31 @@ def governing_cues(
             else:
                 state = _after(state, cue, cues[at - 1] if at else None, text)
             at += 1
-        yield state
+        yield _within_item(state, text, position)
+
+
+def _within_item(state: dict[str, Cue], text: str, position: int) -> dict[str, Cue]:
+    """In "history of gout, suspected asthma, anemia" a cue inside one item ends with it."""
+    history = state.get("past")
+    if history is None:
+        return state
+    ended = [
+        kind
+        for kind in (*_DOUBTS, "hypothetical")
+        if (cue := state.get(kind))
+        and cue.start > history.end
+        and "," in text[cue.end : position]
+        and not _OR_FOLLOWS.match(text, cue.end)
+        and not (kind == "negated" and _opens_denial(cue, text))
+    ]
+    return _without(state, *ended)
+
+
+def _opens_denial(cue: Cue, text: str) -> bool:
+    is_aside = cue.words in ("without", "w/o", "lack of", "not") or text.endswith(
+        "with ", 0, cue.start
+    )
+    return not is_aside
 
 
 def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> dict[str, Cue]:
@@ -53,6 +80,8 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
     before = text[max(0, cue.start - 30) : cue.start]
     if cue.kind == "semicolon":
         return {}
+    if cue.kind in ("over", "planned", "declined") and _LOOKS_BACK.match(text, cue.end):
+        return state
     if cue.kind in ("stop", "harmless"):
         if (
             joined
@@ -68,10 +97,9 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
         # "Her mother reports that she has asthma" may be about either of them.
         return {**state, "uncertain": cue}
     if cue.kind in _CLAUSE_OPENERS and not joined and not _OR.search(before):
-        state = _new_clause(state, cue, before)
+        state = _new_clause(state, cue, text, before)
     if cue.kind == "negated":
-        # "History of gout, no fever" begins afresh.
-        state = state if joined else _without(state, "past", "earlier", "over", "allergy", "taking")
+        state = state if joined else _without(state, "earlier", "over", "allergy", "taking")
     if cue.kind in ("over", "past", "earlier") and not joined:
         state = _without(state, "taking", "allergy", "reason")
     if cue.kind == "taking" and not joined:
@@ -79,14 +107,16 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
     return {**state, cue.kind: cue}
 
 
-def _new_clause(state: dict[str, Cue], cue: Cue, before: str) -> dict[str, Cue]:
+def _new_clause(state: dict[str, Cue], cue: Cue, text: str, before: str) -> dict[str, Cue]:
     kept = ["hypothetical", "informant", "reason"] if cue.kind != "reason" else []
     relative = state.get("relative")
     if cue.kind == "subject":
         if relative and not _is_patient(cue, relative):
             kept.append("relative")
     elif cue.kind != "reason":
-        kept.append("relative")
+        in_aside = relative and text.endswith("whose ", 0, relative.start)
+        if not (in_aside and before.endswith(", ")):
+            kept.append("relative")
         if not _NEW_CLAUSE.search(before):
             # "No evidence was found of ...": the verb belongs to the phrase that the cue began.
             kept += [*_DOUBTS, "family", "past"]

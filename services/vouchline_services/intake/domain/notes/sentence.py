@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vouchline_contracts.facts import Moment
 from vouchline_contracts.records import Evidence
+from vouchline_services.intake.domain.notes.cues import plain
 from vouchline_services.intake.domain.notes.passages import Passage
 from vouchline_services.intake.domain.notes.timing import Timing, timings_in
 from vouchline_shared.clinical.terms.vocabulary import Mention
@@ -20,7 +21,16 @@ _SET_OFF = re.compile(
 )
 _OPENS_CLAUSE = re.compile(r"(?:^|[;.]|\b(?:and|but) )\W*(?:(?:in|on|since|until|labs?|from) )*$")
 _CLAUSE_ENDS = re.compile(r";|\b(?:but|now|currently|today|presents|history|has|is|takes)\b")
+_INTRODUCES = re.compile(
+    r"\)? *(?::|show|reveal|demonstrat|found|(?:was|were) (?:notable|remarkable))"
+)
+_LAST_DOSE = re.compile(
+    r"(?:(?:,|,? and|/) ?[\x02\x03]+)*[ ,(]+(?:the |with the )?last (?:dose|cycle|infusion"
+    r"|treatment)"
+    r"(?: (?:was|given|on|in))* "
+)
 _FARTHEST_TIME = 45
+_LONGEST_LIST = 1000
 
 
 @dataclass(frozen=True)
@@ -70,5 +80,26 @@ class Sentence:
                 if timing.leads:
                     return None if re.search(r"\b(?:who|with|after|on|s/p|was)\b", gap) else timing
                 opens = _OPENS_CLAUSE.search(self.masked, max(0, timing.start - 30), timing.start)
-                return timing if opens else None
+                return timing if opens or _INTRODUCES.match(gap) else None
+        return self._heading_timing
+
+    def last_dose(self, position: int) -> Timing | None:
+        """As in "carboplatin and paclitaxel, last dose 3 weeks ago"."""
+        words = _LAST_DOSE.match(self.masked, position)
+        return next((one for one in self.timings if words and one.start == words.end()), None)
+
+    @cached_property
+    def _heading_timing(self) -> Timing | None:
+        """As in "Labs from March 2020:" above a list. It takes up no room in the sentence."""
+        heading, start = self.passage.heading, self.passage.start
+        if heading is None or heading >= start or start - heading > _LONGEST_LIST:
+            return None
+        title = plain(self.note.text[heading:start].partition("\n")[0])
+        for timing in timings_in(title, self.note.written, self.birth)[-1:]:
+            if (
+                timing.kind == "point"
+                and ". " not in title[timing.end :]
+                and "\n\n" not in self.note.text[heading:start]
+            ):
+                return replace(timing, start=0, end=0)
         return None

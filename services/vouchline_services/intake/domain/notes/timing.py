@@ -90,7 +90,7 @@ def _relative(text: str, now: Moment | None) -> Iterator[Timing]:
         if lead.startswith(("in", "within", "during")) and found["recent"]:
             kind, fewest, most = "point", 0, count_of(found["upto"] or found["count"] or "1")
             most = _VAGUE.get(found["count"], (0, most))[1]
-        elif leads or found["recent"]:
+        elif leads or found["recent"] or (lead == "since" and trail):
             kind = "since"
         elif trail:
             kind = "point"

@@ -25,8 +25,13 @@ _COMPARATORS = {
     "less than": "<", "below": "<", "under": "<", "greater than": ">", "more than": ">",
     "above": ">", "over": ">", "at least": ">=",
 }  # fmt: skip
+_CHANGED = (
+    r"(?:(?:improv|ris|increas|decreas|dropp|fall|trend|declin)(?:ed|ing|en)|rose|fell)"
+    r"(?: up| down)?"
+)
 _NUMERIC = re.compile(
-    rf"{_LINK}(?:from {NUMBER}[^,;]{{0,12}}? to |{NUMBER} ?-+> ?|-(?=\d))?"
+    rf"{_LINK}(?:from {NUMBER}[^,;]{{0,12}}? to |{NUMBER} ?-+> ?|\d ?\+ ?\d ?= ?|-(?=\d)"
+    rf"|{NUMBER}(?: ?[^\s,;]+)?,? (?:(?:and|but|which|then|has|have) )*{_CHANGED} to )?"
     rf"(?:(?P<sign><=|>=|[<>≤≥]|{'|'.join(_COMPARATORS)}) ?)?(?P<value>-?{NUMBER})"
     rf"(?:(?: ?- ?| to )(?P<upper>{NUMBER}))?"
 )
@@ -63,6 +68,7 @@ _EARLIER_AFTER = re.compile(
     r"[ )]*(?:at (?:baseline|diagnosis)|previously|in the past|(?:in|on) \[)"
 )
 _WORD_ALONE = re.compile(r"[a-z]+(?= *(?:$|[,.;)]|and\b))")
+_COUNT_BEFORE = re.compile(r"(?<![\d.-])(?P<sign>[<>])?(?P<value>\d{1,3}(?:\.\d)?)[- ]$")
 _NOT_MEASURED = ("hypothetical", "planned", "relative", "family")
 
 
@@ -87,7 +93,7 @@ def read_values(
         if analyte.id == "cancer_stage" and not _is_about_cancer(reading, sentence, mention):
             continue
         stated = _ranked(analyte, sentence, mention) or _numeric(analyte, sentence, text, mention)
-        stated = stated or _in_words(analyte, sentence, mention)
+        stated = stated or _in_words(analyte, sentence, mention) or _counted(analyte, text, mention)
         if stated and (measurement := _dated(reading, sentence, stated, cues)):
             yield measurement
 
@@ -188,6 +194,15 @@ def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) 
     return _Stated(analyte, (mention.start, end), value, normal)
 
 
+def _counted(analyte: Analyte, text: str, mention: Mention) -> _Stated | None:
+    """Pack-years are their own unit, and follow their number."""
+    found = _COUNT_BEFORE.search(text, max(0, mention.start - 10), mention.start)
+    if found is None or not text.startswith("pack", mention.start):
+        return None
+    value = results.Value(compared(found["sign"], float(found["value"])))
+    return _Stated(analyte, (found.start(), mention.end), value)
+
+
 def _is_believable(analyte: Analyte, interval: Interval) -> bool:
     """Ten times beyond what is ever seen is a slip in the unit: "platelets 350,000/mL"."""
     bounds = [bound for bound in (interval.low, interval.high) if bound]
@@ -228,7 +243,11 @@ def _dated(
         when = reading.so_far(timing.moment)
         if when is None:
             return None
-    elif stated.analyte.look_back_days is not None and _is_past(sentence, stated.span, cues):
+    elif (
+        stated.analyte.look_back_days
+        and "pack" not in stated.analyte.id
+        and _is_past(sentence, stated.span, cues)
+    ):
         return None
     normal = stated.normal or Interval()
     return Measurement(
