@@ -182,5 +182,7 @@ def _is_related(one, other, facts, terms):
         found |= {m.analyte for m in facts.measurements if evidence in (m.evidence, *m.inputs)}
         return found or {"person"}
 
+    if one.span and other.span and one.span[0] < other.span[1] and other.span[0] < one.span[1]:
+        return True
     pairs = [(a, b) for a in topics(one) for b in topics(other)]
     return any(terms.is_a(a, b) or terms.is_a(b, a) for a, b in pairs)

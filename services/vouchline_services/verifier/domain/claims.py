@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vouchline_contracts.model import Json
 from vouchline_services.verifier.domain import nodes
-from vouchline_services.verifier.domain.dates import stated
+from vouchline_services.verifier.domain.dates import stated, stretch
 from vouchline_services.verifier.domain.passages import Passage
 from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
 from vouchline_shared.clinical.terms.vocabulary import Domain, Terms
 
 _FAMILY = re.compile(r"\bfamily (?:history|hx)|\bfhx?\b")
 _DENIED = re.compile(r"^(?:no|denies)\b(?!-)|\bruled out\b")
-_MAYBE_DENIED = re.compile(r"\b(?:no|not|non\w*|never|denies|negative|absent|ruled out|excluded)\b")
+_MAYBE_DENIED = re.compile(
+    r"^(?:no|not|never|denies|negative|absence)\b"
+    r"|\b(?:ruled out|excluded|negative|absent)\W*(?:$|\()"
+)
 _UNSURE = re.compile(r"^(?:suspected|possible|rule out)\b")
 _UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
 _NOT_DONE = {"not-done", "not-taken", "draft", "intended", "preparation", "declined"}
@@ -29,7 +32,9 @@ _QUESTIONS = {
 }
 _ANSWERS_NO = {"266919005", "8392000", "60001007", "LA18978-9", "LA26683-5"}
 _NO_ANSWER = re.compile(r"^(?:never|not|no|non-?smoker)\b")
+_MAYBE_NO = re.compile(r"\b(?:no|not|non\w*|never|negative|absent|false)\b")
 _ANSWERS_FORMERLY = {"8517006", "LA15920-4"}
+_SMOKING = ("smoking", "never smoker", "former smoker")
 _DEEPEST_MIXTURE = 3
 
 
@@ -53,17 +58,35 @@ class Claim:
 def claims_in(
     citation: Citation, domain: Domain | None, snapshot: Snapshot, terms: Terms
 ) -> Iterator[Claim]:
+    claims: list[Claim] = []
     if citation.passage:
         written = citation.written(snapshot.as_of).last
-        yield from _in_prose(citation.passage, written, domain, terms)
+        claims += _in_prose(citation.passage, written, domain, terms)
     elif citation.type != "Patient":
-        yield _coded(citation, domain or "condition", snapshot, terms)
+        claims.append(_coded(citation, domain or "condition", snapshot, terms))
+    for claim in claims:
+        yield claim
+        yield from _implied(claim, terms)
+
+
+def _implied(claim: Claim, terms: Terms) -> Iterator[Claim]:
+    """The terminology has concepts of their own for having never smoked, and having stopped."""
+    smoking, never, former = (terms.named(name, "condition") for name in _SMOKING)
+    if smoking and never and never.id in claim.concepts:
+        yield replace(claim, concepts=frozenset({smoking.id}), may_affirm=False, may_deny=True)
+    if smoking and former and former.id in claim.concepts:
+        yield replace(claim, concepts=frozenset({smoking.id}), may_deny=True, is_over=True)
 
 
 def _in_prose(
     passage: Passage, written: datetime, domain: Domain | None, terms: Terms
 ) -> Iterator[Claim]:
-    for mention in filter(passage.quotes, passage.mentions(terms, domain)):
+    mentions = passage.mentions(terms, domain)
+    if domain == "medication" and _ALLERGY_WORDS.search(passage.text):
+        # The name of a condition, "penicillin allergy", hides that of its drug.
+        bare = _ALLERGY_WORDS.sub(lambda found: " " * len(found[0]), passage.text)
+        mentions += replace(passage, text=bare).mentions(terms, domain)
+    for mention in filter(passage.quotes, mentions):
         wording = passage.wording(mention.start, mention.end)
         yield Claim(
             concepts=frozenset({mention.concept.id}),
@@ -92,8 +115,8 @@ def _coded(citation: Citation, domain: Domain, snapshot: Snapshot, terms: Terms)
     return Claim(
         concepts=frozenset(_concepts(citation, domain, snapshot, terms)),
         words=" ".join([*shown, *nodes.words(resource.get("severity"))]),
-        may_affirm=not (denied or doubted or _was_not_done(citation)),
-        may_deny=denied or _any(_MAYBE_DENIED, shown),
+        may_affirm=not (denied or doubted or _was_not_done(citation, snapshot.as_of)),
+        may_deny=denied or _any(_MAYBE_NO if kind == "Observation" else _MAYBE_DENIED, shown),
         may_be_patient=not of_family,
         may_be_relative=of_family or any("famil" in name for name in shown),
         may_be_allergy=kind == "AllergyIntolerance" or _any(_ALLERGY_WORDS, shown),
@@ -107,12 +130,18 @@ def _any(pattern: re.Pattern[str], texts: list[str]) -> bool:
     return any(map(pattern.search, texts))
 
 
-def _was_not_done(citation: Citation) -> bool:
+def _was_not_done(citation: Citation, as_of: datetime) -> bool:
     resource = citation.resource
+    steps = nodes.objects(resource, "/dosageInstruction")
+    starts = [nodes.text(step, "/timing/repeat/boundsPeriod/start") for step in steps]
+    if not any(nodes.get(step, "/timing/repeat/boundsPeriod") for step in steps):
+        starts = [nodes.text(resource, "/dispenseRequest/validityPeriod/start")]
+    yet_to_start = all((start := stretch(each)) and start.first > as_of for each in starts)
     return (
         citation.status in _NOT_DONE
         or resource.get("doNotPerform") is True
-        or resource.get("intent") == "proposal"
+        or resource.get("intent") in ("proposal", "plan")
+        or (citation.type == "MedicationRequest" and yet_to_start)
         or "not given" in nodes.words(nodes.get(resource, "/dosage/method"))
     )
 

@@ -7,11 +7,13 @@ from itertools import product
 
 from vouchline_contracts.rules import MeasurementTest, ResultTest
 from vouchline_services.verifier.domain import demographics, nodes
+from vouchline_services.verifier.domain.coded_values import coded_values, values_of
 from vouchline_services.verifier.domain.dates import ago, stretch
+from vouchline_services.verifier.domain.figures import Stated
 from vouchline_services.verifier.domain.objections import Objection
+from vouchline_services.verifier.domain.prose_values import prose_values
 from vouchline_services.verifier.domain.ranges import Range
 from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
-from vouchline_services.verifier.domain.values import Stated, stated_values, values_of
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Terms
 
 
@@ -56,16 +58,16 @@ class MeasurementCheck:
             return Objection.SUBJECT
         if not self._is_timely(stated):
             return Objection.TIME
-        if not stated.unread and not any(
-            self._gives(holds, v, stated.limits) for v in stated.values
-        ):
+        if not stated.unread and not any(self._gives(holds, v, stated) for v in stated.values):
             return Objection.VALUE
         return Objection.SUPERSEDED if self._is_superseded(holds, citation, stated) else None
 
     def _stated(self, citation: Citation, analyte: Analyte | None) -> Stated | None:
         in_words = isinstance(self.test, ResultTest)
-        as_of = self.snapshot.as_of
-        return stated_values(citation, analyte, self.terms, as_of, in_words) if analyte else None
+        if analyte and citation.passage:
+            written = citation.written(self.snapshot.as_of).last
+            return prose_values(citation.passage, written, analyte, self.terms, in_words)
+        return coded_values(citation, analyte, self.terms, in_words) if analyte else None
 
     def _is_timely(self, stated: Stated) -> bool:
         as_of, days = self.snapshot.as_of, self.analyte.look_back_days
@@ -75,14 +77,15 @@ class MeasurementCheck:
             return stated.latest >= ago(as_of, self.test.within)
         return days is None or stated.latest >= as_of - timedelta(days=days)
 
-    def _gives(self, holds: bool, value: Range, own_limits: Sequence[float] = ()) -> bool:
+    def _gives(self, holds: bool, value: Range, stated: Stated) -> bool:
         test = self.test
         if isinstance(test, ResultTest):
             return value.settles(Range.exactly(test.result == "positive"), holds)
         if test.unit not in ("ULN", "LLN"):
             return value.settles(Range.of(test.range), holds)
         typical = self.analyte.normal_high if test.unit == "ULN" else self.analyte.normal_low
-        limits = filter(None, (*own_limits, typical))
+        sure = stated.sure_limits.get(test.unit)
+        limits = filter(None, [sure] if sure else [*stated.limits, typical])
         return any(value.settles(Range.of(test.range).times(limit), holds) for limit in limits)
 
     def _is_superseded(self, holds: bool, citation: Citation, stated: Stated) -> bool:
@@ -102,7 +105,7 @@ class MeasurementCheck:
             return False
         values = values_of(max(later, key=lambda pair: pair[0])[1], self.analyte)
         return any(
-            self.analyte.is_plausible(value.low) and not self._gives(holds, value, stated.limits)
+            self.analyte.is_plausible(value.low) and not self._gives(holds, value, stated)
             for value in values
         )
 
@@ -127,7 +130,9 @@ class MeasurementCheck:
             results = (
                 formula(*row) + nudge for row in rows for nudge in (0, _ROUNDING, -_ROUNDING)
             )
-            if not rows or any(self._gives(holds, Range.exactly(result)) for result in results):
+            if not rows or any(
+                self._gives(holds, Range.exactly(result), Stated(())) for result in results
+            ):
                 return None
         return Objection.VALUE
 

@@ -7,7 +7,7 @@ from vouchline_services.verifier.domain.wording import Wording
 from vouchline_shared.clinical.terms.vocabulary import Domain, Mention, Terms
 
 _REACH = 400
-_SENTENCE_END = re.compile(r"(?<=[a-z0-9%)]{3})[.!?]\s+(?=[A-Z])|\n\s*\n")
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9%)]{3})[.!?]\s+(?=[A-Z])|(?<!:)\n(?=\s*[\nA-Z*•-])")
 _ANY_BREAK = re.compile(r"[.!?](?![0-9])|[\r\n]")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>|&nbsp;")
 
@@ -51,14 +51,18 @@ class Passage:
 
     def wording(self, start: int, end: int) -> Wording:
         first, last = _bounds(_ANY_BREAK, self.text, start, end)
-        parts = (
-            slice(first, start),
-            slice(end, last),
-            slice(start),
-            slice(end, None),
-            slice(start, end),
+
+        def part(begin: int, finish: int) -> str:
+            return self.text[begin:finish].lower().replace("’", "'")
+
+        return Wording(
+            before=part(first, start),
+            after=part(end, last),
+            quoted_before=part(self.start, start),
+            quoted_after=part(end, self.end),
+            wide_before=part(0, start),
+            whole=part(0, len(self.text)),
         )
-        return Wording(*(self.text[part].lower().replace("’", "'") for part in parts))
 
 
 def _bounds(boundary: re.Pattern[str], text: str, start: int, end: int) -> tuple[int, int]:

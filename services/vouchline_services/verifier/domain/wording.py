@@ -16,39 +16,58 @@ _KIN = (
     r"(?:grand|step-?|half-)?(?:mother|father|parent|sister|brother|sibling|son|daughter|aunt"
     r"|uncle|cousin|niece|nephew|mom|dad|wife|husband|spouse)s?"
 )
-_FAMILY_HISTORY = r"(?:family (?:medical )?(?:history|hx)|fhx)"
+_FAMILY_HISTORY = r"(?:family (?:medical )?(?:history|hx)|fhx)(?: of|(?: is)? \w+ for|:)"
+_KIN_HAS = (
+    rf"{_KIN} (?:has|had|have|died (?:of|from)|(?:was|were) diagnosed with)"
+    r"(?! (?:also |\w+ly |just |never )*(?:\w+ed|been|seen|brought|found|given|not|no|concerns?)\b)"
+)
 _FILLER = r"(?:(?:an?|any|known|prior|previous|past|personal|history of|evidence of|signs of) )*"
-_ITEMS = r"(?:(?:[\w'-]+ ){0,2}[\w'-]+(?:,? or |, ))*"
 _ENDS = r"(?= *(?:$|[,.;)]))"
 # These hand the sentence over to someone or something else.
 _TURN = re.compile(
-    r"\b(?:s?he|patient|pt|personal|who|but|however|has|have|had|is|was|with|presents?|reports?)\b"
+    r"[;:(.\n]|\b(?:s?he|patient|pt|personal|who|which|but|however|except|other than|until|despite"
+    r"|since|after|because|due|has|have|had|is|was|with|presents?|reports?|positive|only)\b"
 )
-_CLAUSE = re.compile(r";|\b(?:but|however)\b")
 
-_DENIED_BEFORE = re.compile(
-    rf"\b(?:no|without|denies|denied|negative for|never had|(?:does|did) not (?:have|take|use)"
-    rf"|not (?:on|taking)) {_FILLER}$"
+_DENIAL = (
+    r"(?:no(?! longer)|without|den(?:y|ies|ied)|negative for|absence of|free of|never(?: had)?"
+    r"|(?:not|\w+n't)(?: (?:have|take|taking|use|drink|on))?)"
 )
-_DENIED_LIST = re.compile(rf"\b(?:denies|no history of|negative for) {_FILLER}(?P<items>{_ITEMS})$")
+_DENIED_BEFORE = re.compile(rf"\b{_DENIAL} {_FILLER}$")
+_DENIED_LIST = re.compile(
+    r"\b(?:(?P<sure>denie[sd]|negative for|absence of|no (?:history|evidence) of)|no) "
+    r"(?P<items>(?:[\w'-]+(?: [\w'-]+){0,3}(?:,? or |, | ?/ ?)){1,12})$"
+)
+_LIST_GOES_ON = re.compile(r"(?:, [\w' -]{1,40}?){0,12},? or ")
+# "No cancer recurrence" and "not taking insulin as prescribed" deny something else.
+_OTHERWISE_DENIED = re.compile(
+    r"[ -](?:\w+ly|as|until|since|for|related|recur\w+|relapse|progress\w+|flare|exacerb\w+"
+    r"|complica\w+|control|treat\w+|therapy|medic\w+|symptom)s?\b"
+)
+_NOT_AN_ITEM = re.compile(r"\b(?:and|change|improvement|relief|response|history|distress|in|to)\b")
 _DENIED_AFTER = re.compile(rf"(?: (?:was|is|has been) ruled out|: (?:no|none|denies)){_ENDS}")
-_NEGATIVE_BEFORE = re.compile(
+_NEGATIVE = re.compile(
     r"\b(?:no|not|non\w*|never|neither|nor|nil|den(?:y|ies|ied|ying)|without|w/o|neg\w*|absen\w+"
-    r"|free|lack\w*|ruled out|cannot|nk\w?a)\b|n't\b"
+    r"|free|lack\w*|ruled out|excluded|cannot|naive|nk\w?a)\b|n't\b|\(-\)"
 )
 _NEGATIVE_AFTER = re.compile(
-    r"\b(?:neg\w*|absent|ruled out|excluded|denied|naive|free|(?:not|never) \w+(?:ed|en|nt|nd))\b"
-    r"|^[^,;]{0,20}[:(-] *(?:no|none|never|denies|nil|-\))"
+    r"[^,;]{0,30}\b(?:neg\w*|absent|ruled out|excluded|denied|naive|not \w+(?:ed|en|nt|nd))\b"
+    r"|[^,;]{0,20}[:(-] *(?:no|none|never|denies|nil|-\))"
+)
+_BUT = re.compile(r";|\b(?:but|however)\b")
+_NEW_STATEMENT = re.compile(
+    r"[;.:]|\b(?:but|however|s?he|patient|who|which|presents?|reports?|with|and (?:has|is|was))\b"
 )
 _UNSURE_BEFORE = re.compile(
-    rf"\b(?:possible|suspected|rule out|r/o|at risk (?:of|for)|screening for) {_FILLER}$"
+    r"(?<!/)(?<!or )(?<!the )\b(?:possible|suspected|rule out|r/o|at risk (?:of|for)"
+    r"|screening for|scheduled for|(?:will|to) undergo"
+    rf"|(?:may|might|could) (?:have had|have|be)) {_FILLER}$"
 )
 _RELATIVE_BEFORE = re.compile(
-    rf"(?:\b{_FAMILY_HISTORY}(?: of| is \w+ for| \w+ for|:)"
-    rf"|(?:^\W*|\b(?:his|her|their|patient's) )(?:\w+ernal )?{_KIN}"
-    rf" (?:has|had|have|died (?:of|from)|(?:was|were) diagnosed with)"
-    rf"|^\W*{_KIN}(?::| with)) (?P<items>{_FILLER}{_ITEMS}(?:[\w ]+ and )?)$"
+    rf"(?:\b{_FAMILY_HISTORY}|(?:^\W*|\b(?:his|her|their|patient's) )(?:\w+ernal )?{_KIN_HAS}"
+    rf"|^\W*{_KIN}(?::| with)) (?P<gap>(?:[\w'-]+,? ){{0,3}})$"
 )
+_OPENS_ON_RELATIVE = re.compile(rf"(?:{_FAMILY_HISTORY}|(?:his |her )?{_KIN_HAS}) (?P<gap>[^\n]*)$")
 _RELATIVE_AFTER = re.compile(rf" in (?:his|her|their) {_KIN}{_ENDS}")
 _FAMILY = re.compile(rf"\b(?:{_KIN}|fam\w*|fm?hx?|relatives?|[mp]aternal|child\w*|twin|grand\w+)\b")
 _OTHERS = re.compile(r"\b(?:partner|\w*friend|\w+mate|coworker|baby|infant|donor)s?\b")
@@ -72,51 +91,61 @@ class Wording:
     # What surely is the mention's own sentence, on each side of it.
     before: str
     after: str
-    # All that might be, across line breaks, and the whole of the quote.
+    # As much of each side as the quote shows.
+    quoted_before: str
+    quoted_after: str
+    # All that might be its sentence, across line breaks.
     wide_before: str
-    wide_after: str
-    mention: str
+    whole: str
 
     def is_denied(self) -> bool:
+        if _OTHERWISE_DENIED.match(self.after):
+            return False
+        if _DENIED_BEFORE.search(self.before) or _DENIED_AFTER.match(self.after):
+            return True
         listed = _DENIED_LIST.search(self.before)
-        # Without an "or", a comma may as well begin a new statement.
-        in_list = listed and not _TURN.search(listed["items"]) and listed["items"].endswith("or ")
-        return bool(
-            in_list or _DENIED_BEFORE.search(self.before) or _DENIED_AFTER.match(self.after)
+        if not listed or _TURN.search(listed["items"]) or _NOT_AN_ITEM.search(listed["items"]):
+            return False
+        # A comma may begin a new statement, unless the list has its "or" still to come.
+        items = listed["items"]
+        is_open = " or " not in items and _LIST_GOES_ON.match(self.after)
+        is_quoted = (
+            listed["sure"] and " or " not in items and self.quoted_before.startswith(listed[0])
         )
+        return bool(items.endswith("or ") or is_open or is_quoted)
 
     def may_be_denied(self) -> bool:
-        under_heading = ":" in self.wide_before or "\n" in self.wide_before
-        lead = self.wide_before if under_heading else _CLAUSE.split(self.wide_before)[-1]
-        return bool(
-            _NEGATIVE_BEFORE.search(lead + self.mention)
-            or _NEGATIVE_AFTER.search(_CLAUSE.split(self.wide_after)[0])
-        )
+        under_heading = ":" in self.quoted_before or "\n" in self.quoted_before
+        lead = self.quoted_before if under_heading else _BUT.split(self.quoted_before)[-1]
+        places = (lead, self.quoted_after, _NEW_STATEMENT.split(self.wide_before)[-1])
+        return any(map(_NEGATIVE.search, places)) or bool(_NEGATIVE_AFTER.match(self.after))
 
     def is_unsure(self) -> bool:
         return bool(_UNSURE_BEFORE.search(self.before))
 
     def is_of_a_relative(self) -> bool:
-        found = _RELATIVE_BEFORE.search(self.before)
-        return bool(
-            (found and not _TURN.search(found["items"])) or _RELATIVE_AFTER.match(self.after)
+        near, quoted = (
+            _RELATIVE_BEFORE.search(self.before),
+            _OPENS_ON_RELATIVE.match(self.quoted_before),
         )
+        gaps = [found["gap"] for found in (near, quoted) if found]
+        return not all(map(_TURN.search, gaps)) or bool(_RELATIVE_AFTER.match(self.after))
 
     def may_be_of_a_relative(self) -> bool:
-        return bool(_FAMILY.search(self._whole) or _OTHERS.search(self._whole))
+        return bool(_FAMILY.search(self.whole) or _OTHERS.search(self.whole))
 
     def is_an_allergen(self) -> bool:
         return bool(_ALLERGEN_BEFORE.search(self.before) or self.after.startswith(" allerg"))
 
     def may_be_an_allergen(self) -> bool:
-        return bool(_REACTION.search(self._whole))
+        return bool(_REACTION.search(self.whole))
 
     def is_over(self) -> bool:
         ended = _OVER_BEFORE.search(self.before) or _OVER_AFTER.match(self.after)
         return bool(ended) and not re.search(r"\b(?:not|never)\b|n't\b", self.before)
 
     def is_undated_past(self) -> bool:
-        return bool(_PAST_BEFORE.search(self.before)) and not _ANY_TIME.search(self._whole)
+        return bool(_PAST_BEFORE.search(self.before)) and not _ANY_TIME.search(self.whole)
 
     def dated(self, written: datetime) -> datetime | None:
         """The latest time that "3 years ago" or "in 2019", straight after the mention, may mean."""
@@ -127,10 +156,6 @@ class Wording:
             )
         year = stretch(found["year"]) if found else None
         return year.last if year else None
-
-    @property
-    def _whole(self) -> str:
-        return self.wide_before + self.mention + self.wide_after
 
 
 def names_family(text: str) -> bool:

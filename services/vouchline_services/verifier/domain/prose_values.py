@@ -1,0 +1,57 @@
+"""The values of an analyte that a passage may be taken to state."""
+
+import re
+from datetime import datetime
+
+from vouchline_services.verifier.domain.figures import Stated, figures, limits_in, results_in
+from vouchline_services.verifier.domain.passages import Passage
+from vouchline_services.verifier.domain.ranges import Range
+from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention, Terms
+
+_PRESSURES = re.compile(r"(?P<systolic_bp>\d{2,3}) ?(?:/|over) ?(?P<diastolic_bp>\d{2,3})")
+_GIVES_A_RANGE = re.compile(r"(?i)[(\[]\s*(?:normal|ref|nl|uln|lln|[\d<>])")
+
+
+def prose_values(
+    passage: Passage, written: datetime, analyte: Analyte, terms: Terms, in_words: bool
+) -> Stated | None:
+    """None when the passage is about something else."""
+    mentions = [each for each in passage.mentions(terms, "measurement") if each.start < passage.end]
+    named = [each for each in mentions if each.concept.id == analyte.id]
+    others = [each for each in mentions if each.concept.id != analyte.id]
+    # A quote may hold only the value, and follow straight on the name.
+    own = list(filter(passage.quotes, named)) or [each for each in mentions[-1:] if each in named]
+    values = [value for each in own for value in _after(passage, each, others, analyte, in_words)]
+    if analyte.id in _PRESSURES.groupindex:
+        values += [
+            Range.exactly(int(pair[analyte.id])) for pair in _PRESSURES.finditer(passage.quote)
+        ]
+    if not values and not any(map(passage.quotes, own)):
+        return None
+    wording = passage.wording(own[0].start if own else passage.start, passage.end)
+    given_range = passage.quote if _GIVES_A_RANGE.search(passage.quote) else ""
+    return Stated(
+        values=tuple(values),
+        limits=tuple(limits_in(given_range, [analyte.unit], analyte)),
+        latest=wording.dated(written) or written,
+        of_a_relative=wording.is_of_a_relative(),
+        unread=not values and bool(re.search(r"\b\d", passage.quote)),
+    )
+
+
+def _after(
+    passage: Passage, mention: Mention, others: list[Mention], analyte: Analyte, in_words: bool
+) -> list[Range]:
+    """What the quote states between this analyte's name and the next result of another."""
+    text, start = passage.text, max(mention.end, passage.start)
+    ends = [each.start for each in others if start <= each.start]
+    for end in (*ends, passage.end):
+        ranks = (analyte.result_at(text, position) for position in range(start, end))
+        found = [Range.exactly(rank.value) for rank in list(filter(None, ranks))[:1]]
+        if in_words or analyte.kind == "qualitative":
+            found = found or results_in(text[start:end]) or results_in(text[passage.start : start])
+        else:
+            found += figures(text, start, end, analyte)
+        if found:
+            return found
+    return []
