@@ -13,12 +13,14 @@ Kind = Literal["quantity", "ordinal", "qualitative"]
 
 _DOUBT = re.compile(
     r"\b(?:equivocal|indeterminate|inconclusive|borderline|pending|unknown|invalid|false|or|to)\b"
+    r"|\b(?:uncertain|benign|weakly|not neg\w+)\b"
     r"|\d\s*[-–/]\s*\d|\b[IV]+[ABC]?\s*[-–/]\s*[IV]+\b|\+\s*/\s*-|\b[012]\s?\+|[<>≤≥?]",
     re.IGNORECASE,
 )
 _GRADE_WORD = re.compile(
     r"\b(?=(?:stage|class|grade|score)\b)|(?<=ECOG)|(?<=status)", re.IGNORECASE
 )
+_DENIAL = re.compile(r"\b(?:no|not|non|never|without)\b", re.IGNORECASE)
 _WORD_START = re.compile(r"(?<![\w-])(?=\S)")
 
 
@@ -108,6 +110,8 @@ class Analyte:
             if start >= read_to and (result := self.result_at(text, start)):
                 values.add(result.value)
                 read_to = result.end
+        if values == {1} and self.kind == "qualitative" and _DENIAL.search(text):
+            return None
         return values.pop() if len(values) == 1 else None
 
     def _all_conversions(self) -> tuple[Conversion, ...]:

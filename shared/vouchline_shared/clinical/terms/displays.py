@@ -26,18 +26,19 @@ _DISCLAIMED = _any_of(
 )
 _NOT_ABOUT = {
     "condition": _any_of(
-        r"screen(?:ing)?|risk(?! (?:\w+ ){0,2}(?:cancer|leuk|pregnancy|myelo))|exposure to|exposed to"
-        r"|contact with|carrier|susceptibility|predisposition|fear of|worried|concern|counsell?ing"
-        r"|education|prevention|prophyla\w+|vaccin\w+|immuni[sz]ation|test(?:ing)?|evaluation"
+        r"screen(?:ing)?|risk(?! (?:\w+ ){0,2}(?:cancer|leuk|pregnancy|myelo))|exposure to"
+        r"|exposed to|contact with|carrier|susceptibility|predisposition|fear of|worried|concern"
+        r"|counsell?ing|education|prevention|prophyla\w+|vaccin\w+|immuni[sz]ation|test(?:ing)?"
+        r"|evaluation"
         r"|observation for|examination|maternal|in (?:family|mother|father|sibling)|(?<!-)absent"
         r"|excluded|not (?:found|present|detected|pregnant)|denie[sd]|negative for|donor|feared"
     ),
     "procedure": _any_of(
         r"referral|plan(?:ned|ning)?|education|counsell?ing|assessment|discussion|consent|declined"
         r"|refused|evaluation|awaiting|candidate|donor|removal|consultation|teaching|not (?:done"
-        r"|carried out)|cancell?ed|recommend\w+|waiting list|weaning"
+        r"|carried out)|cancell?ed|recommend\w+|waiting list|weaning|temporary|closure"
     ),
-    "medication": _any_of(r"placebo|flush|lock"),
+    "medication": _any_of(r"placebo|flush|lock|not (?:done|given)"),
 }
 _WITHOUT = re.compile(
     r"\b(?:with or without|with and without|without|w/o|except|excluding|other than|no"

@@ -1,9 +1,12 @@
 """The compiled terminology, as it is cached."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, cast
 
 Domain = Literal["condition", "medication", "procedure", "measurement"]
+
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Entry(NamedTuple):
@@ -37,8 +40,14 @@ class Index:
     phrases: dict[str, str] = field(default_factory=dict)
     # Matched letter for letter, since "ALL" is not "all".
     abbreviations: dict[str, str] = field(default_factory=dict)
-    # By `code_key`. A code without concepts is known to name none.
+    # By `code_key`. An ICD code that is absent means what its longest listed prefix does.
     codes: dict[str, str] = field(default_factory=dict)
+    site_codes: dict[str, str] = field(default_factory=dict)
     # Drug products whose parents are their ingredients.
     combinations: list[str] = field(default_factory=list)
     analytes: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def own_id(domain: Domain, name: str) -> str:
+    prefix = "drug" if domain == "medication" else domain
+    return f"{prefix}:{'_'.join(_WORD.findall(name.lower()))}"

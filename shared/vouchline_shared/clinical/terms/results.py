@@ -14,15 +14,16 @@ class Result(NamedTuple):
 _NEGATIVE = (
     r"(?:sero-?)?negative|negativity|neg|non[- ]?reactive|not (?:detected|detectable|present"
     r"|amplified|mutated|identified)|none detected|undetect(?:able|ed)|absent|wild[- ]?type|wt"
-    r"|unmutated|non[- ]?(?:amplified|mutated)|no mutations?(?: detected)?|-ve"
+    r"|unmutated|non[- ]?(?:amplified|mutated)|-ve"
+    r"|no (?:\w+ ){0,2}(?:mutations?|variants?|detected)(?: (?:detected|identified|found))?"
 )
 _POSITIVE = (
     r"(?:sero-?)?positive|positivity|pos|reactive|detect(?:ed|able)|present|mutat(?:ed|ions?)|mutant"
     r"|amplifi(?:ed|cation)|over-?express(?:ed|ion|ing)|rearrange(?:d|ments?)|fusions?|\+ve"
 )
 _QUALITATIVE = re.compile(
-    rf"(?:[\s:]*(?P<no>{_NEGATIVE})|[\s:-]*(?P<yes>{_POSITIVE}))\b"
-    r"|\s?(?P<plus>\(\+\)|\+(?!\s?/\s?-|\s?\d))|(?P<minus>\s?\([-−]\)|[-−](?=[\s,;/)]|\.?$))",
+    rf"[\s:-]*(?:(?P<no>{_NEGATIVE})|(?P<yes>{_POSITIVE}))\b"
+    r"|\s?(?P<plus>\(\+\)|\+(?!\s?/\s?-|\s?\d))|(?P<minus>\s?\([-−]\)|[-−](?=[\s,;/)]|\.?$)(?! (?:and|or) \w+-pos))",
     re.IGNORECASE,
 )
 _GRADE = re.compile(

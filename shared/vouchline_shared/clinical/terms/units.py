@@ -62,7 +62,7 @@ _PLAIN = (
     ("count/time", 1 / 60, "bpm"),
     ("mass/volume", 1e-2, "mg%"),
     ("mass/volume", 10, "g% gm%"),
-    ("score", 1, "{score} score point points {inr} inr ratio {ratio}"),
+    ("score", 1, "{score} score point points (score) {inr} inr ratio {ratio} [ph] ph"),
     ("pack years", 1, "packyear packyears {packyears}"),
 )
 _ATOMS = {

@@ -81,6 +81,9 @@ class Terms:
         """The most specific concepts for (system, code) pairs or, failing those, displays."""
         if domain != "measurement" and any(map(is_disclaimed, displays)):
             return ()
+        if domain == "measurement" and any(system_key(system) == "loinc" for system, _ in codings):
+            # Beside LOINC's full name, a short label hides what sets the test apart.
+            displays = sorted(displays, key=len)[-1:]
         known = [found for coding in codings if (found := self._by_code(domain, *coding))]
         ids = [concept_id for found in known for concept_id in found.ids]
         if not any(found.exact for found in known):
@@ -138,19 +141,24 @@ class Terms:
         if system_key(system) == "mondo" and domain == "condition":
             concept_id = f"MONDO:{code.rpartition(':')[2]}"
             return _Coded([concept_id], exact=True) if self.concept(concept_id) else None
-        for steps, key in enumerate(broader_keys(system, code)):
-            if ids := [
-                i for i in self._index.codes.get(key, "").split() if self._first(i, (domain,))
-            ]:
-                return _Coded(ids, exact=steps == 0 and not key.startswith("icd"))
-        return None
+        keys = list(broader_keys(system, code))
+        sites = [i for key in keys for i in self._index.site_codes.get(key, "").split()]
+        ours = next((self._index.codes[key] for key in keys if key in self._index.codes), "")
+        ids = [i for i in (*sites, *ours.split()) if self._first(i, (domain,))]
+        return (
+            _Coded(ids[:1] if domain == "measurement" else ids, exact=len(keys) == 1)
+            if ids
+            else None
+        )
 
     def _by_display(self, domain: Domain, displays: Sequence[str]) -> list[str]:
         for display in displays:
             text = readable_part(domain, display)
             spans = [Span(m.start, m.end, m.concept.id) for m in self.mentions(text, (domain,))]
             if ids := asserted(domain, text, spans):
-                return ids
+                analyte = self.analyte(ids[0])
+                is_dipstick = analyte and analyte.kind == "quantity" and "[Presence]" in display
+                return [] if is_dipstick else ids
         return []
 
     def _parts(self, concept_id: str) -> tuple[str, ...]:

@@ -89,4 +89,8 @@ def _singular(word: str) -> str:
 
 
 def phrase_key(name: str) -> str:
-    return " ".join(word for word in map(normal_word, TOKEN.findall(name)) if word != "the")
+    return " ".join([word for word in map(normal_word, TOKEN.findall(name)) if word != "the"])
+
+
+def is_abbreviation(name: str) -> bool:
+    return name.isalpha() and (name.isupper() or len(name) == 2)

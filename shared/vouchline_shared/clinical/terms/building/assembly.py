@@ -9,7 +9,7 @@ import orjson
 from vouchline_shared.clinical.terms.building import drugs, icd, mondo, tables
 from vouchline_shared.clinical.terms.building.draft import Draft
 from vouchline_shared.clinical.terms.index import Index
-from vouchline_shared.clinical.terms.words import normal_word
+from vouchline_shared.clinical.terms.words import normal_word, phrase_key
 
 
 def build_index() -> Index:
@@ -19,12 +19,15 @@ def build_index() -> Index:
     tables.add_concepts(draft, "condition", "conditions.tsv")
     mondo.group_solid_tumors(draft)
     definitions = [disease.get("description") or "" for disease in diseases.values()]
-    drugs.add_drugs(draft, _words_of([*definitions, *icd.descriptions(categories)]))
+    drugs.add_drugs(
+        draft, _words_of([*definitions, *(c.description for c in icd.flattened(categories))])
+    )
     tables.add_concepts(draft, "procedure", "procedures.tsv")
     tables.add_analytes(draft)
-    index = draft.finish(tables.non_terms("ignore"), tables.non_terms("hide"))
+    ignored = tables.non_terms("ignore")
+    index = draft.finish(ignored, tables.non_terms("hide"))
     _inherit_icd_prefixes(index)
-    icd.add_icd(index, categories)
+    icd.add_icd(index, categories, frozenset(map(phrase_key, ignored)))
     content = orjson.dumps(vars(index), option=orjson.OPT_SORT_KEYS)
     index.version = hashlib.sha256(content).hexdigest()[:12]
     return index

@@ -1,18 +1,16 @@
 """Collects concepts from every source, and settles which one a shared name stands for."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from vouchline_shared.clinical.terms.building.variants import other_specimens, variants
-from vouchline_shared.clinical.terms.index import Domain, Entry, Index
-from vouchline_shared.clinical.terms.words import phrase_key
+from vouchline_shared.clinical.terms.index import Domain, Entry, Index, own_id
+from vouchline_shared.clinical.terms.words import is_abbreviation, phrase_key
 
 # "Potassium" alone is the lab before it is the drug.
 _PREFERENCE: tuple[Domain, ...] = ("measurement", "condition", "medication", "procedure")
-_ID_PREFIX = {"condition": "condition", "medication": "drug", "procedure": "procedure"}
 
 
 class Trust(IntEnum):
@@ -91,7 +89,7 @@ class Draft:
             if ids and self.nodes[ids[0]].domain == "measurement":
                 for other in other_specimens(key):
                     meanings.setdefault(other, [])
-        self.index.phrases = {key: " ".join(ids) for key, ids in meanings.items() if key}
+        self.index.phrases = {key: " ".join(ids) for key, ids in sorted(meanings.items()) if key}
         for name, ids in self._abbreviations.items():
             self.index.abbreviations[name] = " ".join(ids)
             if len(name) > 2 and name.isupper():
@@ -111,20 +109,14 @@ class Draft:
 
     def _winner(self, rivals: list[str]) -> str | None:
         """The broadest when they lie on one line of descent; else the name is too vague to use."""
+        if len(rivals) == 1:
+            return rivals[0]
         for rival in rivals:
             if all(other == rival or rival in self.ancestors(other) for other in rivals):
                 return rival
         return None
 
 
-def own_id(domain: Domain, name: str) -> str:
-    return f"{_ID_PREFIX[domain]}:{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_')}"
-
-
-def is_abbreviation(name: str) -> bool:
-    return name.isalpha() and (name.isupper() or len(name) == 2)
-
-
-def _precedence(claim: tuple[tuple[str, Domain], tuple[Trust, list[str]]]) -> tuple[str, int, int]:
-    (key, domain), (trust, _) = claim
-    return key, trust, _PREFERENCE.index(domain)
+def _precedence(claim: tuple[tuple[str, Domain], tuple[Trust, list[str]]]) -> int:
+    (_, domain), (trust, _) = claim
+    return trust * len(_PREFERENCE) + _PREFERENCE.index(domain)

@@ -18,9 +18,10 @@ _PLAIN_NAME = re.compile(r"[a-z]{5,}(?:[ -][a-z]{2,}){0,2}(?:[ -]\d?[a-z]?)?")
 _INGREDIENT_BREAK = re.compile(r",? and |, |/")
 _FORM = re.compile(
     r" \(.*\)|(?<=mab)-[a-z]{4}$| (?:injection|topical|ophthalmic|oral|nasal|inhalation|transdermal"
-    r"|patch|spray|rectal|vaginal|otic|urogenital|sublingual|buccal|subcutaneous|intramuscular)\b"
+    r"|patch|spray|rectal|vaginal|otic|urogenital|sublingual|buccal|subcutaneous|intramuscular"
+    r"|intrauterine system|implant|lipid complex|liposomal|eye drops|inhalers|capsules|tablets)\b"
 )
-_SHORTEST_UNFAMILIAR_NAME = 8
+_SHORTEST_UNFAMILIAR_NAME = 7
 
 
 def add_drugs(draft: Draft, ordinary_words: frozenset[str]) -> None:
@@ -71,9 +72,7 @@ def _add_dictionary(draft: Draft, ordinary_words: frozenset[str]) -> None:
     dictionary = _read_dictionary()
     variants: dict[str, list[str]] = defaultdict(list)
     for variant, (canonical, *_) in dictionary["drug_variant_to_canonical"].items():
-        if _PLAIN_NAME.fullmatch(variant) and not ordinary_words.issuperset(
-            phrase_key(variant).split()
-        ):
+        if _PLAIN_NAME.fullmatch(variant):
             variants[canonical].append(variant)
     entries = sorted(dictionary["drug_canonical_to_data"].items(), key=lambda e: (len(e[0]), e[0]))
     products = []
@@ -88,12 +87,21 @@ def _add_dictionary(draft: Draft, ordinary_words: frozenset[str]) -> None:
             concept_id = draft.add("medication", parts[0], Trust.LABEL)
         if concept_id and (data.keys() != {"mesh_id", "mesh_tree", "name"} or _has_salt(name)):
             for variant in sorted(variants[name]):
-                draft.name(concept_id, variant, Trust.SYNONYM)
+                if not _is_ordinary(variant, ordinary_words):
+                    draft.name(concept_id, variant, Trust.SYNONYM)
     for parts, brands in products:
         ingredients = [found for part in parts if (found := _find_ingredient(draft, part))]
         if len(set(ingredients)) == len(parts):
-            single_words = sorted(brand for brand in brands if " " not in brand)
+            single_words = sorted(
+                brand
+                for brand in brands
+                if brand.isalpha() and not _is_ordinary(brand, ordinary_words)
+            )
             _add_combination(draft, ingredients, single_words, Trust.LABEL)
+
+
+def _is_ordinary(name: str, ordinary_words: frozenset[str]) -> bool:
+    return ordinary_words.issuperset(phrase_key(name).split())
 
 
 def _has_salt(name: str) -> bool:
@@ -112,7 +120,7 @@ def _is_drug(name: str, data: dict[str, Any], ordinary_words: frozenset[str]) ->
         return False
     if _PATIENT_LEAFLETS & {*data}:
         return True
-    if "drugbank_id" not in data or ordinary_words.issuperset(phrase_key(name).split()):
+    if "drugbank_id" not in data or _is_ordinary(name, ordinary_words):
         return False
     first, *others = name.split()
     well_known = "wikipedia_url" in data or "mesh_id" in data
@@ -120,7 +128,7 @@ def _is_drug(name: str, data: dict[str, Any], ordinary_words: frozenset[str]) ->
 
 
 def _is_stem(member: str) -> bool:
-    return member.startswith("-") or member.endswith("-")
+    return member.startswith(("-", "!")) or member.endswith("-")
 
 
 def _classify(draft: Draft, classes: Iterable[list[str]], class_ids: dict[str, str]) -> None:
@@ -141,7 +149,8 @@ def _classify(draft: Draft, classes: Iterable[list[str]], class_ids: dict[str, s
             found |= {
                 key
                 for key, drug in ingredients.items()
-                if drug.endswith(endings) or drug.startswith(beginnings)
+                if (drug.endswith(endings) or drug.startswith(beginnings))
+                and f"!{drug}" not in listed
             }
         for member_id in found - {class_id}:
             draft.nodes[member_id].parents.append(class_id)

@@ -26,12 +26,22 @@ def read_mondo() -> dict[str, Any]:
 
 def add_diseases(draft: Draft, mondo: dict[str, Any]) -> None:
     for key, term in mondo.items():
-        draft.add("condition", term["label"], Trust.LABEL, key)
+        draft.add("condition", label := _everyday_label(term), Trust.LABEL, key)
+        if label != term["label"]:
+            draft.name(key, term["label"], Trust.LABEL)
         draft.nodes[key].parents = sorted(
             parent for parent, steps in term["ancestors"].items() if steps == 1 and parent in mondo
         )
-        for synonym in filter(_is_usable, term.get("synonyms", ())):
-            draft.name(key, synonym, Trust.SYNONYM)
+        for synonym in term.get("synonyms", ()):
+            if synonym != label and _is_usable(synonym):
+                draft.name(key, synonym, Trust.SYNONYM)
+
+
+def _everyday_label(term: dict[str, Any]) -> str:
+    """ "Obesity" for "obesity disorder", where MONDO has both."""
+    label: str = term["label"].removesuffix(" (disease)")
+    shorter = re.sub(r" (?:disease|disorder)$", "", label)
+    return shorter if shorter in term.get("synonyms", ()) and _is_usable(shorter) else label
 
 
 def _is_usable(synonym: str) -> bool:

@@ -1,0 +1,1 @@
+"""A site's own codes, synonyms and look-back periods."""
