@@ -15,7 +15,7 @@ from vouchline_contracts.rules import (
 from vouchline_contracts.trials import Trial
 from vouchline_services.catalog.domain.algebra import softened
 from vouchline_services.catalog.domain.grammar.building import build
-from vouchline_services.catalog.domain.grammar.parsing import parse_node
+from vouchline_services.catalog.domain.grammar.parsing import parse_node, separable
 from vouchline_services.catalog.domain.layout import headings
 from vouchline_services.catalog.domain.layout.splitting import Entry, single_entry, split_criteria
 from vouchline_services.catalog.domain.reconciling import reconciled
@@ -26,10 +26,16 @@ from vouchline_shared.clinical.terms.vocabulary import Terms
 COMPILER_VERSION = "1"
 
 _MOST_MENTIONS = 6
+# Without these, what stands under them makes no sense: "18 and over", "at least 3 months".
+_TELLING_TOPICS = ("age", "life expectancy")
 
 
 def compile_trial(trial: Trial, terms: Terms) -> CompiledCriteria:
-    written = [_compiled(entry, terms) for entry in split_criteria(trial.criteria_text)]
+    written = [
+        _compiled(replace(entry, node=node), terms)
+        for entry in split_criteria(trial.criteria_text)
+        for node in separable(entry.node, entry.kind == "inclusion", terms)
+    ]
     written = reconciled(written, trial, terms)
     return CompiledCriteria(
         trial_id=trial.trial_id,
@@ -47,8 +53,8 @@ def compile_criterion(text: str, kind: CriterionKind, terms: Terms) -> Criterion
 def _compiled(entry: Entry, terms: Terms) -> Criterion:
     is_demanded = entry.kind == "inclusion"
     text = headings.without_cohort_label(entry.node.text)
-    if entry.context and entry.context[-1].lower().strip(" :") == "age":
-        text = f"Age: {text}"
+    if entry.context and (topic := entry.context[-1].strip(" :")).lower() in _TELLING_TOPICS:
+        text = f"{topic}: {text}"
     rule = build(parse_node(replace(entry.node, text=text), terms), is_demanded, terms)
     if entry.governed_by:
         rule = softened(rule, Unknown(text=entry.governed_by), is_demanded)

@@ -29,62 +29,95 @@ from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _BY_GENDER = Unknown(text="this trial goes by gender identity", reason="needs_visit")
 _OTHER_SEX = Unknown(text="the trial takes both sexes, so this may bind only one")
+_UNDER_STUDY = Unknown(text="the trial studies this, so only another kind or case may be meant")
+_MISFILED = Unknown(text="the trial asks for these very people, so this may be in the wrong list")
 _OTHER_GROUP = Unknown(text="another criterion asks for other people, so this may bind one group")
 
 
 def reconciled(criteria: Sequence[Criterion], trial: Trial, terms: Terms) -> list[Criterion]:
-    studied = {
-        Term(concept=mention.concept.id, name=mention.concept.name)
-        for condition in trial.conditions
-        for mention in terms.mentions(condition)
-        if mention.concept.domain == "condition"
-    }
-    demands = [
-        part
-        for criterion in criteria
-        if criterion.kind == "inclusion" and criterion.cohort is None
-        for part in conjuncts(criterion.rule)
-    ]
+    setting = _Setting(criteria, trial, terms)
     result = []
     for criterion in criteria:
-        is_demanded = criterion.kind == "inclusion"
-        rule = _sparing(
-            criterion.rule, is_demanded, sorted(studied, key=lambda t: t.concept), terms
-        )
-        if is_demanded and criterion.cohort is None:
-            rule = _for_its_own_group(rule, demands, trial)
-        if trial.gender_based:
-            rule = with_leaves(rule, lambda leaf: _BY_GENDER if isinstance(leaf, SexTest) else leaf)
+        rule = setting.rule_for(criterion)
         changed = {"rule": rule, "understood": how_understood(rule)}
         result.append(criterion if rule == criterion.rule else criterion.model_copy(update=changed))
     return result
 
 
-def _sparing(rule: Rule, is_demanded: bool, studied: Sequence[Term], terms: Terms) -> Rule:
-    """A trial of lung cancer that forbids "malignancy" doesn't forbid lung cancer."""
-    if isinstance(rule, AllOf | AnyOf):
-        parts = [_sparing(part, is_demanded, studied, terms) for part in rule.rules]
-        return all_of(parts) if isinstance(rule, AllOf) else any_of(parts)
-    if isinstance(rule, Not):
-        return negation(_sparing(rule.rule, not is_demanded, studied, terms))
-    if is_demanded or not isinstance(rule, ConditionTest) or rule.subject != "patient":
+class _Setting:
+    def __init__(self, criteria: Sequence[Criterion], trial: Trial, terms: Terms) -> None:
+        self._trial = trial
+        self._terms = terms
+        self._cancer = terms.named("cancer", "condition")
+        self._studied = dict.fromkeys(
+            Term(concept=mention.concept.id, name=mention.concept.name)
+            for condition in trial.conditions
+            for mention in terms.mentions(condition)
+            if mention.concept.domain == "condition"
+        )
+        self._demands = [
+            part
+            for criterion in criteria
+            if criterion.kind == "inclusion" and criterion.cohort is None
+            for part in conjuncts(criterion.rule)
+        ]
+
+    def rule_for(self, criterion: Criterion) -> Rule:
+        is_demanded = criterion.kind == "inclusion"
+        rule = self._sparing(criterion.rule, is_demanded)
+        if criterion.cohort is None and (doubt := self._doubt(rule, is_demanded)):
+            rule = softened(rule, doubt, is_demanded)
+        if self._trial.gender_based:
+            return with_leaves(rule, lambda leaf: _BY_GENDER if isinstance(leaf, SexTest) else leaf)
         return rule
-    spared = [
-        term
-        for term in studied
-        if term.concept != rule.concept and terms.is_a(term.concept, rule.concept)
-    ]
-    return rule.model_copy(update={"excepting": (*rule.excepting, *spared)}) if spared else rule
 
+    def _sparing(self, rule: Rule, is_demanded: bool) -> Rule:
+        if isinstance(rule, AllOf | AnyOf):
+            parts = [self._sparing(part, is_demanded) for part in rule.rules]
+            if all(new is old for new, old in zip(parts, rule.rules, strict=True)):
+                return rule
+            return all_of(parts) if isinstance(rule, AllOf) else any_of(parts)
+        if isinstance(rule, Not):
+            return negation(self._sparing(rule.rule, not is_demanded))
+        if is_demanded or not isinstance(rule, ConditionTest) or rule.subject != "patient":
+            return rule
+        return self._forbidding_only_others(rule)
 
-def _for_its_own_group(rule: Rule, demands: Sequence[Rule], trial: Trial) -> Rule:
-    parts = conjuncts(rule)
-    if any(_contradict(part, other) for part in parts for other in demands):
-        return softened(rule, _OTHER_GROUP, is_demanded=True)
-    says_more = any(not isinstance(leaf, SexTest | AgeTest) for leaf in leaves(rule))
-    if trial.sex == "all" and says_more and any(isinstance(part, SexTest) for part in parts):
-        return softened(rule, _OTHER_SEX, is_demanded=True)
-    return rule
+    def _forbidding_only_others(self, test: ConditionTest) -> Rule:
+        """A trial of diabetes that forbids "endocrine disorders" doesn't forbid diabetes."""
+        is_a = self._terms.is_a
+        spared = [term for term in self._studied if is_a(term.concept, test.concept)]
+        if not spared:
+            return test
+        # One cancer is recorded under many names, so it can't be told from a second one.
+        if self._cancer and any(is_a(term.concept, self._cancer.id) for term in spared):
+            return all_of([test, _UNDER_STUDY])
+        if any(term.concept == test.concept for term in spared):
+            return test if test.within or test.qualifiers else all_of([test, _UNDER_STUDY])
+        return test.model_copy(
+            update={"excepting": tuple(dict.fromkeys((*test.excepting, *spared)))}
+        )
+
+    def _doubt(self, rule: Rule, is_demanded: bool) -> Unknown | None:
+        if not is_demanded:
+            return _MISFILED if self._excludes_everyone(rule) else None
+        parts = conjuncts(rule)
+        if any(_contradict(part, other) for part in parts for other in self._demands):
+            return _OTHER_GROUP
+        says_more = any(not isinstance(leaf, SexTest | AgeTest) for leaf in leaves(rule))
+        is_of_one_sex = any(isinstance(part, SexTest) for part in parts)
+        return _OTHER_SEX if self._trial.sex == "all" and says_more and is_of_one_sex else None
+
+    def _excludes_everyone(self, rule: Rule) -> bool:
+        """Whether it forbids the very sex or ages that the registry's fields ask for."""
+        if isinstance(rule, SexTest):
+            return rule.sex == self._trial.sex
+        youngest, oldest = self._trial.minimum_age, self._trial.maximum_age
+        if not isinstance(rule, AgeTest) or youngest is None or youngest.unit != rule.unit:
+            return False
+        low, high = rule.range.low, rule.range.high
+        reaches_the_top = high is None or (oldest is not None and high >= oldest.amount)
+        return low is not None and low <= youngest.amount and reaches_the_top
 
 
 def _contradict(first: Rule, second: Rule) -> bool:

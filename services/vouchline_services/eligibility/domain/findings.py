@@ -1,5 +1,6 @@
 """Tests for a condition, medication, procedure or allergy, as `FindingTest` defines them."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal
@@ -166,7 +167,7 @@ def _concerns(finding: Finding, test: Test) -> bool:
 def _has_words(finding: Finding, qualifiers: Sequence[str]) -> bool:
     return not qualifiers or set(qualifiers) <= {
         *finding.qualifiers,
-        *finding.display.lower().split(),
+        *re.findall(r"[a-z]+", finding.display.lower()),
     }
 
 

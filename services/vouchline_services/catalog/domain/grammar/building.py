@@ -88,6 +88,10 @@ def _as_alternatives(exception: Syntax) -> Syntax:
 
 def _permission(permission: Permission) -> Allowed | Unknown:
     tokens = list(flat(permission.words.tokens))
-    if has(tokens, *_LIMITING) or any(token.word == "only" for token in tokens):
+    if (
+        permission.goes_on
+        or has(tokens, *_LIMITING)
+        or any(token.word == "only" for token in tokens)
+    ):
         return unknown_leaf(permission.words)
     return Allowed(text=written(permission.words.tokens))

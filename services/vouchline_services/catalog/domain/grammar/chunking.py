@@ -1,5 +1,6 @@
 """Joins tagged words into the units that the parser sees: bounds, ages, windows and brackets."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from vouchline_services.catalog.domain.grammar import times
@@ -14,18 +15,54 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Tag,
     Token,
     Tokens,
+    written,
 )
+from vouchline_services.catalog.domain.word_sets import word_set
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Terms
 
 _OPENS_A_BOUND = (Tag.NUMBER, Tag.COMPARATOR, Tag.LIMIT, "between", "from", "twice")
 _BEFORE_A_VALUE = (Tag.COLON, Tag.OF, Tag.HAVE, Tag.DASH, "must", "should", "range", "ranging")
 _OF_A_PERSON = (Tag.PERSON, Tag.SEX, Tag.LIFE_STAGE)
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPENS_AN_ANCHOR = ("at", "on", "upon", "during", "prior to", "before", "as of")
+_OF_TODAY = ("screening", "baseline", "day", "date", "entry", "enrol", "inclusion")
+_BEFORE_A_METHOD = word_set(
+    "as measured calculated estimated determined assessed by using per on via with"
+) | {"according to", "based on"}
+_OPENS_A_METHOD = _BEFORE_A_METHOD | METHODS
+_NEAR_AN_ANALYTE = {
+    *EMPTY,
+    *JOINERS,
+    Tag.NOISE,
+    Tag.BOUND,
+    Tag.OPEN,
+    Tag.CLOSE,
+    Tag.COLON,
+    Tag.MUST,
+}
 _YOUNGEST_BARE_AGE = 12
+_NORMAL_SYSTOLIC = 110
 
 
 def chunk(tokens: Tokens, terms: Terms) -> list[Token]:
-    return _Chunker(_with_subject_first(tokens), terms).run()
+    return _Chunker(_with_subject_first(_with_enzymes_named(tokens, terms)), terms).run()
+
+
+def _with_enzymes_named(tokens: Tokens, terms: Terms) -> list[Token]:
+    """Turns "transaminases" into "ALT/AST", unless the text goes on to name them."""
+    named = []
+    for at, token in enumerate(tokens):
+        if token.tag is not Tag.TRANSAMINASES:
+            named.append(token)
+        elif any(later.is_analyte for later in tokens[at + 1 : at + 3]):
+            named.append(replace(token, tag=Tag.NOISE))
+        else:
+            alt, ast = (
+                replace(token, tag=Tag.CONCEPT, concept=terms.concept(each))
+                for each in ("alt", "ast")
+            )
+            named += [alt, replace(token, tag=Tag.SLASH), ast]
+    return named
 
 
 def _with_subject_first(tokens: Tokens) -> list[Token]:
@@ -51,10 +88,9 @@ class _Chunker:
         self._analyte: Analyte | None = None
 
     def run(self) -> list[Token]:
-        readers = (self._aside, self._window, self._named_age, self._pressure, self._quantity)
         while first := self._cursor.peek():
             start = self._cursor.at
-            for reader in readers:
+            for reader in self._readers(first):
                 if made := reader(first):
                     self._done.append(replace(made, start=first.start, end=self._cursor.last.end))
                     break
@@ -62,6 +98,22 @@ class _Chunker:
             else:
                 self._keep(first)
         return self._done
+
+    def _readers(self, first: Token) -> Iterator[Callable[[Token], Token | None]]:
+        """Those that a chunk starting with this token may need, in order of precedence."""
+        if first.word in _OPENS_AN_ANCHOR:
+            yield self._anchor
+        if self._analyte and first.word in _OPENS_A_METHOD:
+            yield self._method
+        if first.word in times.OPENS_A_WINDOW:
+            yield self._window
+        if first.tag is Tag.AGE or first.word in ("between", "from"):
+            yield self._named_age
+        if first.tag in (Tag.PRESSURE, Tag.COMPARATOR):
+            yield self._pressure
+        is_graded = self._analyte is not None and self._analyte.kind == "ordinal"
+        if is_graded or self._cursor.peek(*_OPENS_A_BOUND):
+            yield self._quantity
 
     def _keep(self, token: Token) -> None:
         self._cursor.take()
@@ -83,25 +135,21 @@ class _Chunker:
             last = self._cursor.last
             self._done.append(Token(Tag.RESULT, end, last.end, last.source, sense, sense))
 
-    def _aside(self, first: Token) -> Token | None:
-        """Words on when or how a thing is measured: "at screening", "by echocardiogram"."""
-        cursor = self._cursor
-        if times.take_anchor(cursor, "at", "on", "upon", "during", "prior to", "before", "as of"):
-            # What happens "during the study" is still to come.
-            is_future = first.word in ("during", "on") and "screening" not in cursor.last.word
-            if is_future and not any(t.word in ("day", "date") for t in self._taken_from(first)):
-                return replace(first, tag=Tag.VISIT)
-            is_past = first.word in ("prior to", "before")
-            return replace(first, tag=Tag.FILLER, sense="past" if is_past else "")
-        if self._analyte:
-            cursor.skip("as", "measured", "calculated", "estimated", "determined", "assessed")
-            cursor.take("by", "using", "per", "according to", "on", "based on", "via", "with")
-            if times.take_phrase_of(cursor, METHOD_WORDS, METHODS):
-                return replace(first, tag=Tag.NOISE, concept=None)
-        return None
+    def _anchor(self, first: Token) -> Token | None:
+        """Reads "at screening", which is now, and "during the study", which is still to come."""
+        if not times.take_anchor(self._cursor, *_OPENS_AN_ANCHOR):
+            return None
+        words = written([first, self._cursor.last]).lower()
+        if first.word in ("during", "on") and not any(word in words for word in _OF_TODAY):
+            return replace(first, tag=Tag.VISIT)
+        is_past = first.word in ("prior to", "before")
+        return replace(first, tag=Tag.FILLER, sense="past" if is_past else "")
 
-    def _taken_from(self, first: Token) -> list[Token]:
-        return [t for t in self._cursor.tokens[: self._cursor.at] if t.start >= first.start]
+    def _method(self, first: Token) -> Token | None:
+        """Reads "as measured by echocardiogram"."""
+        self._cursor.skip(*_BEFORE_A_METHOD)
+        is_method = times.take_phrase_of(self._cursor, METHOD_WORDS, METHODS)
+        return replace(first, tag=Tag.NOISE, concept=None) if is_method else None
 
     def _window(self, first: Token) -> Token | None:
         duration = times.read_window(self._cursor)
@@ -137,6 +185,8 @@ class _Chunker:
         if not (sign and systolic and diastolic and sign.sense in _FLIPPED):
             return None
         is_high, is_open = sign.sense[0] == ">", "=" not in sign.sense
+        # Either number is enough to leave the normal range, and both are needed to stay in it.
+        is_either = is_high == (systolic.number > _NORMAL_SYSTOLIC)
         inner = []
         for name, number in (("systolic", systolic), ("diastolic", diastolic)):
             amount = Amount(number.number, "mmHg")
@@ -145,7 +195,7 @@ class _Chunker:
             inner += [
                 replace(number, tag=Tag.CONCEPT, concept=concept),
                 replace(number, tag=Tag.BOUND, bound=bound),
-                replace(number, tag=Tag.OR if is_high else Tag.AND),
+                replace(number, tag=Tag.OR if is_either else Tag.AND),
             ]
         return replace(first, tag=Tag.GROUP, inner=tuple(inner[:-1]))
 
@@ -174,15 +224,13 @@ class _Chunker:
 
     def _analyte_meant(self) -> Analyte | None:
         """The last one named, if only the makings of a measurement have come between."""
-        near = {*EMPTY, *JOINERS, Tag.NOISE, Tag.BOUND, Tag.OPEN, Tag.CLOSE, Tag.COLON, Tag.MUST}
+        if self._analyte is None:
+            return None
         for token in reversed(self._done[-12:]):
             if token.is_analyte:
                 return self._analyte
-            if token.tag is Tag.CONCEPT and self._analyte and self._analyte.kind == "ordinal":
-                return None
-            if token.tag not in near and self._analyte and self._analyte.kind == "ordinal":
-                break
-            if token.tag in (Tag.STOP, Tag.AGES):
+            is_far = self._analyte.kind == "ordinal" and token.tag not in _NEAR_AN_ANALYTE
+            if is_far or token.tag is Tag.AGES:
                 break
         return None
 

@@ -90,19 +90,20 @@ def _next_subject(tokens: Tokens) -> int | None:
     first = position_of(tokens, *PEOPLE)
     if first is None or any(token.is_analyte for token in tokens[:first]):
         return None
-    for at in range(first + 2, len(tokens) - 1):
-        says_more = any(token.tag not in (*EMPTY, *PEOPLE, *JOINERS) for token in tokens[first:at])
-        if tokens[at].tag in (Tag.OR, Tag.AND) and tokens[at + 1].tag in PEOPLE and says_more:
-            sexes = [token for token in tokens[:at] if token.tag is Tag.SEX]
-            is_more_of_the_same = tokens[at].tag is Tag.AND and tokens[at + 1].tag is Tag.PERSON
-            is_described = has(tokens[at + 2 :], Tag.AGES, Tag.WITH, Tag.WHO, Tag.WORD, Tag.VISIT)
-            if (
-                is_described
-                and not is_more_of_the_same
-                and (sexes or tokens[at + 1].tag is not Tag.SEX)
-            ):
-                return at
+    for at in range(first + 1, len(tokens) - 2):
+        if tokens[at].tag in (Tag.OR, Tag.AND) and _are_two_clauses(tokens[:at], tokens[at:]):
+            return at
     return None
+
+
+def _are_two_clauses(left: Tokens, right: Tokens) -> bool:
+    joiner, subject, *rest = right
+    if subject.tag not in PEOPLE or (subject.tag is Tag.SEX and not has(left, Tag.SEX)):
+        return False
+    if joiner.tag is Tag.AND and subject.tag is Tag.PERSON and not joiner.sense:
+        return False
+    is_left_described = has(left, Tag.AGES, Tag.WITH, Tag.WHO, Tag.CONCEPT, Tag.VISIT)
+    return is_left_described and has(rest, Tag.AGES, Tag.WITH, Tag.WHO, Tag.WORD, Tag.VISIT)
 
 
 def _only_women_can(predicate: Syntax) -> bool:
@@ -195,6 +196,9 @@ def _with_or_without(tokens: Tokens, parse: Parse, is_negated: bool) -> Syntax:
     if all(token.tag in _BEFORE_A_NEGATION for token in left) and tokens[at].tag is Tag.WITH:
         return Framed(frame_in(left), _with_or_without(right, parse, is_negated))
     first = parse_list(left, parse, is_negated)
+    if isinstance(first, Join) and isinstance(first.parts[-1], Opaque):
+        # In "A or problems with B", "with" belongs to the unknown words.
+        return parse_list(tokens, parse, is_negated)
     second = _predicates(tokens[at:], parse, None)
     if names_only_the_values(left, second) and not isinstance(second, Negated):
         return second

@@ -68,6 +68,10 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
 
 def names_only_the_values(label: Tokens, body: Syntax) -> bool:
     """Whether the label is like "adequate renal function", and the body has the numbers."""
+    return only_describes(label) and any(isinstance(atom, Measure) for atom in atoms(body))
+
+
+def only_describes(label: Tokens) -> bool:
     said = [token for token in label if not _says_nothing(token)]
     describes = all(
         token.tag is Tag.QUALIFIER
@@ -76,7 +80,7 @@ def names_only_the_values(label: Tokens, body: Syntax) -> bool:
         for token in said
     )
     is_list = has(label, Tag.OR, Tag.COMMA) and has(said, Tag.CONCEPT)
-    return describes and not is_list and any(isinstance(atom, Measure) for atom in atoms(body))
+    return describes and not is_list
 
 
 def _says_nothing(token: Token) -> bool:

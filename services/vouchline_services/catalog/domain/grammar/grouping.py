@@ -15,7 +15,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _DEEPEST = 4
-_ABBREVIATION = re.compile(r"[(\[] ?[a-z]?[A-Z][a-z]{0,2}[A-Z0-9][\w-]{0,6} ?[)\]]")
+_ABBREVIATION = re.compile(r"[(\[] ?(?:[a-z]?[A-Z][a-z]{0,2}-?[A-Z0-9][\w-]{0,6}|s) ?[)\]]")
 _NARROWING = (Tag.KIND, Tag.QUALIFIER)
 _TIMINGS = (Tag.HISTORY, Tag.CURRENT)
 # Brackets around only these change nothing: "adults (18 or older)".
@@ -85,7 +85,7 @@ class _Merger:
             return True
         if not _ABBREVIATION.fullmatch(written([brackets])):
             return False
-        initial = said[0].word[0]
+        initial = said[0].word[:1]
         is_other_concept = last.concept is not None and said[0].concept is not None
         return not is_other_concept or any(word[0] == initial for word in last.word.split())
 
@@ -95,10 +95,11 @@ class _Merger:
             at -= 1
         if at < 1 or not (done[at].tag in JOINERS or done[at].word == "to"):
             return False
+        joiner = done[at]
         at -= 1
         while at > 0 and done[at].tag in (Tag.OF, Tag.PERSON):
             at -= 1
-        merged = _merged(done[at], token)
+        merged = _merged(done[at], joiner, token)
         if merged:
             done[at:] = [merged.to(token)]
         return merged is not None
@@ -106,12 +107,14 @@ class _Merger:
 
 def _reads_inline(last: Token | None, inner: Tokens) -> bool:
     tags = {token.tag for token in inner}
+    if last and last.tag is Tag.NOISE and all(t.is_analyte or t.tag in JOINERS for t in inner):
+        return True
     if last and (last.is_analyte or last.tag is Tag.NOISE) and tags <= {*EMPTY, Tag.BOUND}:
         return True
     return tags <= _INLINE and not (has(inner, Tag.AGES) and last and last.tag is Tag.AGES)
 
 
-def _merged(first: Token, second: Token) -> Token | None:
+def _merged(first: Token, joiner: Token, second: Token) -> Token | None:
     """What two words with "or" or "and" between them come to, if that is one word."""
     tags = {first.tag, second.tag}
     if tags == {Tag.SEX} and first.sense != second.sense:
@@ -130,6 +133,8 @@ def _merged(first: Token, second: Token) -> Token | None:
         return replace(first, sense="past")
     if first.tag in (Tag.FILLER, *_TIMINGS) and second.word in ("suspected", "suspicion"):
         return replace(first, tag=Tag.DOUBT, sense="or known")
+    if tags == {Tag.KIND} and joiner.tag in (Tag.OR, Tag.SLASH):
+        return replace(first, sense=f"{first.sense or first.word}|{second.word}")
     if tags <= {*_NARROWING, *_TIMINGS} and first.tag is not Tag.HISTORY:
         is_past = Tag.HISTORY in tags or "past" in (first.sense, second.sense)
         return replace(first, tag=Tag.QUALIFIER, sense="past" if is_past else "")

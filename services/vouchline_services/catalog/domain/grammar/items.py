@@ -75,7 +75,7 @@ def _without_brackets(phrase: Phrase, label: Tokens) -> Syntax:
 
 def _named(phrase: Phrase, words: Opaque) -> list[Syntax]:
     parts: list[Syntax] = []
-    kinds = tuple(token.word for token in phrase.kinds)
+    kinds = tuple(token.sense or token.word for token in phrase.kinds)
     if phrase.name:
         parts.append(Finding(phrase.name, phrase.frame, kinds, words))
     if not phrase.analyte:

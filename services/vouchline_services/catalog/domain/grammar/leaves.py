@@ -1,5 +1,6 @@
 """Builds the test for one name, value, age or sex."""
 
+from dataclasses import replace
 from typing import cast
 
 from vouchline_contracts.facts import Interval
@@ -22,6 +23,7 @@ from vouchline_services.catalog.domain.algebra import all_of, any_of
 from vouchline_services.catalog.domain.grammar.quantities import LIMITS
 from vouchline_services.catalog.domain.grammar.syntax import Finding, Frame, Measure, Opaque
 from vouchline_services.catalog.domain.grammar.tokens import (
+    NORMAL,
     Amount,
     Bound,
     Tag,
@@ -29,6 +31,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     flat,
     written,
 )
+from vouchline_services.catalog.domain.word_sets import word_set
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Concept, Terms
 
 _ADULT = 18
@@ -37,8 +40,17 @@ _OLDEST_CHILD = 21
 # States that come and go, so that their bare name means now.
 _PASSING = ("pregnan", "breastfeed", "smoking", "tobacco")
 # Procedures that leave their mark, so that their bare name means ever.
-_LASTING = ("ectomy", "plasty", "transplant", "bypass", "implant", "pacemaker", "replace", "ostomy")
+_LASTING = word_set(
+    """
+    ectomy plasty ostomy transplant bypass implant pacemaker defibrillator prosthesis stent valve
+    device replacement resection amputation sterilization ligation circumcision
+    """
+)
 _ROUTES = ("oral", "topical", "inhaled", "intravenous")
+# "Normal bilirubin" is meant to keep out a high one.
+_HARMLESS_WHEN_LOW = word_set(
+    "bilirubin direct_bilirubin alt ast alp ggt ldh creatinine bun urea inr prothrombin_time aptt"
+)
 _MOST_MENTIONS = 6
 
 
@@ -69,6 +81,14 @@ def demographic_rule(token: Token) -> Rule:
 
 
 def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
+    if frame.role == "anyone":
+        own, family = replace(frame, role=None, timing="ever"), replace(frame, role="family")
+        return any_of(finding_rule(finding, each, terms) for each in (own, family))
+    for at, kind in enumerate(finding.kinds):
+        if "|" in kind:
+            others = finding.kinds[:at] + finding.kinds[at + 1 :]
+            choices = (replace(finding, kinds=(*others, choice)) for choice in kind.split("|"))
+            return any_of(finding_rule(choice, frame, terms) for choice in choices)
     name = written([finding.name])
     concept = finding.name.concept
     if concept and (concept.domain == "measurement" or frame.role == "allergy"):
@@ -131,7 +151,7 @@ def _treatment(finding: Finding, concept: Concept, frame: Frame) -> Rule:
 def measure_rule(measure: Measure, frame: Frame, terms: Terms) -> Rule:
     doubt = unknown_leaf(measure.words)
     analyte = terms.analyte(measure.name.concept.id) if measure.name.concept else None
-    if analyte is None or frame.role in ("family", "allergy"):
+    if analyte is None or frame.role not in (None, "use"):
         return doubt
     test = _value_test(analyte, measure.value, frame)
     if test is None:
@@ -173,10 +193,9 @@ def _value_test(analyte: Analyte, value: Bound | str, frame: Frame) -> Rule | No
     if not (low and high):
         return test(low, high)
     if low.unit != high.unit:
-        # "Within normal limits" is meant to keep out a high bilirubin, not a low one.
-        return (
-            all_of([test(low, None), test(None, high)]) if low.unit != "LLN" else test(None, high)
-        )
+        if value == NORMAL and analyte.id in _HARMLESS_WHEN_LOW:
+            return test(None, high)
+        return all_of([test(low, None), test(None, high)])
     return test(low, high) if low.value <= high.value else None
 
 

@@ -18,15 +18,18 @@ PHRASES: dict[tuple[Tag, str], str] = {
         of any (severity|grade|stage|origin), in any form, for any reason, (acute or chronic),
         chronic or acute, etc, and so on, self reported, personal, occurrence, occurred, occurring,
         experienced, experiencing, episode(|s), event(|s), underlying, coexisting, co existing,
-        comorbid, (pre existing|preexisting), existing, case(|s) of, status, eligible patients,
-        (regardless|irrespective) of (race|ethnicity),
+        comorbid, (pre existing|preexisting), existing, case(|s) of, eligible patients, obtained,
+        performed, for study, (known|diagnosed) case of, reported, suffering, report(|s),
+        in the medical record, of any nature, (at|of) any (level|time point), any stage,
+        (temporary|transient) or permanent, in addition, newly or previously diagnosed,
+        infected (with|by), (regardless|irrespective) of (race|ethnicity),
         (any|all) (race|races|ethnicity|ethnicities), (in|for|from|into) (this|the) (study|trial),
         to participate, from participation, ®, ™, ", ', *
     """,
     (Tag.ARTICLE, ""): "a, an, any",
     (Tag.OF, ""): "of",
     (Tag.HAVE, ""): """
-        has, have, having, is, are, be, being, been, was, were, do, does, did, will be
+        has, have, having, is, are, be, being, been, was, were, do, does, did, will be, to be
     """,
     (Tag.HAVE, "past"): "had, suffered, suffered from",
     (Tag.WHO, ""): "who, whose, that, which",
@@ -35,11 +38,13 @@ PHRASES: dict[tuple[Tag, str], str] = {
         volunteer(|s), those, anyone, pts, you, (patient|subject|participant) ' s
     """,
     (Tag.NOISE, ""): """
-        serum, plasma, blood, level(|s), value(|s), count(|s), concentration(|s), score(|s), scale,
-        performance (status|score|scale), ps, class(|es), classification, grade, functional, index,
-        measured, calculated, estimated, result(|s), test(|s|ing|ed), serology, laboratory,
-        resting, sitting, seated, supine, mean, average, interval, total, absolute,
-        (on|in) room air, at rest, most recent, rate, range, reading(|s), measurement(|s)
+        (|of |of the )predicted (|value|normal), (|on )room air, status, serum, plasma,
+        questionnaire(|s), screen, domain, points, blood, level(|s), value(|s), count(|s),
+        concentration(|s), score(|s), scale, performance (status|score|scale), ps, class(|es),
+        classification, grade, functional, index, measured, calculated, estimated, result(|s),
+        test(|s|ing|ed), serology, laboratory, resting, sitting, seated, supine, mean, average,
+        interval, total, absolute, (on|in) room air, at rest, most recent, rate, range,
+        reading(|s), measurement(|s)
     """,
     (Tag.SEX, "female"): "female(|s), woman, women, girl(|s)",
     (Tag.SEX, "male"): "male(|s), man, men, boy(|s)",
@@ -50,7 +55,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (sex|gender) (|is )(not limited|unlimited)
     """,
     (Tag.LIFE_STAGE, "adult"): "adult(|s)",
-    (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(s), adolescent(|s)",
+    (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(|s), adolescent(|s)",
     (Tag.LIFE_STAGE, "other"): "infant(|s), elderly, older adults, young adults, newborn(|s)",
     (Tag.AGE, ""): "age, aged, ages, aging, age (range|group), (the|an) age(|s) of",
     (Tag.OLD, ""): "old, of age",
@@ -110,7 +115,9 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.ALLOWED, ""): """
         (|is |are |will be )(|also )(allowed|permitted|acceptable|permissible),
         (is|are|will) not (|be )(excluded|exclusionary|required|an exclusion),
-        not (required|specified), not (an exclusion criterion|excluded), may have (|had|received)
+        not (required|specified), see disease characteristics, (any|all) (age|ages),
+        no age (limit|limits|restriction|restrictions), not (an exclusion criterion|excluded),
+        may have (|had|received)
     """,
     (Tag.ELIGIBLE, ""): """
         (is|are|will be|may be|remain) (|also |still )eligible,
@@ -119,15 +126,20 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.CAVEAT, ""): "note, however, although, may, can, waived, otherwise, alternatively",
     (Tag.HISTORY, ""): """
-        history, (medical|past|prior|previous|past medical|lifetime) history, hx, prior, previous,
-        previously, past, ever, former, lifetime, status post, in the past, at any time, undergone,
-        underwent, already, preceding
+        history, (medical|past|prior|previous|past medical|lifetime) history, hx,
+        in (|the )(|medical )history, in anamnesis, prior, previous, previously, past, ever,
+        former, lifetime, status post, in the past, at any time, undergone, underwent, already,
+        preceding
     """,
     (Tag.CURRENT, ""): """
         current, currently, active, actively, ongoing, concurrent, concomitant, concurrently,
         concomitantly, present, presently, now, at present, undergoing
     """,
     (Tag.FAMILY, ""): "family history, familial history",
+    (Tag.FAMILY, "or own"): """
+        (personal|history|personal history|own) (or|and / or) family history,
+        family (|history )(or|and / or) personal history
+    """,
     (Tag.USE, ""): """
         use, uses, using, usage, user(|s), taking, take(|s), receiving, receive(|s), on,
         treatment(|s), therapy, therapies, medication(|s), drug(|s), agent(|s), intake,
@@ -138,23 +150,35 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.ALLERGY, ""): """
         (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to),
         (intolerance|intolerant|sensitivity) (to|of), intolerance,
-        (allergic|hypersensitivity) (reaction|reactions) (|to)
+        (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to)
     """,
     (Tag.RESULT, "positive"): "(positive|positivity|seropositive|seropositivity) (|for)",
     (Tag.RESULT, "negative"): "(negative|seronegative) (|for)",
     (Tag.KIND, ""): """
-        acute, chronic, metastatic, recurrent, congenital, bilateral, idiopathic, allogeneic,
-        autologous, invasive, oral, topical, inhaled, intravenous
+        acute, chronic, metastatic, recurrent, congenital, bilateral, idiopathic, relapsed,
+        refractory, primary, secondary, unresectable, advanced, persistent, paroxysmal,
+        decompensated, unilateral, localized, abdominal, pelvic, penile, lumbar, cervical,
+        thoracic, spinal, vertebral, cerebral, intracranial, cranial, facial, ocular, retinal,
+        corneal, nasal, dental, genital, urogenital, urethral, urinary, testicular, uterine,
+        vaginal, rectal, anal, gastric, intestinal, gastrointestinal, esophageal, pancreatic,
+        biliary, hepatic, renal, adrenal, pituitary, cardiac, coronary, atrial, ventricular,
+        aortic, mitral, carotid, arterial, venous, vascular, peripheral, pulmonary, pleural,
+        respiratory, cutaneous, muscular, hip, knee, shoulder, ankle, foot, psychogenic,
+        vasculogenic, arteriogenic, neurogenic, organic, hereditary, familial, inherited,
+        degenerative, traumatic, ischemic, hemorrhagic, inflammatory, infectious, bacterial, viral,
+        fungal, autoimmune, obstructive, restrictive, interstitial, episodic, malignant, benign,
+        radical, laparoscopic, radicular, neuropathic, generalized, focal, postoperative,
+        allogeneic, autologous, invasive, oral, topical, inhaled, intravenous
     """,
     (Tag.QUALIFIER, ""): """
         severe, serious, significant, clinically (significant|relevant|important), uncontrolled,
         (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
-        symptomatic, asymptomatic, untreated, treated, advanced, refractory, relapsed, progressive,
-        persistent, other, another, second, additional, systemic, regular, heavy, life threatening,
-        decompensated, adequately treated, curatively treated, healthy, relevant,
+        symptomatic, asymptomatic, untreated, treated, progressive, other, another, second,
+        additional, systemic, regular, heavy, life threatening, adequately treated,
+        curatively treated, healthy, relevant,
         (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
-        locally advanced, unresectable, newly diagnosed, marked, excessive, long term, high dose,
-        primary, secondary, acquired, ambulatory, (inpatient|outpatient)(|s), hospitalized
+        locally advanced, newly diagnosed, marked, excessive, long term, high dose, acquired,
+        ambulatory, (inpatient|outpatient)(|s), hospitalized
     """,
     (Tag.QUALIFIER, "past"): "recent, recently",
     (Tag.DOUBT, ""): """
@@ -189,14 +213,28 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (participation|participating|participated|enrolled|enrollment|enrolment) in, employee(|s),
         investigational (drug|drugs|agent|agents|product|products|device|therapy|treatment),
         investigational (medication|medications|medicinal), experimental (drug|drugs|therapy),
-        prisoner(|s), incarcerated, guardianship, legal (protection|incapacity), social security,
-        sexually active, (stable|heterosexual|monogamous|sexual) (relationship|partner),
+        (|blood |plasma )donation, donated, donate, insurance, insured, compensation, litigation,
+        (lives|live|living) (in|within), commut(e|ing), geographic(|al|ally), household, married,
+        heterosexual, sexual (intercourse|activity|attempts|life), intercourse,
+        (steady|same|fixed|regular) (|female |sexual )(relationship|partner), available to,
+        (smart|mobile|cell) phone, phone, email, computer, wifi, staff, personnel, non opposition,
+        permission, authorization,
+        (attempting|trying|planning|plan|intent) to (conceive|become pregnant),
+        (become|becoming) pregnant, fitzpatrick, (treatment|treated|target) area(|s),
+        area(|s) to be treated, (injection|puncture|application) site(|s), tattoo(|s), tanning,
+        tanned, dexterity, attend(|ance|ing), exclusion period, judicial, curatorship,
+        deprived of liberty,
+        (another|other|any other) (|clinical |interventional |research |investigational )(trial|trials|study|studies),
+        accept(|s|ance), communicate, (good|general) health, prisoner(|s), incarcerated,
+        guardianship, legal (protection|incapacity), social security, sexually active,
+        (stable|heterosexual|monogamous|sexual) (relationship|partner),
         (urine )drug (screen|screening|test)
     """,
     (Tag.OPINION, ""): """
         opinion, judgment, judgement, discretion, deem(|s|ed), judge(|s|d),
         (investigator|researcher|physician)(|s) (consider|believe|feel)(|s),
         (considered|determined) by the (investigator|investigators|researcher|researchers),
+        (|as )(determined|assessed|judged) by (|the )(|treating |study |principal )(investigator|physician|doctor|clinician),
         unsuitable, not suitable, inappropriate, unfit, (interfere|interferes|interfering) with,
         preclude(|s), precluding, jeopardi(ze|se), confound,
         (would|could|might|may) (|adversely )(compromise|affect|limit|prevent|make|put|pose|place),
@@ -208,14 +246,14 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.COMPARATOR, ">="): """
         ≥, >=, =>, > =, > / =, >/=, > or =, = or >, > or equal to, at least,
-        (greater|more|higher) (|than )or equal (to|than),
-        equal (|to )or (greater|more|higher) than, (equal|equal to|at) or (above|over),
+        (greater|more|higher) (|than )or equal (|to|than),
+        equal (|to )or (greater|more|higher) (than|to), (equal|equal to|at) or (above|over),
         (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below
     """,
     (Tag.COMPARATOR, "<"): "<, (less|lower|fewer|shorter|smaller) than, below, under",
     (Tag.COMPARATOR, "<="): """
         ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal to, at most, up to,
-        (less|lower) (|than )or equal (to|than), equal (|to )or (less|lower) than, not above,
+        (less|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to), not above,
         (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
         (no|not) (more|greater|higher|longer) than,
         (|does |must |should )not (exceed|exceeding|to exceed)
@@ -249,6 +287,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.TIME_UNIT, "weeks"): "week(|s), wk(|s)",
     (Tag.TIME_UNIT, "days"): "day(|s)",
     (Tag.TIME_UNIT, "hours"): "hour(|s), hr(|s), h",
+    (Tag.TRANSAMINASES, ""): "(|liver |hepatic )(transaminase|aminotransferase)(|s), liver enzymes",
     (Tag.PRESSURE, ""): "(|arterial )blood pressure, bp",
 }
 
@@ -264,8 +303,8 @@ ANCHORS = word_set(
     """
     screening screen enrollment enrolment enrolling enroll randomization randomisation baseline
     registration entry entering inclusion consent consenting icf recruitment study trial visit dose
-    dosing day start starting initiation initiating enrolled participation administration
-    pre-screening v1 c1d1 protocol
+    dosing day start starting initiation initiating enrolled participation administration recruiting
+    admission v1 c1d1 protocol
     """
 )
 ANCHOR_WORDS = ANCHORS | word_set(
@@ -303,6 +342,7 @@ DESCRIPTIVE = word_set(
     morbid morbidly hypertension hypotension hyperkalemia hypokalemia hypercalcemia bradycardia
     tachycardia glycemic control enzymes transaminases criteria requirements requirement meet meets
     meeting met fulfill fulfilling obtained findings conditions system prolonged prolongation
-    examination weight baseline screening required initial demonstrate
+    examination bm hemogram index indices blood count counts levels following weight baseline
+    screening required initial demonstrate
     """
 )

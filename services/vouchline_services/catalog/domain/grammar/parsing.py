@@ -1,9 +1,16 @@
 """Parses a criterion with the items that stand under it."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from vouchline_services.catalog.domain.grammar.chunking import chunk
-from vouchline_services.catalog.domain.grammar.elaborations import Elaboration
+from vouchline_services.catalog.domain.grammar.elaborations import Elaboration, only_describes
 from vouchline_services.catalog.domain.grammar.grouping import group
-from vouchline_services.catalog.domain.grammar.sentences import combine, parse_sentences
+from vouchline_services.catalog.domain.grammar.sentences import (
+    combine,
+    links_or_lifts,
+    parse_sentences,
+)
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,
     Finding,
@@ -12,7 +19,7 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     opaque,
 )
 from vouchline_services.catalog.domain.grammar.tagging import tag
-from vouchline_services.catalog.domain.grammar.tokens import Tag, Tokens, flat, has
+from vouchline_services.catalog.domain.grammar.tokens import Tag, Token, Tokens, flat, has
 from vouchline_services.catalog.domain.layout.outline import Node
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
@@ -27,6 +34,37 @@ _NESTING = (
 
 def parse_node(node: Node, terms: Terms) -> Syntax:
     return _parsed(node, terms)[0]
+
+
+def separable(node: Node, is_demanded: bool, terms: Terms) -> Iterator[Node]:
+    """Each item of a list that needs no other to be judged, under its own copy of the lead-in.
+
+    So every value under "adequate organ function:" gets a verdict, but alternatives stay together.
+    """
+    if len(node.children) < 2 or not _items_stand_alone(node, is_demanded, terms):
+        yield node
+        return
+    for child in node.children:
+        for part in separable(child, is_demanded, terms):
+            yield replace(node, children=[part])
+
+
+def _items_stand_alone(node: Node, is_demanded: bool, terms: Terms) -> bool:
+    lead = _tokens(node.text, terms)
+    if not (lead and _announces_a_list(lead) and only_describes(lead)):
+        return False
+    how_many = next((token.sense for token in lead if token.tag is Tag.FOLLOWING), "")
+    if how_many not in ("", "all" if is_demanded else "any") or has(lead, Tag.CONCEPT):
+        return False
+    items = [_tokens(child.text, terms) for child in node.children]
+    if any(not item or links_or_lifts(item, is_demanded) for item in items):
+        return False
+    are_values = any(token.is_analyte for item in items for token in item)
+    return not is_demanded or how_many == "all" or are_values
+
+
+def _tokens(text: str, terms: Terms) -> list[Token]:
+    return group(chunk(tag(text, terms), terms), terms)
 
 
 def _parsed(node: Node, terms: Terms) -> tuple[Syntax, Tokens]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from vouchline_services.catalog.domain.grammar.lexicon import DESCRIPTIVE
-from vouchline_services.catalog.domain.grammar.syntax import Frame
+from vouchline_services.catalog.domain.grammar.syntax import Frame, Role
 from vouchline_services.catalog.domain.grammar.times import duration_of
 from vouchline_services.catalog.domain.grammar.tokens import (
     EMPTY,
     JOINERS,
+    NORMAL,
     Bound,
     Tag,
     Token,
@@ -17,15 +18,15 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 )
 from vouchline_services.catalog.domain.word_sets import word_set
 
-Role = Literal["use", "allergy", "family"]
-
 _ROLES: dict[Tag, Role] = {Tag.USE: "use", Tag.ALLERGY: "allergy", Tag.FAMILY: "family"}
+_FRAMING = {*_ROLES, Tag.HISTORY, Tag.CURRENT, Tag.WINDOW, Tag.LASTING}
 _IGNORED = {*EMPTY, *JOINERS, Tag.NOISE, Tag.COLON, Tag.PRESSURE, Tag.FOLLOWING, Tag.MUST}
 _GENERIC_NOUNS = word_set(
     "disease diseases disorder disorders condition conditions syndrome illness virus"
 )
 # They narrow which value counts. Any other unknown word may make it another analyte: "urine".
 _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic trough")
+_OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
 
 
@@ -80,17 +81,25 @@ def read_phrase(tokens: Tokens) -> Phrase:
         is_complete = bool(phrase.name or (phrase.analyte and (phrase.bound or phrase.result)))
         if _take_known(phrase, token, following, is_complete):
             continue
-        if is_complete or (phrase.people and not phrase.adjectives and token.tag is not Tag.WORD):
+        is_of_people = phrase.people and not (phrase.adjectives or phrase.analyte)
+        if is_complete or (is_of_people and token.tag not in (Tag.WORD, Tag.WITH)):
             _take_tail(phrase, tokens, at)
             break
         if token.tag in (Tag.WORD, Tag.LIMIT, Tag.NUMBER) and not phrase.analyte:
             phrase.adjectives.append(token)
         elif token.sense == "or known":
             phrase.widened_by = token
-        elif not (at == 0 and token.word in ("to", "with")):
+        elif not _only_leads_in(phrase, token, at):
             phrase.is_opaque = True
     _settle(phrase)
     return phrase
+
+
+def _only_leads_in(phrase: Phrase, token: Token, at: int) -> bool:
+    """As "with" does in "patients with asthma", and "to" in "allergy to A or to B"."""
+    if token.tag is Tag.WITH:
+        return not (phrase.adjectives or phrase.analyte or phrase.bound)
+    return at == 0 and token.word == "to"
 
 
 def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after: bool) -> bool:
@@ -108,7 +117,9 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
         case Tag.CONCEPT:
             return _take_concept(phrase, token)
         case Tag.BOUND:
-            return _take_bound(phrase, token)
+            return _take_bound(phrase, token, following)
+        case Tag.LIMIT if token.word == "normal" and phrase.analyte and not phrase.bound:
+            phrase.bound = NORMAL
         case Tag.RESULT if phrase.result is None:
             phrase.result = token.sense
         case Tag.SEX | Tag.AGES | Tag.LIFE_STAGE:
@@ -135,17 +146,18 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
 
 
 def _frame_of(token: Token) -> Frame | None:
+    if token.tag not in _FRAMING and token.sense != "past":
+        return None
     is_past = token.tag is Tag.HISTORY or token.sense == "past"
     timing: Literal["ever", "active"] | None = (
         "ever" if is_past else "active" if token.tag is Tag.CURRENT else None
     )
-    frame = Frame(
+    return Frame(
         timing,
-        _ROLES.get(token.tag),
+        "anyone" if token.sense == "or own" else _ROLES.get(token.tag),
         token.duration if token.tag is Tag.WINDOW else None,
         token.duration if token.tag is Tag.LASTING else None,
     )
-    return None if frame == Frame() else frame
 
 
 def _clash(new: Frame, old: Frame) -> bool:
@@ -176,11 +188,11 @@ def _take_concept(phrase: Phrase, token: Token) -> bool:
     return True
 
 
-def _take_bound(phrase: Phrase, token: Token) -> bool:
+def _take_bound(phrase: Phrase, token: Token, following: Token | None) -> bool:
     bound = token.bound
     if bound is None or phrase.bound:
         return False
-    if phrase.name and not phrase.analyte:
+    if phrase.name and not phrase.analyte and not (following and following.is_analyte):
         # "Diabetes > 5 years"
         lasting = duration_of(bound.low) if bound.low and not bound.high else None
         phrase.frame = replace(phrase.frame, lasting=phrase.frame.lasting or lasting)
@@ -216,9 +228,14 @@ def _settle(phrase: Phrase) -> None:
         phrase.adjectives += [token for token in phrase.tokens if token.tag is Tag.BOUND]
         phrase.bound = None
     if phrase.analyte and not phrase.name:
-        words = phrase.adjectives
+        words, phrase.kinds = [*phrase.adjectives, *phrase.kinds], []
+        if any(token.word == "normal" for token in words) and not phrase.bound:
+            phrase.bound = NORMAL
         phrase.adjectives = [token for token in words if token.word not in DESCRIPTIVE]
         phrase.is_opaque |= any(token.word not in _OF_A_SAMPLE for token in phrase.adjectives)
+    if phrase.name and not (phrase.result or phrase.analyte):
+        # "HIV status" and "pain score" don't say that the patient has either.
+        phrase.adjectives += [token for token in phrase.tokens if token.word in _OF_A_TEST]
     if phrase.name and phrase.result and not phrase.analyte:
         phrase.is_negated ^= phrase.result == "negative"
         phrase.result = None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from vouchline_services.catalog.domain.grammar.tokens import Amount, Bound, Cursor, Tag
+from vouchline_services.catalog.domain.grammar.tokens import NORMAL, Amount, Bound, Cursor, Tag
 from vouchline_shared.clinical.terms.vocabulary import Analyte
 
 TIME_UNITS = ("hours", "days", "weeks", "months", "years")
@@ -13,8 +13,8 @@ LIMITS = ("ULN", "LLN")
 _TIMES = ("x", "×", "*", "times", "time", "fold", "folds")
 _BEFORE_A_LIMIT = ("the", "of", "institutional", "institution", "'", "s", "local", "laboratory")
 _MULTIPLES = {"twice": 2.0, "double": 2.0, "thrice": 3.0}
-_GRADE = re.compile(r"(iv|i{1,3}|[0-9])([a-c][0-9]?)?")
-_RANKS = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
+_GRADE = re.compile(r"(iv|v|i{1,3}|[0-9])([a-c][0-9]?)?")
+_RANKS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 _LETTERS = {"a": 1, "b": 2, "c": 3}
 
 
@@ -42,7 +42,7 @@ class BoundReader:
         token = self.cursor.peek(Tag.LIMIT)
         if token and token.sense == "normal" and token.word != "normal" and self.analyte:
             self.cursor.take()
-            return Bound(Amount(1, "LLN"), Amount(1, "ULN"))
+            return NORMAL
         return None
 
     def _range(self) -> Bound | None:

@@ -34,6 +34,19 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 from vouchline_services.catalog.domain.layout.headings import is_topic
 
 _PUNCTUATION = {*JOINERS, Tag.STOP, Tag.SEMICOLON, Tag.COLON, Tag.DASH}
+_END_NO_SENTENCE = {*_PUNCTUATION, *EMPTY, Tag.WITH, Tag.EXAMPLES, Tag.DEFINED, Tag.MUST}
+_MAY_END_A_SENTENCE = (Tag.CONCEPT, Tag.BOUND, Tag.GROUP, Tag.ALLOWED, Tag.RESULT, Tag.WINDOW)
+_OPEN_A_SENTENCE = (
+    Tag.NOT,
+    Tag.RESULT,
+    Tag.HISTORY,
+    Tag.CURRENT,
+    Tag.VISIT,
+    Tag.PERSON,
+    Tag.MUST,
+    Tag.WASHOUT,
+    Tag.ALLOWED,
+)
 _STANCES = (Tag.FORBIDDEN, Tag.ALLOWED, Tag.ELIGIBLE)
 _LIFT = (Tag.CAVEAT, Tag.IF, Tag.EXCEPT, Tag.UNLESS, Tag.ALLOWED, Tag.ELIGIBLE)
 _REFER_BACK = ("this", "these", "such", "for", "in", "only", "defined as", "is defined as")
@@ -74,6 +87,12 @@ def combine(
     return syntax
 
 
+def links_or_lifts(tokens: Tokens, is_demanded: bool) -> bool:
+    """Whether an item of a list bears on the others, as an alternative or an exception does."""
+    is_linked = _ends_or_starts_with_or(tokens) if is_demanded else tokens[-1].tag is Tag.AND
+    return is_linked or tokens[0].tag in _LIFT or has(tokens, Tag.ALLOWED, Tag.ELIGIBLE)
+
+
 def _may_lift(part: Syntax, tokens: Tokens) -> bool:
     if not tokens:
         return False
@@ -95,7 +114,7 @@ def _sentences(tokens: Tokens) -> list[Tokens]:
         if token.tag is Tag.STOP and not (before and before.word in _ABBREVIATIONS):
             sentences.append([])
             continue
-        if before and _runs_on(before, token, tokens[at + 1 :]):
+        if before and _runs_on(before, token, tokens[at + 1 : at + 3]):
             sentences.append([])
         sentences[-1].append(replace(token, tag=Tag.FILLER) if token.tag is Tag.STOP else token)
     return [s for s in sentences if any(token.tag not in _PUNCTUATION - {Tag.OR} for token in s)]
@@ -103,14 +122,17 @@ def _sentences(tokens: Tokens) -> list[Tokens]:
 
 def _runs_on(before: Token, token: Token, rest: Tokens) -> bool:
     """Older records run sentences together: "Bilirubin < 2 mg/dL Creatinine < 1.5 No asthma"."""
-    if before.tag in {*_PUNCTUATION, *EMPTY, Tag.WITH, Tag.EXAMPLES, Tag.DEFINED, Tag.MUST}:
+    if before.tag in _END_NO_SENTENCE:
         return False
-    is_capitalised = token.source[token.start : token.end].istitle()
-    if is_capitalised and (
-        token.tag is Tag.NOT or has(rest[:1], Tag.COLON) and is_topic(token.word)
-    ):
-        return before.tag is not Tag.PERSON and not is_topic(before.word)
-    return before.tag is Tag.BOUND and token.is_analyte and has(rest[:2], Tag.BOUND)
+    if before.tag is Tag.BOUND and token.is_analyte and has(rest, Tag.BOUND):
+        return True
+    first_word = token.source[token.start : token.end].partition(" ")[0]
+    if not first_word.istitle() or before.source[before.start].isupper() and before.tag is Tag.WORD:
+        return False
+    if has(rest[:1], Tag.COLON):
+        return is_topic(token.word) and not is_topic(before.word)
+    ends_a_statement = before.tag in _MAY_END_A_SENTENCE or written([before]).islower()
+    return ends_a_statement and (token.tag in _OPEN_A_SENTENCE or token.word == "at least")
 
 
 def _trimmed(tokens: Tokens) -> Tokens:
@@ -127,11 +149,15 @@ def _sentence(tokens: Tokens, more: Elaboration | None) -> Syntax:
     colon, semicolon = _label_end(tokens), position_of(tokens, Tag.SEMICOLON)
     if semicolon is not None and (colon is None or semicolon < colon):
         return _parted_by_semicolons(tokens, more)
+    if [token.word for token in tokens] == ["none"]:
+        return Permission(opaque(tokens), Opaque([replace(tokens[0], tag=Tag.ALLOWED)]))
     if colon is None:
         return _statement(tokens, more)
     label, rest = tokens[:colon], tokens[colon + 1 :]
     body = _sentence(rest, more)
-    if is_topic(written(label)) and not has(label, Tag.CURRENT, Tag.HISTORY, Tag.ALLERGY):
+    if is_topic(written(label)) and not has(
+        label, Tag.CURRENT, Tag.HISTORY, Tag.ALLERGY, Tag.VISIT
+    ):
         return body
     if isinstance(body, Permission):
         return replace(body, words=opaque(tokens))
@@ -144,7 +170,8 @@ def _label_end(tokens: Tokens) -> int | None:
         gives_a_value = tokens[at + 1].tag in (Tag.BOUND, Tag.RESULT) and has(
             tokens[:at], Tag.CONCEPT
         )
-        if token.tag is Tag.COLON and not gives_a_value:
+        is_link = token.tag is Tag.COLON or (token.tag is Tag.DASH and tokens[at + 1].is_analyte)
+        if is_link and not gives_a_value:
             return at
     return None
 
@@ -155,8 +182,7 @@ def _parted_by_semicolons(tokens: Tokens, more: Elaboration | None) -> Syntax:
     own_words = (Tag.NOT, Tag.MUST, Tag.HAVE, Tag.BOUND, Tag.COLON, Tag.PERSON, Tag.AGES, Tag.VISIT)
     if not has(rest, *own_words, *_STANCES, *_LIFT) and not has(first, Tag.BOUND, Tag.AGES):
         # They only part the items of one list: "no history of A; B; or C".
-        commas = [replace(t, tag=Tag.COMMA) if t.tag is Tag.SEMICOLON else t for t in tokens]
-        return _statement(commas, more)
+        return _statement(_with_commas(tokens), more)
     pieces: list[Tokens] = [first]
     while (at := position_of(rest, Tag.SEMICOLON) or 0) and not has(rest[:at], Tag.COLON):
         pieces.append(rest[:at])
@@ -164,6 +190,14 @@ def _parted_by_semicolons(tokens: Tokens, more: Elaboration | None) -> Syntax:
     pieces.append(rest)
     parts = [_sentence(piece, more if piece is rest else None) for piece in pieces]
     return combine(parts, pieces)
+
+
+def _with_commas(tokens: Tokens) -> Tokens:
+    return [
+        replace(token, tag=Tag.COMMA) if token.tag is Tag.SEMICOLON else token
+        for at, token in enumerate(tokens)
+        if not (token.tag is Tag.SEMICOLON and has(tokens[at + 1 : at + 2], *JOINERS))
+    ]
 
 
 def _statement(tokens: Tokens, more: Elaboration | None) -> Syntax:
@@ -213,7 +247,7 @@ def _with_exception(
     main, exception = [*tokens[:at], *tokens[end:]], tokens[at:end]
     excepted = _statement(exception[1:], more)
     if at == 0:
-        return Permission(excepted, opaque(tokens)) if end == len(tokens) else opaque(tokens)
+        return Permission(excepted, opaque(tokens), True) if end == len(tokens) else opaque(tokens)
     return Excepted(_statement(main, None), excepted, opaque(exception))
 
 
@@ -230,7 +264,7 @@ def _with_stance(tokens: Tokens, at: int, more: Elaboration | None) -> Syntax:
     says_who = all(isinstance(atom, Demographic | Measure) for atom in atoms(subject))
     if verb.tag is Tag.ELIGIBLE and says_who and not proviso:
         return Ambiguous(remarked(subject, _doubt(subject, verb), "softens"), opaque(tokens))
-    return Permission(remarked(subject, proviso, "narrows"), opaque(tokens))
+    return Permission(remarked(subject, proviso, "narrows"), opaque(tokens), more is not None)
 
 
 def _doubt(subject: Syntax, verb: Token) -> Tokens:

@@ -10,6 +10,7 @@ from vouchline_services.catalog.domain.grammar.tokens import Tag, Token, Tokens,
 # After one of these, a list may be the object of the words before it: "risk of A or B".
 _OPEN_A_SCOPE = (Tag.PREPOSITION, Tag.OF, Tag.DOUBT, Tag.VISIT, Tag.OPINION, Tag.WHO, Tag.IF)
 _OPEN_A_CLAUSE = (Tag.WHO, Tag.OPINION, Tag.VISIT, Tag.IF, Tag.WITHOUT, Tag.NOT, Tag.REGARDLESS)
+_CANCERS = ("cancer", "malignan", "tumo", "neoplas", "carcinoma")
 _CAUSES = ("due to", "caused by", "secondary to", "from", "related to", "associated with", "for")
 
 
@@ -39,20 +40,28 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
         previous.frame.role if _same_domain(previous, phrase) or not previous.name else None,
         None if previous.trailing.window else previous.frame.window,
     )
-    if previous.frame.role == "family":
-        leading = replace(leading, role="family")
+    if previous.frame.role in ("family", "anyone"):
+        leading = replace(leading, role=previous.frame.role)
     phrase.frame = phrase.frame.inside(leading)
     if not phrase.name:
         return
     phrase.widened_by = phrase.widened_by or previous.widened_by
     if _leads_with_result(previous) and previous.is_negated:
         phrase.is_negated = True
+    if previous.name and joiner.tag is not Tag.SLASH and _is_other_than_the_listed(phrase):
+        phrase.qualifiers = []
     phrase.qualifiers = phrase.qualifiers or previous.qualifiers
     is_close = joiner.tag is not Tag.COMMA and not joiner.sense
     if is_close and previous.name and not (phrase.adjectives or phrase.kinds):
         phrase.adjectives = [*previous.adjectives, *previous.kinds]
         if _may_share_a_site(previous.name, phrase.name):
             phrase.borrowed.append([previous.name])
+
+
+def _is_other_than_the_listed(phrase: Phrase) -> bool:
+    """As in "cirrhosis or other liver disease". Another cancer is not the one under study."""
+    is_cancer = phrase.name is not None and any(sign in phrase.name.word for sign in _CANCERS)
+    return [token.word for token in phrase.qualifiers] in (["other"], ["another"]) and not is_cancer
 
 
 def _adds_only_a_role(phrase: Phrase) -> bool:
@@ -145,7 +154,7 @@ def _shared_tail(last: Phrase) -> Tokens:
         return last.tail
     if not last.is_opaque:
         return () if has(last.tail[:1], Tag.REGARDLESS) else last.tail
-    opening = (Tag.WHO, Tag.OPINION, Tag.DOUBT)
+    opening = (Tag.WHO, Tag.OPINION, Tag.DOUBT, Tag.PREPOSITION)
     at = next((at for at, token in enumerate(last.tokens) if token.tag in opening), 0)
     return last.tokens[at:] if at and not has(last.tokens[:at], Tag.VISIT) else ()
 

@@ -15,7 +15,7 @@ from vouchline_services.catalog.domain.grammar.tokens import EMPTY, JOINERS, Tag
 PEOPLE = (Tag.PERSON, Tag.SEX, Tag.LIFE_STAGE)
 _TELLING = (Tag.SEX, Tag.LIFE_STAGE, Tag.AGES)
 _LINKS = {*EMPTY, *JOINERS, Tag.MUST, Tag.COLON, Tag.ELIGIBLE}
-_ADJECTIVES = (Tag.WORD, Tag.QUALIFIER, Tag.NUMBER, Tag.BOUND)
+_ADJECTIVES = (Tag.WORD, Tag.QUALIFIER, Tag.KIND, Tag.NUMBER, Tag.BOUND)
 _LABELS = ("sex", "gender", "biological", "age", "aged")
 # These can be adjectives, as in "female partner" and "adult onset".
 _ALSO_ADJECTIVES = ("male", "female", "adult", "pediatric", "paediatric", "child", "adolescent")

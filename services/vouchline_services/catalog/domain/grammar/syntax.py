@@ -13,6 +13,8 @@ from vouchline_services.catalog.domain.grammar.tokens import Bound, Tag, Token, 
 
 # "list" is for items with no telling conjunction: all of them if demanded, and otherwise any.
 Operator = Literal["all", "any", "list"]
+# "anyone" is the patient or a relative.
+Role = Literal["use", "allergy", "family", "anyone"]
 Effect = Literal["narrows", "widens", "softens"]
 
 
@@ -21,7 +23,7 @@ class Frame:
     """What the words around a name say of it, and of the names listed with it."""
 
     timing: Literal["ever", "active"] | None = None
-    role: Literal["use", "allergy", "family"] | None = None
+    role: Role | None = None
     window: Duration | None = None
     lasting: Duration | None = None
 
@@ -113,6 +115,8 @@ class Ambiguous:
 class Permission:
     subject: "Syntax"
     words: Opaque
+    # A list under it says more than `words` do.
+    goes_on: bool = False
 
 
 Syntax = (

@@ -12,6 +12,10 @@ from vouchline_shared.clinical.terms.vocabulary import Mention, Terms
 _THOUSANDS = r"[1-9][0-9]{0,2}(?:,[0-9]{3}|[ ]000)+(?![0-9])"
 _NUMBER = rf"{_THOUSANDS}|[0-9]+\.[0-9]+|(?<![0-9],)[1-9],[0-9](?![0-9,])|[0-9]+|(?<![\w.])\.[0-9]+"
 _PIECE = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d_][^\W_]*|[<>]/?=|=[<>]|--|\S")
+_PER_UNIT = re.compile(
+    r" ?(?:kg|m2|mm3?|[dmuµμ]?l|min|hr?|day|d|week|wk|month|year)\b", re.IGNORECASE
+)
+_NURSING = re.compile(r"\bnursing\b(?! (?:home|facilit|care|staff))", re.IGNORECASE)
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _PUNCTUATION = {",": Tag.COMMA, "(": Tag.OPEN, "[": Tag.OPEN, ")": Tag.CLOSE, "]": Tag.CLOSE}
 _LONGEST_NUMBER = 12
@@ -61,6 +65,9 @@ def _mentions(text: str, start: int, terms: Terms) -> dict[int, Mention]:
         if allergy and named:
             mention = Mention(mention.start, allergy.start(), named)
         mentions[mention.start] = mention
+    if "pregnan" in text.lower() and (breastfeeding := terms.named("breastfeeding")):
+        for word in _NURSING.finditer(text, start):
+            mentions.setdefault(word.start(), Mention(*word.span(), breastfeeding))
     return mentions
 
 
@@ -77,6 +84,8 @@ def _pieces(text: str) -> Iterator[_Piece]:
         word = found[0].lower()
         if (found["number"] and len(word) <= _LONGEST_NUMBER) or word in NUMBER_WORDS:
             yield _Piece(Tag.NUMBER, start, end, word)
+        elif word == "/" and _PER_UNIT.match(text, end):
+            yield _Piece(Tag.WORD, start, end, "per")
         elif not (word == "-" and _joins_words(text, start)):
             yield _Piece(_PUNCTUATION.get(word, Tag.WORD), start, end, word)
 
@@ -102,12 +111,21 @@ def _longest_phrase(pieces: list[_Piece], first: int) -> tuple[int, Tag, str]:
     phrase = ""
     for at in range(first, len(pieces)):
         phrase += pieces[at].word
-        if phrase in meanings:
-            best = at - first + 1, *meanings[phrase]
+        meaning = meanings.get(phrase)
+        if meaning and not _opens_a_comparison(meaning[0], pieces[at + 1 : at + 3]):
+            best = at - first + 1, *meaning
         if phrase not in openings:
             break
         phrase += " "
     return best
+
+
+def _opens_a_comparison(found: Tag, following: list[_Piece]) -> bool:
+    """In "under 18 or over 65", "or over" doesn't belong to 18."""
+    if found is not Tag.OR_BEYOND or not following:
+        return False
+    words = [piece.word for piece in following]
+    return following[0].tag is Tag.NUMBER or words[0] == "than" or words == ["the", "age"]
 
 
 @cache

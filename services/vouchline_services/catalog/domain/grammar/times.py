@@ -9,6 +9,8 @@ from vouchline_services.catalog.domain.grammar.lexicon import ANCHOR_WORDS, ANCH
 from vouchline_services.catalog.domain.grammar.quantities import TIME_UNITS, BoundReader
 from vouchline_services.catalog.domain.grammar.tokens import Amount, Bound, Cursor, Tag, Token
 
+OPENS_A_WINDOW = ("within", "in", "during", "over", "in the past")
+
 _BEFORE = ("prior to", "before", "preceding", "of", "from", "prior", "previous to")
 _PAST = ("last", "past", "previous", "prior", "preceding", "recent", "in the past")
 _OTHER_EVENT = ("after", "following", "post", "since", "from", "of", "prior to", "before")
@@ -48,7 +50,7 @@ def take_anchor(cursor: Cursor, *openings: str) -> bool:
 
 def read_window(cursor: Cursor) -> Duration | None:
     """Reads "within the past 6 months" or "in the 4 weeks before randomization"."""
-    opening = cursor.take("within", "in", "during", "over", "for", "in the past")
+    opening = cursor.take(*OPENS_A_WINDOW)
     if opening is None:
         return None
     cursor.skip("the", "a period of", "period", "of")
@@ -66,10 +68,13 @@ def read_window(cursor: Cursor) -> Duration | None:
     if not is_anchored and cursor.peek(*_OTHER_EVENT):
         return None
     is_anchored |= cursor.take("prior", "previously") is not None
-    if opening.word in ("for", "over", "during") and not (looks_back or is_anchored):
+    if (
+        opening.word in ("over", "during")
+        and not looks_back
+        and not (is_anchored and opening.word == "during")
+    ):
         return None
-    # "for the past 3 months" is how long it has lasted, and is read by `read_span`.
-    return None if opening.word == "for" else duration_of(amount)
+    return duration_of(amount)
 
 
 def read_span(cursor: Cursor, bound: Bound, before: Token | None) -> tuple[Tag, Duration] | None:

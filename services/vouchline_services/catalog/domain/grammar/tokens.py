@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from vouchline_contracts.facts import Interval
 from vouchline_contracts.trials import Duration
 from vouchline_shared.clinical.terms.vocabulary import Concept
 
 
-class Tag(Enum):
+class Tag(IntEnum):
     WORD = auto()  # Nothing is known of it.
     CONCEPT = auto()
     NUMBER = auto()
@@ -73,6 +73,7 @@ class Tag(Enum):
     LIMIT = auto()
     TIME_UNIT = auto()
     PRESSURE = auto()
+    TRANSAMINASES = auto()
     # Made by chunking.
     BOUND = auto()
     AGES = auto()
@@ -99,8 +100,13 @@ class Bound:
     is_finer_than_scale: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+NORMAL = Bound(Amount(1, "LLN"), Amount(1, "ULN"))
+
+
+@dataclass(slots=True)
 class Token:
+    """Never changed once made. It isn't frozen only because that would triple its cost."""
+
     tag: Tag
     start: int
     end: int
@@ -144,7 +150,10 @@ def written(tokens: Tokens) -> str:
 
 
 def position_of(tokens: Tokens, *tags: Tag) -> int | None:
-    return next((at for at, token in enumerate(tokens) if token.tag in tags), None)
+    for at, token in enumerate(tokens):
+        if token.tag in tags:
+            return at
+    return None
 
 
 def has(tokens: Tokens, *tags: Tag) -> bool:

@@ -10,7 +10,7 @@ _CRITERIA = r"(?: [Cc]riteria| CRITERIA)"
 # Splits before and after a heading that shares its line with criteria.
 RUN_IN_HEADING = re.compile(
     rf"(?<=[.;]) +(?={_TITLE}(?:{_CRITERIA}$|{_CRITERIA}? ?:))"
-    r"|(?<=[a-z0-9)]) +(?=(?:Exclusion [Cc]riteria|EXCLUSION CRITERIA) ?:)"
+    r"|(?<=.{40}[a-z0-9)]) +(?=(?:Exclusion [Cc]riteria|EXCLUSION CRITERIA) ?:)"
     r"|(?i:(?<=clusion criteria:)|(?<=^..clusion:)|(?<=^..clusions:)|(?<=[.;] ..clusion:))(?=.)"
 )
 
