@@ -17,13 +17,13 @@ from vouchline_services.intake.domain import build_profile, extract_facts
 from vouchline_services.retrieval.embedder import configured_embedder
 from vouchline_services.retrieval.evaluation import temporary_index
 from vouchline_services.retrieval.index import Hit
-from vouchline_shared.clinical.terms.loading import load_terms
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import Item, Rejection, read_trials
 from vouchline_shared.inputs.files import at_least_one, list_files, read_files
 from vouchline_shared.inputs.json_values import read_json
 from vouchline_shared.inputs.patients import parse_patient
 from vouchline_shared.inputs.trials import parse_trial
+from vouchline_shared.site_terms import configured_terms
 
 __all__ = ["trec_run"]
 
@@ -36,7 +36,7 @@ def trec_run(trials: Path, patients: Path) -> Iterator[str]:
     """Lines of `id Q0 trial rank score tag`. Both files are checked before the first line."""
     records = _read_patients(patients)
     catalogue = _read_catalogue(trials)
-    terms = load_terms()
+    terms = configured_terms()
     now = datetime.now(UTC)
 
     @lru_cache(maxsize=5000)

@@ -16,10 +16,13 @@ _READ_CHARACTERS = 1500
 _PASSAGE_TOPIC, _PASSAGE_SUMMARY, _PASSAGE_INCLUSION = 300, 400, 300
 
 _HEADING = re.compile(
-    r"""(?: \b(?P<anywhere>in|ex|non-?in)clusion[ ]criteri(?:a|on) (?=[ *_]*:)
-          | ^[^\w\n]* (?:\w+[ ]){0,2}? (?P<leading>in|ex|non-?in)clusions?
-            (?: [ ]criteri(?:a|on) | (?=[ *_]*(?::|\r?$)) )
-        ) [ *_]*:?""",
+    r"""
+    # At the start of a line, after any numbering.
+    ^ [\W\d]{0,12} (?:[IVX]+[\W\d]{1,6})? (?:(?:key|main|major|general|patient|subject)[ ])?
+      (?P<leading>in|ex|non-?in)clusions? (?: [ ]c\w+ia | (?=[ *_]*(?::|\r?$)) ) [ *_]*:?
+    # Or anywhere before a colon, but not as half of "inclusion and exclusion criteria:".
+    | (?<!sion/)(?<!sion[ ]and[ ]) \b(?P<anywhere>in|ex|non-?in)clusion[ ]criteria[ *_]*:
+    """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 

@@ -4,6 +4,7 @@ import heapq
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -122,7 +123,8 @@ class TrialIndex:
         embedded = self._rows.embedded[rows] & bool(meanings)
         likeness = self._rows.likeness(rows[embedded], meanings)
         weights = [problem.weight for problem in problems]
-        scores = fused(lexical, embedded, likeness, weights).round(_SCORE_DIGITS)
+        among = partial(self._rows.likeness_among, rows[embedded])
+        scores = fused(lexical, embedded, likeness, weights, among).round(_SCORE_DIGITS)
 
         best = self._best(rows, scores, top)
         cards = dict(self._store.cards(rows[best].tolist()))

@@ -1,6 +1,8 @@
 """Why a trial was retrieved, in plain words."""
 
 from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
 from vouchline_contracts.facts import Problem
 from vouchline_services.retrieval.documents import Card
@@ -13,22 +15,34 @@ __all__ = ["Reasons"]
 _MOST_REASONS = 3
 # Below this cosine, texts are seldom about the same thing.
 _CLOSE = 0.35
+# How well each kind of match explains a hit. These order the reasons, not the trials.
+_STUDIED, _MENTIONED, _ALIKE = 1.0, 0.5, 0.3
+_RELATED = 0.5
+
+
+class _Reason(NamedTuple):
+    strength: float
+    # What in the trial it rests on, so that nothing is given as a reason twice.
+    ground: str
+    text: str
 
 
 class Reasons:
     def __init__(self, problems: list[Problem], terms: Terms) -> None:
         self._problems = problems
         self._terms = terms
+        self._ancestors = cache(terms.ancestors)
         self._stems = {problem.name: set(words(problem.name)) for problem in problems}
 
     def of(self, card: Card, *, shares_words: bool, likeness: Vector | None) -> tuple[str, ...]:
         """`likeness` holds the trial's cosine to each problem, if it is embedded."""
-        if named := tuple(dict.fromkeys(self._named(card))):
-            return named[:_MOST_REASONS]
-        if likeness is not None and likeness.max() >= _CLOSE:
-            return (f"Close in meaning to {self._problems[int(likeness.argmax())].name}",)
+        texts: dict[str, str] = {}
+        for reason in sorted(self._matches(card, likeness), key=lambda each: -each.strength):
+            texts.setdefault(reason.ground, reason.text)
+        if texts:
+            return tuple(texts.values())[:_MOST_REASONS]
         if shares_words:
-            return ("Only a loose match: its text has words related to the patient's problems",)
+            return ("Only a loose match: it shares a word with the patient's problems",)
         lack = (
             "Matches none of the patient's problems"
             if self._problems
@@ -37,31 +51,39 @@ class Reasons:
         offer = "it accepts healthy volunteers" if card.limits.healthy else "age and sex allow it"
         return (f"{lack}; listed because {offer}",)
 
-    def _named(self, card: Card) -> Iterator[str]:
-        """What the trial is about comes before what it merely mentions."""
-        unexplained = self._problems
-        for verb, concepts, text in (
-            ("Studies", card.topic_concepts, card.topic),
-            ("Mentions", card.other_concepts, card.passage),
-        ):
-            stems = set(words(text))
-            found = [(each, self._relation(each, concepts, stems)) for each in unexplained]
-            yield from (f"{verb} {relation}" for _, relation in found if relation)
-            unexplained = [problem for problem, relation in found if not relation]
+    def _matches(self, card: Card, likeness: Vector | None) -> Iterator[_Reason]:
+        """The best reason for each problem that has one."""
+        parts = (
+            (_STUDIED, "Studies", card.topic_concepts, set(words(card.topic))),
+            (_MENTIONED, "Mentions", card.other_concepts, set(words(card.passage))),
+        )
+        for place, problem in enumerate(self._problems):
+            found = [
+                _Reason(worth * named.strength, named.ground, f"{verb} {named.text}")
+                for worth, verb, concepts, stems in parts
+                if (named := self._named(problem, concepts, stems))
+            ]
+            if likeness is not None and likeness[place] >= _CLOSE:
+                found.append(_Reason(_ALIKE, "meaning", f"Close in meaning to {problem.name}"))
+            if found:
+                best = max(found, key=lambda each: each.strength)
+                yield best._replace(strength=best.strength * problem.weight)
 
-    def _relation(self, problem: Problem, concepts: list[str], stems: set[str]) -> str | None:
-        if problem.concept is None:
+    def _named(self, problem: Problem, concepts: list[str], stems: set[str]) -> _Reason | None:
+        own = problem.concept
+        if own is None:
             wanted = self._stems[problem.name]
-            return problem.name if wanted and wanted <= stems else None
-        if problem.concept in concepts:
-            return self._name(problem.concept)
-        ancestors = self._terms.ancestors
+            return _Reason(1, problem.name, problem.name) if wanted and wanted <= stems else None
+        if own in concepts:
+            return _Reason(1, own, self._name(own))
         for concept in concepts:
-            if problem.concept in ancestors(concept):
-                return f"{self._name(concept)}, a kind of {self._name(problem.concept)}"
-        if broader := sorted(ancestors(problem.concept).intersection(concepts)):
-            nearest = max(broader, key=lambda concept: len(ancestors(concept)))
-            return f"{self._name(nearest)}, which includes {problem.name}"
+            if own in self._ancestors(concept):
+                text = f"{self._name(concept)}, a kind of {self._name(own)}"
+                return _Reason(_RELATED, concept, text)
+        if broader := [concept for concept in concepts if concept in self._ancestors(own)]:
+            nearest = max(broader, key=lambda concept: len(self._ancestors(concept)))
+            text = f"{self._name(nearest)}, which includes {self._name(own)}"
+            return _Reason(_RELATED, nearest, text)
         return None
 
     def _name(self, concept_id: str) -> str:

@@ -67,6 +67,10 @@ class Rows:
             cosines[block] = self._vectors[rows[block]] @ columns
         return cosines
 
+    def likeness_among(self, rows: NDArray[np.intp], places: NDArray[np.intp]) -> Vector:
+        """Each row's mean cosine to the rows at `places` in the same array."""
+        return self.likeness(rows, [self._vectors[rows[places]].mean(axis=0)])[:, 0]
+
     def waiting(self, limit: int) -> list[int]:
         """Rows without a vector. Recruiting trials come first, as most searches want only them."""
         missing, recruiting = ~self.embedded, self.limits["recruiting"]
