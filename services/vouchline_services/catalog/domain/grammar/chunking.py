@@ -105,6 +105,8 @@ class _Chunker:
             yield self._anchor
         if self._analyte and first.word in _OPENS_A_METHOD:
             yield self._method
+        if self._analyte and first.tag is Tag.OPEN:
+            yield self._other_units
         if first.word in times.OPENS_A_WINDOW:
             yield self._window
         if first.tag is Tag.AGE or first.word in ("between", "from"):
@@ -151,6 +153,24 @@ class _Chunker:
         is_method = times.take_phrase_of(self._cursor, METHOD_WORDS, METHODS)
         return replace(first, tag=Tag.NOISE, concept=None) if is_method else None
 
+    def _other_units(self, first: Token) -> Token | None:
+        """Reads the brackets in "45 kilograms (kg) (99 pounds [lbs])"."""
+        cursor = self._cursor
+        if not (self._analyte and self._done[-1].tag in (Tag.BOUND, Tag.NOISE)):
+            return None
+        depth = 0
+        while cursor.take(Tag.OPEN):
+            depth += 1
+            cursor.skip(Tag.NUMBER, Tag.DASH, Tag.COMPARATOR)
+            unit = self._analyte.unit_at(first.source, cursor.last.end)
+            if unit is None:
+                return None
+            cursor.skip_to(unit[1])
+        cursor.take(Tag.STOP)
+        is_closed = all(cursor.take(Tag.CLOSE) for _ in range(depth))
+        has_own_value = any(token.bound for token in self._done[-3:])
+        return replace(first, tag=Tag.NOISE) if is_closed and has_own_value else None
+
     def _window(self, first: Token) -> Token | None:
         duration = times.read_window(self._cursor)
         return replace(first, tag=Tag.WINDOW, duration=duration) if duration else None
@@ -162,11 +182,14 @@ class _Chunker:
         if not cursor.take(Tag.AGE):
             return None
         times.take_anchor(cursor, "at")
-        cursor.skip(*_BEFORE_A_VALUE)
+        cursor.skip(*_BEFORE_A_VALUE, Tag.PERSON, "will")
+        is_bracketed = cursor.take(Tag.OPEN)
         rest = Cursor([opening, *cursor.tokens[cursor.at :]]) if opening else cursor
         bound = BoundReader(rest, None).read()
         if opening:
             cursor.at += rest.at - 1
+        if is_bracketed and not cursor.take(Tag.CLOSE):
+            return None
         ages = bound and times.ages_of(bound)
         return replace(first, tag=Tag.AGES, ages=ages) if ages else None
 

@@ -7,9 +7,8 @@ from vouchline_services.catalog.domain.grammar.elaborations import (
     elaborate,
     names_only_the_values,
 )
-from vouchline_services.catalog.domain.grammar.items import is_reproductive
 from vouchline_services.catalog.domain.grammar.lists import join_by, parse_list
-from vouchline_services.catalog.domain.grammar.phrases import frame_in
+from vouchline_services.catalog.domain.grammar.phrases import frame_in, is_reproductive
 from vouchline_services.catalog.domain.grammar.subjects import PEOPLE, read_subject
 from vouchline_services.catalog.domain.grammar.syntax import (
     Conditional,

@@ -16,6 +16,7 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     atoms,
     opaque,
     remarked,
+    words_of,
 )
 from vouchline_services.catalog.domain.grammar.tokens import EMPTY, JOINERS, Tag, Token, Tokens, has
 from vouchline_services.catalog.domain.word_sets import word_set
@@ -46,6 +47,13 @@ class Elaboration:
 def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
     """`named` is the label's own syntax."""
     following = next((token for token in label if token.tag is Tag.FOLLOWING), None)
+    if (
+        isinstance(named, Join)
+        and named.operator != "all"
+        and not following
+        and not only_describes(label)
+    ):
+        return _with_last_elaborated(label, named, elaboration)
     body: Syntax = Framed(frame_in(label), _as_announced(elaboration.body, following))
     said = [token for token in label if not _says_nothing(token)]
     if not said:
@@ -64,6 +72,16 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         return both
     # The label may say whom the rest is for: "patients with liver metastases: AST < 5 x ULN".
     return Ambiguous(remarked(body, label, "softens") if said else body, both)
+
+
+def _with_last_elaborated(label: Tokens, named: Join, elaboration: Elaboration) -> Syntax:
+    """In "stroke or heart disease, such as angina", the example is of heart disease alone."""
+    *earlier, last = named.parts
+    first_atom = next(atoms(last))
+    words = words_of(first_atom)
+    own = [token for token in label if token.start >= words[0].start] if words else label
+    framed = replace(elaboration, body=Framed(frame_in(label), elaboration.body))
+    return replace(named, parts=[*earlier, elaborate(own, last, framed)])
 
 
 def names_only_the_values(label: Tokens, body: Syntax) -> bool:
@@ -110,6 +128,8 @@ def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) ->
         body = replace(body, part=replace(body.part, operator="any"))
     if any(isinstance(atom, Measure) for atom in atoms(named)):
         return remarked(named, tokens, "softens")
+    if isinstance(named, Opaque) and named.needs_visit:
+        return Join("all", [named, Opaque(tokens, needs_visit=True)])
     if any(isinstance(atom, Opaque) for atom in atoms(named)):
         either = Join("any", [body, opaque(said)])
         return Remarked(either, opaque(said), "narrows")

@@ -51,7 +51,7 @@ class _Merger:
 
     def add(self, done: list[Token], token: Token) -> None:
         last = done[-1] if done else None
-        if last and self._repeats(last, token):
+        if last and (self._repeats(last, token) or _abbreviates_all(done, token)):
             done[-1] = last.to(token)
         elif token.tag is Tag.GROUP and _reads_inline(last, token.inner):
             for inner in token.inner:
@@ -103,6 +103,12 @@ class _Merger:
         if merged:
             done[at:] = [merged.to(token)]
         return merged is not None
+
+
+def _abbreviates_all(done: Tokens, brackets: Token) -> bool:
+    """As in "alanine and aspartate aminotransferase (ALT/AST)"."""
+    said = {token.concept for token in brackets.inner if token.tag not in JOINERS}
+    return bool(said) and None not in said and said <= {token.concept for token in done[-5:]}
 
 
 def _reads_inline(last: Token | None, inner: Tokens) -> bool:

@@ -1,7 +1,7 @@
 """Makes syntax of one item of a list, and of the brackets that hang on it."""
 
 from vouchline_services.catalog.domain.grammar.elaborations import Elaboration, elaborate
-from vouchline_services.catalog.domain.grammar.phrases import Phrase
+from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
 from vouchline_services.catalog.domain.grammar.syntax import (
     Conditional,
     Demographic,
@@ -23,13 +23,8 @@ from vouchline_services.catalog.domain.grammar.syntax import (
 )
 from vouchline_services.catalog.domain.grammar.tokens import EMPTY, Tag, Token, Tokens, flat, has
 
-_REPRODUCTIVE = ("pregnan", "breastfeed", "lactat")
 # After a value, these only add to what is asked. Other words may lift it: "in patients with...".
 _ADD_A_DEMAND = ("without", "despite", "not", "no", "on", "after", "confirmed")
-
-
-def is_reproductive(name: Token) -> bool:
-    return name.concept is not None and name.concept.name.lower().startswith(_REPRODUCTIVE)
 
 
 def item_syntax(phrase: Phrase, parse: Parse) -> Syntax:

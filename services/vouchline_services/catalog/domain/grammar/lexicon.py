@@ -20,16 +20,18 @@ PHRASES: dict[tuple[Tag, str], str] = {
         experienced, experiencing, episode(|s), event(|s), underlying, coexisting, co existing,
         comorbid, (pre existing|preexisting), existing, case(|s) of, eligible patients, obtained,
         performed, for study, (known|diagnosed) case of, reported, suffering, report(|s),
-        in the medical record, of any nature, (at|of) any (level|time point), any stage,
-        (temporary|transient) or permanent, in addition, newly or previously diagnosed,
-        infected (with|by), (regardless|irrespective) of (race|ethnicity),
+        in the medical record, of any nature, (by|per) self report, self report, in the period of,
+        in place, (at|of) any (level|time point), any stage, (temporary|transient) or permanent,
+        in addition, newly or previously diagnosed, infected (with|by),
+        (regardless|irrespective) of (race|ethnicity),
         (any|all) (race|races|ethnicity|ethnicities), (in|for|from|into) (this|the) (study|trial),
         to participate, from participation, ®, ™, ", ', *
     """,
     (Tag.ARTICLE, ""): "a, an, any",
     (Tag.OF, ""): "of",
     (Tag.HAVE, ""): """
-        has, have, having, is, are, be, being, been, was, were, do, does, did, will be, to be
+        has, have, having, is, are, be, being, been, was, were, do, does, did, will be,
+        exhibit(|s|ing), display(|s), demonstrate(|s), show(|s), to be
     """,
     (Tag.HAVE, "past"): "had, suffered, suffered from",
     (Tag.WHO, ""): "who, whose, that, which",
@@ -43,8 +45,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         concentration(|s), score(|s), scale, performance (status|score|scale), ps, class(|es),
         classification, grade, functional, index, measured, calculated, estimated, result(|s),
         test(|s|ing|ed), serology, laboratory, resting, sitting, seated, supine, mean, average,
-        interval, total, absolute, (on|in) room air, at rest, most recent, rate, range,
-        reading(|s), measurement(|s)
+        interval, total, absolute, (on|in) (room|ambient) air, in a sitting (position|posture),
+        at rest, most recent, rate, range, reading(|s), measurement(|s)
     """,
     (Tag.SEX, "female"): "female(|s), woman, women, girl(|s)",
     (Tag.SEX, "male"): "male(|s), man, men, boy(|s)",
@@ -56,8 +58,11 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.LIFE_STAGE, "adult"): "adult(|s)",
     (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(|s), adolescent(|s)",
-    (Tag.LIFE_STAGE, "other"): "infant(|s), elderly, older adults, young adults, newborn(|s)",
-    (Tag.AGE, ""): "age, aged, ages, aging, age (range|group), (the|an) age(|s) of",
+    (Tag.LIFE_STAGE, "other"): "infant(|s), elderly, older adult(|s), young adults, newborn(|s)",
+    (Tag.AGE, ""): """
+        age, aged, ages, aging, (|in the |within the )age (range|group),
+        age at (screening|enrollment|enrolment|inclusion), (the|an) age(|s) of
+    """,
     (Tag.OLD, ""): "old, of age",
     (Tag.AND, ""): "and, &, as well as, but, plus",
     (Tag.OR, ""): "or, and / or, or / and, nor, and or",
@@ -120,7 +125,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         may have (|had|received)
     """,
     (Tag.ELIGIBLE, ""): """
-        (is|are|will be|may be|remain) (|also |still )eligible,
+        (is|are|will be|may be|remain) (|also |still )eligible, are considered for inclusion,
         (may|can|will) (|also |still )be (included|enrolled|considered),
         (may|can) (participate|enroll)
     """,
@@ -175,7 +180,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
         symptomatic, asymptomatic, untreated, treated, progressive, other, another, second,
         additional, systemic, regular, heavy, life threatening, adequately treated,
-        curatively treated, healthy, relevant,
+        curatively treated, healthy, otherwise healthy, uncontrollable, relevant,
         (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
         locally advanced, newly diagnosed, marked, excessive, long term, high dose, acquired,
         ambulatory, (inpatient|outpatient)(|s), hospitalized
@@ -218,13 +223,12 @@ PHRASES: dict[tuple[Tag, str], str] = {
         heterosexual, sexual (intercourse|activity|attempts|life), intercourse,
         (steady|same|fixed|regular) (|female |sexual )(relationship|partner), available to,
         (smart|mobile|cell) phone, phone, email, computer, wifi, staff, personnel, non opposition,
-        permission, authorization,
-        (attempting|trying|planning|plan|intent) to (conceive|become pregnant),
-        (become|becoming) pregnant, fitzpatrick, (treatment|treated|target) area(|s),
-        area(|s) to be treated, (injection|puncture|application) site(|s), tattoo(|s), tanning,
-        tanned, dexterity, attend(|ance|ing), exclusion period, judicial, curatorship,
-        deprived of liberty,
-        (another|other|any other) (|clinical |interventional |research |investigational )(trial|trials|study|studies),
+        permission, authorization, conceive, (get|getting) pregnant, father a child,
+        (expect|expected) (|overall )survival, (become|becoming) pregnant, fitzpatrick,
+        (treatment|treated|target) area(|s), area(|s) to be treated,
+        (injection|puncture|application) site(|s), tattoo(|s), tanning, tanned, dexterity,
+        attend(|ance|ing), exclusion period, judicial, curatorship, deprived of liberty,
+        (another|other) (|clinical |interventional |research )(trial|trials|study|studies),
         accept(|s|ance), communicate, (good|general) health, prisoner(|s), incarcerated,
         guardianship, legal (protection|incapacity), social security, sexually active,
         (stable|heterosexual|monogamous|sexual) (relationship|partner),
@@ -234,7 +238,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         opinion, judgment, judgement, discretion, deem(|s|ed), judge(|s|d),
         (investigator|researcher|physician)(|s) (consider|believe|feel)(|s),
         (considered|determined) by the (investigator|investigators|researcher|researchers),
-        (|as )(determined|assessed|judged) by (|the )(|treating |study |principal )(investigator|physician|doctor|clinician),
+        (|as )(determined|assessed|judged) by (|the )(|treating |study )(investigator|physician),
         unsuitable, not suitable, inappropriate, unfit, (interfere|interferes|interfering) with,
         preclude(|s), precluding, jeopardi(ze|se), confound,
         (would|could|might|may) (|adversely )(compromise|affect|limit|prevent|make|put|pose|place),
@@ -245,14 +249,14 @@ PHRASES: dict[tuple[Tag, str], str] = {
         beyond
     """,
     (Tag.COMPARATOR, ">="): """
-        ≥, >=, =>, > =, > / =, >/=, > or =, = or >, > or equal to, at least,
+        ≥, >=, =>, > =, > / =, >/=, > or =, = or >, > or equal (|to), at least,
         (greater|more|higher) (|than )or equal (|to|than),
         equal (|to )or (greater|more|higher) (than|to), (equal|equal to|at) or (above|over),
         (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below
     """,
     (Tag.COMPARATOR, "<"): "<, (less|lower|fewer|shorter|smaller) than, below, under",
     (Tag.COMPARATOR, "<="): """
-        ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal to, at most, up to,
+        ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal (|to), at most, up to,
         (less|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to), not above,
         (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
         (no|not) (more|greater|higher|longer) than,
@@ -260,17 +264,18 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.COMPARATOR, "age >"): "older than",
     (Tag.COMPARATOR, "age >="): """
-        older than or equal to, equal (|to )or older than, not younger than
+        older (|than )or equal to, equal (|to )or older than, not younger than
     """,
     (Tag.COMPARATOR, "age <"): "younger than",
-    (Tag.COMPARATOR, "age <="): "younger than or equal to, (no|not) older than",
+    (Tag.COMPARATOR, "age <="): "younger (|than )or equal to, (no|not) older than",
     (Tag.COMPARATOR, "="): "=, equal to",
     (Tag.OR_BEYOND, ">="): "(or|and) (more|greater|higher|above|over|up|longer), +",
     (Tag.OR_BEYOND, "<="): "(or|and) (less|lower|below|under|fewer)",
     (Tag.OR_BEYOND, "age >="): "(or|and) (older|elder)",
     (Tag.OR_BEYOND, "age <="): "(or|and) younger",
     (Tag.LIMIT, "ULN"): """
-        (|x|i)uln, (|x)unl, ulrr, upper (|normal |reference )(limit|limits),
+        (|x|i)uln, (|x)unl, ulrr, upper referenced limit, (maximal|maximum) normal (value|range),
+        upper (|normal |reference )(limit|limits),
         upper (limit|level|range|bound)(|s) of (|the )(|institutional )normal (|range|value),
         upper limit of (|the )reference range, upper limit normal, normal upper limit
     """,
@@ -309,10 +314,10 @@ ANCHORS = word_set(
 )
 ANCHOR_WORDS = ANCHORS | word_set(
     """
-    the of time date signing signature sign informed form first 1st 1 0 initial drug drugs treatment
-    therapy medication intervention investigational product this period cycle on to into in planned
-    scheduled beginning receiving receipt providing giving obtaining written moment current present
-    clinical phase assessment evaluation imp agent
+    the of time date signing signature sign informed form first 1st 1 0 2 run wash out washout
+    initial drug drugs treatment therapy medication intervention investigational product this period
+    cycle on to into in planned scheduled beginning receiving receipt providing giving obtaining
+    written moment current present clinical phase assessment evaluation imp agent
     """
 )
 
@@ -342,7 +347,8 @@ DESCRIPTIVE = word_set(
     morbid morbidly hypertension hypotension hyperkalemia hypokalemia hypercalcemia bradycardia
     tachycardia glycemic control enzymes transaminases criteria requirements requirement meet meets
     meeting met fulfill fulfilling obtained findings conditions system prolonged prolongation
-    examination bm hemogram index indices blood count counts levels following weight baseline
-    screening required initial demonstrate
+    examination pretreatment preoperative current evidence serious significant bm hemogram index
+    indices blood count counts levels following weight baseline screening required initial
+    demonstrate
     """
 )

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from vouchline_services.catalog.domain.grammar.items import is_reproductive, item_syntax
-from vouchline_services.catalog.domain.grammar.phrases import Phrase, read_phrase
+from vouchline_services.catalog.domain.grammar.items import item_syntax
+from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive, read_phrase
 from vouchline_services.catalog.domain.grammar.sharing import share_words
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,

@@ -27,6 +27,7 @@ _GENERIC_NOUNS = word_set(
 # They narrow which value counts. Any other unknown word may make it another analyte: "urine".
 _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic trough")
 _OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
+_REPRODUCTIVE = ("pregnan", "breastfeed", "lactat")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
 
 
@@ -72,6 +73,10 @@ class Phrase:
             if token.tag not in EMPTY:
                 return False
         return False
+
+
+def is_reproductive(name: Token) -> bool:
+    return name.concept is not None and name.concept.name.lower().startswith(_REPRODUCTIVE)
 
 
 def read_phrase(tokens: Tokens) -> Phrase:

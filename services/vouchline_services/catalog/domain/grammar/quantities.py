@@ -68,6 +68,7 @@ class BoundReader:
         low, high = (first, second) if second.relation[:1] != ">" else (second, first)
         is_opposed = low.relation[:1] == ">" and high.relation[:1] == "<"
         is_span = (spans or (opens and link)) and low is first and high.relation[:1] != ">"
+        is_span = is_span or (second.relation == "<=" and not first.relation and not link)
         if not (is_opposed or (is_span and low.relation[:1] != "<")):
             return None
         low_amount, high_amount = _sharing_a_unit(low.amount, high.amount)
@@ -94,6 +95,8 @@ class BoundReader:
     def _end(self) -> _End | None:
         comparator = self.cursor.take(Tag.COMPARATOR)
         relation = self._relation(comparator.sense) if comparator else ""
+        if comparator and comparator.word == "up to" and self.cursor.peek(Tag.COMPARATOR):
+            return self._end()
         if comparator and self.cursor.take("to", Tag.AGE):
             self.is_age |= self.cursor.last.tag is Tag.AGE
         amount = self._amount() or (self._limit(1) if comparator else None)
@@ -142,7 +145,7 @@ class BoundReader:
         ahead = self.cursor.fork()
         is_multiple |= ahead.skip(*_TIMES)
         if is_multiple:
-            ahead.take("above", "over", "higher than", "greater than")
+            ahead.take("above", "over", "higher than", "greater than", "more than")
         ahead.skip(*_BEFORE_A_LIMIT)
         limit = ahead.take(Tag.LIMIT)
         if limit is None or (limit.sense == "normal" and not is_multiple):

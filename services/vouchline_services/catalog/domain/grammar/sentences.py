@@ -167,13 +167,21 @@ def _sentence(tokens: Tokens, more: Elaboration | None) -> Syntax:
 def _label_end(tokens: Tokens) -> int | None:
     """A colon after a label, but not one between a name and its value: "HbA1c: 7-10%"."""
     for at, token in enumerate(tokens[:-1]):
-        gives_a_value = tokens[at + 1].tag in (Tag.BOUND, Tag.RESULT) and has(
-            tokens[:at], Tag.CONCEPT
-        )
         is_link = token.tag is Tag.COLON or (token.tag is Tag.DASH and tokens[at + 1].is_analyte)
-        if is_link and not gives_a_value:
+        if is_link and not _gives_a_value(tokens, at):
             return at
     return None
+
+
+def _gives_a_value(tokens: Tokens, link: int) -> bool:
+    """Whether a name stands before the link, and only its value after it."""
+    skipped = {*EMPTY, Tag.NOISE, Tag.SEX}
+    first = next((token for token in tokens[link + 1 :] if token.tag not in skipped), None)
+    if first is None or has(tokens[:link], Tag.BOUND):
+        return False
+    if first.tag is Tag.RESULT:
+        return has(tokens[:link], Tag.CONCEPT) and not has(tokens[link:], Tag.CONCEPT)
+    return first.tag is Tag.BOUND and any(token.is_analyte for token in tokens[:link])
 
 
 def _parted_by_semicolons(tokens: Tokens, more: Elaboration | None) -> Syntax:
@@ -210,6 +218,8 @@ def _statement(tokens: Tokens, more: Elaboration | None) -> Syntax:
     if tokens and (tokens[0].tag is Tag.IF or tokens[0].word in ("for", "in")):
         return _with_condition(tokens, more)
     link = position_of(tokens, Tag.EXAMPLES, Tag.DEFINED)
+    if link is not None and _gives_a_value(tokens, link):
+        tokens, link = [*_trimmed(tokens[:link]), *tokens[link + 1 :]], None
     if link is not None and not _is_only_announcing(tokens[link + 1 :]):
         rest = tokens[link + 1 :]
         more = Elaboration(tokens[link].tag, _statement(rest, more), rest)

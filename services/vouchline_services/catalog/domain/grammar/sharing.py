@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vouchline_services.catalog.domain.grammar.phrases import Phrase
+from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
 from vouchline_services.catalog.domain.grammar.syntax import Frame
 from vouchline_services.catalog.domain.grammar.tokens import Tag, Token, Tokens, flat, has
 
@@ -104,6 +104,8 @@ def _from_first_unknown(tokens: Tokens) -> Tokens:
 def _stands_alone(phrase: Phrase, previous: Phrase) -> bool:
     if phrase.people and not (phrase.name or phrase.analyte):
         return not has(previous.tokens, Tag.DOUBT)
+    if phrase.name and is_reproductive(phrase.name):
+        return not has(previous.tokens, Tag.DOUBT, Tag.NOT, Tag.WITHOUT)
     if phrase.analyte and phrase.bound and phrase.analyte is not previous.analyte:
         return not has(previous.tokens, Tag.IF)
     is_verb = phrase.tokens[0].tag in (Tag.USE, Tag.HAVE)
@@ -164,7 +166,7 @@ def _shares_a_window(last: Phrase, phrase: Phrase) -> bool:
         return False
     if bool(last.analyte) != bool(phrase.analyte) or has(last.tokens, Tag.VISIT):
         return False
-    if phrase.name and phrase.name.word.startswith(("pregnan", "lactat", "breastf", "breast f")):
+    if phrase.name and is_reproductive(phrase.name):
         return False
     return not last.has_own_lead or _same_domain(last, phrase) or not last.name
 

@@ -162,3 +162,9 @@ def atoms(syntax: Syntax) -> Iterator[Opaque | Finding | Measure | Demographic]:
             yield syntax.words
         case _:
             yield syntax
+
+
+def words_of(atom: Opaque | Finding | Measure | Demographic) -> Tokens:
+    if isinstance(atom, Demographic):
+        return [atom.token]
+    return atom.tokens if isinstance(atom, Opaque) else atom.words.tokens

@@ -16,6 +16,15 @@ _PER_UNIT = re.compile(
     r" ?(?:kg|m2|mm3?|[dmuµμ]?l|min|hr?|day|d|week|wk|month|year)\b", re.IGNORECASE
 )
 _NURSING = re.compile(r"\bnursing\b(?! (?:home|facilit|care|staff))", re.IGNORECASE)
+# Pointers to elsewhere in the protocol, and reminders that a range includes its ends.
+_ASIDE = re.compile(
+    r"(?:, ?)?\b(?:(?:see|refer to|as per|per) )?(?:appendix|section|table|annex) "
+    r"(?:[A-Z]{1,4}|[0-9]+(?:\.[0-9]+)*)\b(?: for (?:definitions?|details))?"
+    r"|(?:, ?)?\b(?:inclu(?:sive of|ding) [0-9]+ and [0-9]+(?: years?)?(?: old)?(?=[).,;]|$)"
+    r"|(?:including |inclusive of )(?:the )?(?:boundary|both|critical|threshold) (?:values?|ends)"
+    r"|both \w+ (?:inclusive|included))",
+    re.IGNORECASE,
+)
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _PUNCTUATION = {",": Tag.COMMA, "(": Tag.OPEN, "[": Tag.OPEN, ")": Tag.CLOSE, "]": Tag.CLOSE}
 _LONGEST_NUMBER = 12
@@ -79,10 +88,17 @@ def _outranks(mention: Mention, rival: Tag, end: int, text: str, terms: Terms) -
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
+    asides = {aside.start(): aside.end() for aside in _ASIDE.finditer(text)}
+    resume = 0
     for found in _PIECE.finditer(text):
         start, end = found.span()
         word = found[0].lower()
-        if (found["number"] and len(word) <= _LONGEST_NUMBER) or word in NUMBER_WORDS:
+        if start < resume:
+            continue
+        if start in asides:
+            resume = asides[start]
+            yield _Piece(Tag.FILLER, start, resume, "aside")
+        elif (found["number"] and len(word) <= _LONGEST_NUMBER) or word in NUMBER_WORDS:
             yield _Piece(Tag.NUMBER, start, end, word)
         elif word == "/" and _PER_UNIT.match(text, end):
             yield _Piece(Tag.WORD, start, end, "per")

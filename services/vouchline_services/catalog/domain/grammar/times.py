@@ -43,6 +43,16 @@ def take_anchor(cursor: Cursor, *openings: str) -> bool:
     if not (ahead.take(*openings) and take_phrase_of(ahead, ANCHOR_WORDS, ANCHORS)):
         return False
     cursor.at = ahead.at
+    # "The first dose of ABC-123"
+    if (
+        ahead.last.word in ("dose", "administration")
+        and ahead.take(Tag.OF)
+        and ahead.take(Tag.WORD, Tag.CONCEPT)
+    ):
+        while (part := ahead.peek(Tag.DASH, Tag.NUMBER)) and part.start == ahead.last.end:
+            ahead.take()
+        cursor.at = ahead.at
+    ahead.at = cursor.at
     if ahead.take(Tag.OR, Tag.AND, Tag.SLASH) and take_phrase_of(ahead, ANCHORS, ANCHORS):
         cursor.at = ahead.at
     return True
@@ -107,7 +117,8 @@ def ages_of(bound: Bound) -> tuple[Interval, str] | None:
     """The bound as an age range and its unit, or None if it can't be one."""
     low, high = (end and replace(end, unit=end.unit or "years") for end in (bound.low, bound.high))
     ends = [end for end in (low, high) if end]
-    if any(end.unit not in TIME_UNITS for end in ends):
+    # "18 years of age" alone has lost its "or older", or is the end of a range that wasn't read.
+    if low == high or any(end.unit not in TIME_UNITS for end in ends):
         return None
     if any(end.unit == "years" and end.value > _OLDEST for end in ends):
         return None
