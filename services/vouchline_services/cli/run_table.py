@@ -15,6 +15,7 @@ from vouchline_contracts.records import Evidence
 from vouchline_services.cli.output import console, counted, harmless
 
 CITATIONS_SHOWN = 3
+SOURCE_CHARACTERS = 32
 _RECOMMENDATIONS = {
     "candidate": ("Candidate", "bold green"),
     "needs_information": ("Needs information", "bold yellow"),
@@ -92,7 +93,9 @@ def _citation(evidence: Evidence) -> Text:
     quote = " ".join(evidence.quote.split())
     said = f"{evidence.label}: {quote}" if evidence.label not in (None, quote) else quote
     day = f", {evidence.effective_time[:10]}" if evidence.effective_time else ""
-    return Text.assemble(harmless(said + day), (f"\n{harmless(evidence.source)}", "dim"))
+    source = Text(harmless(evidence.source), "dim")
+    source.truncate(SOURCE_CHARACTERS, overflow="ellipsis")
+    return Text.assemble(harmless(said + day), "\n", source)
 
 
 def _about(run: RunView) -> Text:
@@ -124,7 +127,7 @@ def _summary(run: RunView) -> Table:
 
 def _conclusion(run: RunView) -> Iterator[str]:
     yield from run.notices
-    if run.ranking and run.ranking.startswith("lexical"):
+    if run.ranking and run.ranking not in ("hybrid", "named trials only"):
         yield f"Ranking was {run.ranking}."
     if run.recovery_events:
         yield f"Recovered: {', '.join(run.recovery_events)}."

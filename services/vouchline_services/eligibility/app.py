@@ -31,39 +31,62 @@ class Eligibility:
         criteria = await attempt.read_many(
             CompiledCriteria, [each.criteria for each in shortlist.trials]
         )
-        candidates = await asyncio.to_thread(self._best, shortlist, trials, criteria, facts)
+        assessed = await asyncio.to_thread(self._assess_all, shortlist, trials, criteria, facts)
+        candidates, passed_over = _choose(shortlist, assessed)
         assessment = Assessment(
             patient_id=label.patient_id,
             as_of=facts.as_of,
             terminology=facts.terminology,
             synthetic=label.synthetic,
             ranking=shortlist.method,
-            notices=tuple(_notices(label, facts, candidates)),
+            notices=tuple(_notices(label, facts, candidates, passed_over)),
             candidates=candidates,
         )
         return Done(await attempt.write(assessment))
 
-    def _best(
+    def _assess_all(
         self,
         shortlist: Shortlist,
         trials: Sequence[Trial],
         criteria: Sequence[CompiledCriteria],
         facts: PatientFacts,
-    ) -> tuple[Candidate, ...]:
-        named: list[Candidate] = []
-        found: list[Candidate] = []
-        for entry, trial, compiled in zip(shortlist.trials, trials, criteria, strict=True):
-            candidate = assess_trial(trial, compiled, facts, self._terms, entry.because)
-            (named if entry.named else found).append(candidate)
-        return (*order_candidates(named), *order_candidates(found)[: shortlist.top])
+    ) -> list[Candidate]:
+        return [
+            assess_trial(trial, compiled, facts, self._terms, entry.because)
+            for entry, trial, compiled in zip(shortlist.trials, trials, criteria, strict=True)
+        ]
+
+
+def _choose(
+    shortlist: Shortlist, assessed: Sequence[Candidate]
+) -> tuple[tuple[Candidate, ...], list[str]]:
+    """The candidates to show, and the close matches that lost their place by being ruled out."""
+    named_ids = {entry.trial_id for entry in shortlist.trials if entry.named}
+    named = [each for each in assessed if each.trial_id in named_ids]
+    found = [each for each in assessed if each.trial_id not in named_ids]
+    best = order_candidates(found)[: shortlist.top]
+    shown = {each.trial_id for each in best}
+    passed_over = [
+        each.trial_id
+        for each in found[: shortlist.top]
+        if each.recommendation == "not_eligible" and each.trial_id not in shown
+    ]
+    return (*order_candidates(named), *best), passed_over
 
 
 def _notices(
-    label: PatientLabel, facts: PatientFacts, candidates: Sequence[Candidate]
+    label: PatientLabel,
+    facts: PatientFacts,
+    candidates: Sequence[Candidate],
+    passed_over: Sequence[str],
 ) -> Iterator[str]:
     if passages := facts.quarantined_passages:
         yield f"Passages in the record that read as instructions were ignored: {passages}."
     if label.left_out:
         yield f"Resources that aren't this patient's were left out: {label.left_out}."
+    if passed_over:
+        # Otherwise nobody would ever notice a wrong "not eligible".
+        listed = ", ".join(passed_over)
+        yield f"Close matches ruled out, and not shown: {listed}. Screen for one to see why."
     if not candidates:
         yield "No trial was found. Import trials, or include those that aren't recruiting."

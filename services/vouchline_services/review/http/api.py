@@ -18,6 +18,8 @@ def create_api(desk: Desk | None) -> FastAPI:
         # These pages would load scripts from another site.
         docs_url=None,
         redoc_url=None,
+        # FastAPI's own spans and logs hold the URL, and with it the thread_id.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.desk = desk
     answer_errors_with_problems(app)

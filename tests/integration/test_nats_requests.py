@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from tests.support.records import TRIAL
+
+SUBJECT = "vouchline.request.screening.v1"
+
+
+def request(request_id, **data):
+    event = {"specversion": "1.0", "id": request_id, "source": "test", "data": data}
+    return json.dumps(event | {"type": "vouchline.screening.requested.v1"}).encode()
+
+
+@pytest.fixture
+async def requester(stack):
+    async with stack.nats("requester") as client:
+        client.outcomes = await client.subscribe("vouchline.outcome.>")
+        yield client
+
+
+async def next_outcome(requester):
+    return json.loads((await requester.outcomes.next_msg(timeout=60)).data)["data"]
+
+
+async def test_a_requester_follows_its_run_to_the_end_without_patient_data(
+    stack, requester, thread
+):
+    event = request("request-1", thread_id=thread, patient_id="synthetic-eligible", trials=[TRIAL])
+    await requester.publish(SUBJECT, event)
+    outcomes = [await next_outcome(requester), await next_outcome(requester)]
+    stack.resume(thread, approved=True)
+    while outcomes[-1]["status"] != "approved":
+        outcomes.append(await next_outcome(requester))
+
+    statuses = ["accepted", "paused_for_human_review", "approved"]
+    assert list(dict.fromkeys(each["status"] for each in outcomes)) == statuses
+    assert outcomes[0] == {"request_id": "request-1", "status": "accepted", "code": None}
+    last = await requester.request(
+        "$JS.API.DIRECT.GET.VOUCHLINE_OUTCOMES.vouchline.outcome.request-1", b""
+    )
+    assert json.loads(last.data)["data"]["status"] == "approved"
+
+
+def test_a_request_that_is_sent_again_starts_nothing_new(stack, thread):
+    event = request("any id. * >", thread_id=thread, patient_id="synthetic-eligible").decode()
+    for _ in range(2):
+        assert "paused_for_human_review" in stack.run("request", stdin=event).stdout
+    assert len(stack.events(thread, "run.started")) == 1
+
+
+@pytest.mark.parametrize(
+    ("subject", "event", "code"),
+    [
+        (SUBJECT, b"Roe-Jane is no JSON", "invalid_request"),
+        (SUBJECT, request("r2", thread_id="Roe-Jane"), "invalid_request"),
+        (SUBJECT, request("r3", patient_id="Roe-Jane"), "unknown_patient"),
+        ("vouchline.request.Roe-Jane", request("r4"), "unknown_subject"),
+    ],
+)
+async def test_a_refused_request_leaves_only_a_code_in_the_log(
+    stack, requester, subject, event, code
+):
+    await requester.publish(subject, event)
+
+    outcome = await next_outcome(requester)
+
+    assert (outcome["status"], outcome["code"]) == ("refused", code)
+    assert stack.events(name="request.refused")[-1]["data"] == {"code": code}
+    assert "Roe-Jane" not in json.dumps(stack.events())

@@ -1,0 +1,157 @@
+"""A real stack in a home of its own, driven as a user drives it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import asynccontextmanager, contextmanager
+
+import asyncpg
+import httpx
+import nats
+
+from vouchline_contracts.topology import inbox_prefix
+from vouchline_deploy.local.home import Home
+from vouchline_shared.settings import database_user
+
+VOUCHLINE = [sys.executable, "-m", "vouchline_services.cli"]
+
+
+def clean_environment():
+    """Nothing of the developer's own stack, and no model download."""
+    kept = ("VOUCHLINE_CACHE", "VOUCHLINE_NATS_SERVER")
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name in kept or not name.startswith(("VOUCHLINE_", "OTEL_"))
+    }
+    return inherited | {"VOUCHLINE_EMBEDDING_MODEL": "off"}
+
+
+def eventually(check, seconds=90):
+    """The first true value of `check()`. The limit is for a hang, and measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return value
+
+
+class Stack:
+    def __init__(self, path, **environment):
+        self.home = Home(path)
+        self.environment = clean_environment() | {"VOUCHLINE_HOME": str(path)} | environment
+
+    @contextmanager
+    def running(self, *options):
+        try:
+            self.up(*options)
+            yield self
+        finally:
+            self.run("down")
+
+    def up(self, *options):
+        return self.json("up", "--detach", "--port", "0", *options)
+
+    def run(self, *arguments, status=0, stdin=None, **environment):
+        done = subprocess.run(
+            [*VOUCHLINE, *map(str, arguments)],
+            env=self.environment | environment,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def http(self, method, path, body=None, token="owner", **options):
+        if token == "owner":
+            token = self.home.credentials.owner_token.read_text()
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers |= options.pop("headers", {})
+        with httpx.Client(trust_env=False, verify=False, timeout=120) as client:
+            url = self.home.record().url + path
+            return client.request(method, url, json=body, headers=headers, **options)
+
+    def settled(self, thread_id):
+        def stopped():
+            run = self.http("GET", f"/v1/workflows/{thread_id}", params={"wait": 20}).json()
+            return run["status"] != "running" and run
+
+        return eventually(stopped, seconds=300)
+
+    def screen(self, **body):
+        answer = self.http("POST", "/v1/screenings", body)
+        assert answer.status_code == 202, answer.text
+        return self.settled(answer.json()["thread_id"])
+
+    def resume(self, thread_id, token="owner", **body):
+        return self.http("POST", f"/v1/workflows/{thread_id}/resume", body, token)
+
+    def token(self, role, **fields):
+        return self.http("POST", "/v1/tokens", {"name": role, "role": role} | fields).json()[
+            "token"
+        ]
+
+    def events(self, thread_id=None, name=None):
+        query = {"thread_id": thread_id} if thread_id else {}
+        lines = self.http("GET", "/v1/audit/events", params=query).text.splitlines()
+        wanted = name and f"vouchline.{name}.v1"
+        return [each for each in map(json.loads, lines) if wanted in (None, each.get("type"))]
+
+    def log_entries(self, thread_id):
+        entries = self.http("GET", "/v1/screening-log").json()
+        return [entry for entry in entries if entry["thread_id"] == thread_id]
+
+    def process(self, name):
+        return self.home.record().processes[name].process()
+
+    @contextmanager
+    def frozen(self, name):
+        process = self.process(name)
+        process.suspend()
+        try:
+            yield
+        finally:
+            process.resume()
+
+    def wait_until_ready(self):
+        eventually(lambda: all(each["ready"] for each in self.json("status")["services"]))
+
+    @asynccontextmanager
+    async def database(self, role):
+        connection = await asyncpg.connect(
+            host="127.0.0.1",
+            port=self.home.record().processes["postgres"].port,
+            database="vouchline",
+            user=database_user(role),
+            password=self.home.credentials.database_password(role),
+        )
+        try:
+            yield connection
+        finally:
+            await connection.close()
+
+    @asynccontextmanager
+    async def nats(self, user, errors=None):
+        async def note(error):
+            if errors is not None:
+                errors.append(str(error))
+
+        client = await nats.connect(
+            f"nats://127.0.0.1:{self.home.record().processes['nats'].port}",
+            user=user,
+            password=self.home.credentials.nats_password(user),
+            inbox_prefix=inbox_prefix(user),
+            error_cb=note,
+        )
+        try:
+            yield client
+        finally:
+            await client.close()
