@@ -1,5 +1,6 @@
 """Extracts facts from every public record: coverage, speed, size and sound citations."""
 
+import hashlib
 import json
 import statistics
 import time
@@ -7,7 +8,8 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from tests.support.data import DATA
-from vouchline_services.intake.domain import extract_facts
+from vouchline_contracts.records import PatientRecord
+from vouchline_services.intake.domain import build_profile, extract_facts
 from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
 from vouchline_shared.clinical.terms.loading import load_terms
 from vouchline_shared.inputs import Item, read_patients
@@ -56,10 +58,34 @@ def measure_folder(folder, terms):
     }
 
 
+def measure_notes(terms):
+    """Notes whose digest ends in an odd digit were held out while the rules were written."""
+    counts = {"tuned_on": Counter(), "held_out": Counter()}
+    for path in sorted((DATA / "relevance").glob("*/patients.jsonl")):
+        for line in path.read_text().splitlines():
+            note = json.loads(line)["note"]
+            record = PatientRecord(source_id="note", note=note)
+            facts = extract_facts(record, AS_OF, terms)
+            snapshot = Snapshot(record, AS_OF)
+            sound = [isinstance(snapshot.find(cited), Citation) for cited in citations(facts)]
+            is_odd = int(hashlib.sha256(note.strip().encode()).hexdigest()[-1], 16) % 2
+            counts["held_out" if is_odd else "tuned_on"].update(
+                notes=1,
+                with_age=int(facts.birth is not None),
+                with_sex=int(facts.sex is not None),
+                with_a_problem=int(bool(build_profile(facts, terms).problems)),
+                citations=len(sound),
+                citations_refused=sound.count(False),
+                quarantined=facts.quarantined_passages,
+            )
+    return {part: dict(found) for part, found in counts.items()}
+
+
 def measure():
     terms = load_terms()
     folders = sorted(path for path in (DATA / "fhir").iterdir() if path.is_dir())
-    return {folder.name: measure_folder(folder, terms) for folder in folders}
+    records = {folder.name: measure_folder(folder, terms) for folder in folders}
+    return {"records": records, "notes": measure_notes(terms)}
 
 
 if __name__ == "__main__":

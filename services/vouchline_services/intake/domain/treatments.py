@@ -6,7 +6,7 @@ from vouchline_contracts.facts import Finding
 from vouchline_services.intake.domain.diagnoses import display_of
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_shared.clinical.fhir.chart import Resource
-from vouchline_shared.clinical.fhir.codes import read_coded
+from vouchline_shared.clinical.fhir.codes import Coded, read_coded
 from vouchline_shared.clinical.fhir.medications import (
     MEDICATION_TYPES,
     DrugUse,
@@ -41,7 +41,7 @@ def _medication(reading: Reading, resource: Resource, use: DrugUse) -> Finding |
     if drug is None or reading.quarantines(drug.quote):
         return None
     names = [name for name in map(reading.trusted, drug.names) if name]
-    if any(name.codes & _NOTHING_TO_LIST for name in names):
+    if any(map(_is_placeholder, names)):
         return None
     stated = entered(resource)
     if not (use.period or stated) and reading.visit(resource).begins_after(reading.as_of):
@@ -68,7 +68,7 @@ def read_immunizations(reading: Reading) -> Iterator[Finding]:
     for resource in reading.chart.of_type("Immunization"):
         given = read_time(resource.content, "occurrence")
         coded = reading.trusted(read_coded(at(resource.content, "vaccineCode")))
-        if coded and not coded.codes & _NOTHING_TO_LIST and _took_place(reading, resource, given):
+        if coded and not _is_placeholder(coded) and _took_place(reading, resource, given):
             when = given.until(reading.as_of)
             yield Finding(
                 domain="medication",
@@ -88,7 +88,7 @@ def read_procedures(reading: Reading) -> Iterator[Finding]:
     for resource in reading.chart.of_type("Procedure"):
         done = read_time(resource.content, "performed", birth=reading.birth)
         coded = reading.trusted(read_coded(at(resource.content, "code")))
-        if coded and not coded.codes & _NOTHING_TO_LIST and _took_place(reading, resource, done):
+        if coded and not _is_placeholder(coded) and _took_place(reading, resource, done):
             planned = resource.status == "preparation"
             running = done.ends_after(reading.as_of) or resource.status == "in-progress"
             yield Finding(
@@ -106,6 +106,12 @@ def read_procedures(reading: Reading) -> Iterator[Finding]:
                 basis="planned" if planned else None,
                 evidence=resource.cite("/code", coded.quote, done.written),
             )
+
+
+def _is_placeholder(coded: Coded) -> bool:
+    """Summaries fill an empty list with an entry that says so."""
+    says_so = coded.quote.lower().startswith(("no known", "no information", "no history"))
+    return says_so or not coded.codes.isdisjoint(_NOTHING_TO_LIST)
 
 
 def _took_place(reading: Reading, resource: Resource, when: Timed) -> bool:

@@ -51,7 +51,8 @@ _CUES = {
     r"|contacts? with|(?:counsel\w+|educat\w+|warned|advised|information) (?:on|about|regarding|of)"
     r"|(?:detection|assessment) of|(?:return|call) (?:for|with)|fears?|afraid of|worried about"
     r"|ask(?:s|ed|ing) about"
-    r"|avoid(?:s|ing)?|goal|target|(?:trying|wants?|wishes|hoping|plans?|planning) to (?:become"
+    r"|avoid(?:s|ing)?|goal|target|(?:keep|maintain|aim for)(?= (?:\w+ )?\x04| bp)|(?:trying"
+    r"|wants?|wishes|hoping|plans?|planning) to (?:become"
     r"|get)"
     r"|(?:can|may) (?:cause|lead to|develop)|should (?:s?he|the patient)|car(?:es|ing) for",
     "declined": r"refus\w+|declin(?:ed|es)|unable to (?:perform|undergo|have|take)|deferred"

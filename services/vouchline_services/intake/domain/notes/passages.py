@@ -60,7 +60,6 @@ _ABOUT_PATIENT = re.compile(
 )
 _WRAPPED_LINE = 55
 _LONGEST_SENTENCE = 4000
-# A blank line ends these, since what follows is so seldom more of the list.
 _LISTS = (
     "allergies",
     "denied",
@@ -100,12 +99,14 @@ def passages(text: str, read: Callable[[str], Line] = read_line) -> Iterator[Pas
     """`read` may be a cached `read_line`, as one patient's notes share most of their lines."""
     # `outer` is opened by a heading on a line of its own, and resumes after a labelled line.
     outer: tuple[Section, int | None] = ("other", None)
-    filled = False
+    filled = after_blank = False
     for start, line in _lines(text):
         if not line.strip():
-            if filled and outer[0] in _LISTS:
-                outer = ("other", None)
+            after_blank = True
             continue
+        if after_blank and filled and _ends_list(outer[0], line):
+            outer = ("other", None)
+        after_blank = False
         parsed = read(line)
         if opened := parsed.opens:
             outer = (opened, start)
@@ -117,16 +118,26 @@ def passages(text: str, read: Callable[[str], Line] = read_line) -> Iterator[Pas
                 # "Father: ..." labels its own line only, where "Medications: ..." opens a section.
                 if offset == 0 and not opened and not re.match(RELATIVE, sentence.lower()):
                     outer = current if labelled in ("medications", "past") else ("other", None)
-            elif _ABOUT_PATIENT.match(sentence) and _yields_to_patient(current[0], sentence):
+            elif _returns_to_patient(Passage(start + offset, sentence, *current), text):
                 current = ("other", None)
                 outer = outer if outer[0] == "family" else current
             yield Passage(start + offset, sentence, *current)
 
 
-def _yields_to_patient(section: Section, sentence: str) -> bool:
-    if section == "family":
-        return not sentence.lower().startswith(("he ", "she "))
-    return section in (*_LISTS, "past", "procedures")
+def _ends_list(section: Section, line: str) -> bool:
+    """For the line after a blank one. Some systems print drug lists double-spaced."""
+    is_item = section in ("allergies", "medications") and len(line.split()) <= 2
+    return section in _LISTS and not is_item
+
+
+def _returns_to_patient(passage: Passage, text: str) -> bool:
+    """Whether the sentence leaves its list by speaking of the patient."""
+    if passage.section in ("other", "plan", "advice") or not _ABOUT_PATIENT.match(passage.text):
+        return False
+    if passage.section == "family" and passage.text.lower().startswith(("he ", "she ")):
+        before = text[max(passage.heading or 0, passage.start - 500) : passage.start]
+        return not re.search(RELATIVE, before.lower())
+    return True
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

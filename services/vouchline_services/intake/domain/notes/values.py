@@ -11,15 +11,16 @@ from vouchline_services.intake.domain.notes.scopes import Governing
 from vouchline_services.intake.domain.notes.sentence import Sentence, Span
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_shared.clinical.fhir.quantities import NUMBER, Amount, compared, parse_number
-from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention
+from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention, Result
 
 _LINK = (
     r"(?: ?\([^()\d]{1,25}\d?\))?(?:[ :=~(]|-(?= )|\b(?:level|count|value|score|concentration"
     r"|result|test"
     r"|reading|status|is|was|were|are|of|at|to|now|today|currently|still|remains|remained|measured"
     r"|showed|shows|revealed|came back|returned|found|noted|be|been|has|had|about|approximately"
-    r"|around|only|estimated|\w+ly|elevated|increased|decreased|reduced|dropped|fell|rose|low|high"
-    r"|normal|stable|up|down|on (?:admission|arrival|presentation|room air))s?\b)*"
+    r"|around|only|estimated|\w+ly|elevated|low|high"
+    r"|(?:increased|decreased|reduced|dropped|fell|rose|up|down)(?= (?:to|at|from|\())"
+    r"|normal|stable|on (?:admission|arrival|presentation|room air))s?\b)*"
 )
 _COMPARATORS = {
     "less than": "<", "below": "<", "under": "<", "greater than": ">", "more than": ">",
@@ -57,7 +58,18 @@ _NOT_A_VALUE = re.compile(
 _OTHER_UNIT = re.compile(r" ?(?:%|[a-zµμ]+ ?/ ?[a-zµμ]+|/ ?[a-zµμ]+|x ?10\S*)|,\d")
 _OTHER_FLUID = re.compile(r"\b(?:urin\w+|csf|cerebrospinal|pleural|ascit\w+|synovial|fluid|u/?a)\b")
 _OTHER_SUBJECT = re.compile(r"\b(?:birth|fetal|dry|ideal|lost|gained|normal range|reference) $")
-_GRADE_RANGE = re.compile(r" ?(?:-|/|to|or) ?(?:[0-5]|iv|i{1,3})\b|\?")
+_GRADE_RANGE = re.compile(r" ?(?:-|/|to|or) ?(?P<upper>[0-5]|iv|i{1,3})\b")
+_ALTERATION = re.compile(
+    r"(?: (?:gene|[a-z]\d{2,4}[a-z]|exon \d\d?))*"
+    r"(?: (?P<noun>mutations?|amplification|rearrangement|fusion|overexpression)\b)?"
+)
+_NO_RESULT_YET = re.compile(
+    r"[^,;]{0,30}\b(?:pending|unknown|sent|ordered|awaited|not (?:done|tested))"
+)
+_ITEM_ENDS = re.compile(r" *(?:$|[,.;)\x01]|(?:and|who|with|in|on|was (?:found|identified))\b)")
+_NOT_A_RESULT = re.compile(
+    r" ?\?| (?:if|or (?:less|more|lower|higher|above|below))\b|[^,;]{0,20}\b(?:target|goal|desired)"
+)
 _RANGE_GIVEN = re.compile(
     rf" ?[(\[](?:normal|ref\w*|nl)(?: range)?[:, ]*(?P<low>{NUMBER}) ?(?:-|to) ?(?P<high>{NUMBER})"
 )
@@ -92,7 +104,8 @@ def read_values(
             continue
         if analyte.id == "cancer_stage" and not _is_about_cancer(reading, sentence, mention):
             continue
-        stated = _ranked(analyte, sentence, mention) or _numeric(analyte, sentence, text, mention)
+        ranked = _tested if analyte.kind == "qualitative" else _graded
+        stated = ranked(analyte, sentence, mention) or _numeric(analyte, sentence, text, mention)
         stated = stated or _in_words(analyte, sentence, mention) or _counted(analyte, text, mention)
         if stated and (measurement := _dated(reading, sentence, stated, cues)):
             yield measurement
@@ -140,26 +153,40 @@ def _is_about_cancer(reading: Reading, sentence: Sentence, stage: Mention) -> bo
     return results.is_cancer(reading, (nearest.concept.id,))
 
 
-def _ranked(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated | None:
+def _graded(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated | None:
     text = sentence.passage.text
-    shared = (
-        _SHARED_RESULT.match(sentence.masked, mention.end)
-        if analyte.kind == "qualitative"
-        else None
-    )
-    for position in (mention.end, shared.end()) if shared else (mention.end,):
-        link = _WORDED.match(sentence.masked, position)
-        found = analyte.result_at(text, position) or (link and analyte.result_at(text, link.end()))
-        if not found:
-            continue
-        if analyte.kind == "ordinal" and (more := _GRADE_RANGE.match(sentence.masked, found.end)):
-            upper = analyte.result_at(text, more.end() - len(more[0].lstrip(" -/tor")))
-            is_range = upper and upper.value >= found.value
-            interval = Interval(low=found.value, high=upper.value) if upper and is_range else None
-            return _Stated(analyte, (mention.start, more.end()), results.Value(interval))
-        value = results.ranked(analyte, found.value, found.subdivision)
-        return _Stated(analyte, (mention.start, found.end), value)
-    return None
+    found = _result_after(analyte, sentence, mention.end)
+    if found is None:
+        return None
+    if more := _GRADE_RANGE.match(sentence.masked, found.end):
+        upper = analyte.result_at(text, more.start("upper"))
+        interval = None
+        if upper and upper.value >= found.value:
+            interval = Interval(low=found.value, high=upper.value)
+        return _Stated(analyte, (mention.start, more.end()), results.Value(interval))
+    value = results.ranked(analyte, found.value, found.subdivision)
+    return _Stated(analyte, (mention.start, found.end), value)
+
+
+def _tested(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated | None:
+    """A stated result outranks the bare word: "KRAS mutation not detected" is negative."""
+    text = sentence.masked
+    shared = _SHARED_RESULT.match(text, mention.end)
+    named = _ALTERATION.match(text, shared.end() if shared else mention.end)
+    if named is None or _NO_RESULT_YET.match(text, named.end()):
+        return None
+    found = _result_after(analyte, sentence, mention.end) if shared else None
+    found = found or _result_after(analyte, sentence, named.end())
+    if found is None and named["noun"] and _ITEM_ENDS.match(text, named.end()):
+        found = analyte.result_at(sentence.passage.text, named.start("noun"))
+    if found is None:
+        return None
+    return _Stated(analyte, (mention.start, found.end), results.ranked(analyte, found.value))
+
+
+def _result_after(analyte: Analyte, sentence: Sentence, position: int) -> Result | None:
+    text, link = sentence.passage.text, _WORDED.match(sentence.masked, position)
+    return analyte.result_at(text, position) or (link and analyte.result_at(text, link.end()))
 
 
 def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) -> _Stated | None:
@@ -230,6 +257,8 @@ def _dated(
 ) -> Measurement | None:
     """None for a goal, someone else's value, and a past value that has no date."""
     if any(kind in cues for kind in _NOT_MEASURED):
+        return None
+    if _NOT_A_RESULT.match(sentence.masked, stated.span[1]):
         return None
     doubt = cues.get("negated") or cues.get("uncertain")
     if doubt and doubt.start < stated.span[0]:
