@@ -61,4 +61,6 @@ def _in_lexical_place(waiting: Scores, embedded: Scores, hybrid: Scores) -> Scor
 def _standard(values: Scores | Vector) -> Scores:
     scores = values.astype(np.float64)
     spread = scores.std() if len(scores) else 0.0
-    return (scores - scores.mean()) / spread if spread > 1e-9 else np.zeros_like(scores)
+    if spread < 1e-9:
+        return np.zeros_like(scores)
+    return np.asarray((scores - scores.mean()) / spread)

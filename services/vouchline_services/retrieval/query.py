@@ -13,6 +13,9 @@ __all__ = ["lexical_query", "problems_of", "semantic_texts"]
 _MOST_PROBLEMS = 40
 # What a broader or narrower concept is worth beside the patient's own.
 _RELATED = 0.5
+# A sentence can't weigh its words, so the whole picture omits what weighs under this share of
+# the main problem. A long record has a tail of old sprains and colds.
+_MINOR = 0.2
 
 
 def problems_of(profile: PatientProfile) -> list[Problem]:
@@ -23,8 +26,8 @@ def problems_of(profile: PatientProfile) -> list[Problem]:
 
 def semantic_texts(problems: list[Problem]) -> list[str]:
     """The whole picture, and then each problem by itself."""
-    names = [problem.name for problem in problems]
-    return [f"Patients with {', '.join(names)}", *names] if names else []
+    main = [each.name for each in problems if each.weight >= _MINOR * problems[0].weight]
+    return [f"Patients with {', '.join(main)}", *(each.name for each in problems)] if main else []
 
 
 def lexical_query(problems: list[Problem], terms: Terms, store: TextStore) -> Query:

@@ -4,6 +4,7 @@ from tests.unit.ranking.samples import TERMS, found, patient, problem, search, t
 from vouchline_contracts.facts import Interval
 from vouchline_contracts.trials import Duration
 from vouchline_services.retrieval.documents import document_of
+from vouchline_services.retrieval.query import problems_of, semantic_texts
 
 
 def reasons(index, profile):
@@ -156,3 +157,9 @@ def test_nothing_to_offer(index_of):
     assert search(index, patient("asthma")).hits == ()
     index.add([trial("a", "Asthma")], 1)
     assert search(index, patient("asthma"), top=0).hits == ()
+
+
+def test_minor_problems_stay_out_of_the_whole_picture():
+    profile = patient(problem("sprain", 0.05), problem("asthma"), problem("gout", 0.5))
+    texts = ["Patients with asthma, gout", "asthma", "gout", "sprain"]
+    assert semantic_texts(problems_of(profile)) == texts
