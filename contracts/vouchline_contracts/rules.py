@@ -108,8 +108,8 @@ class FindingTest(Model):
 
     Support gives true, refutation false, and both a conflict. Nothing else ever gives false. The
     rest is unknown: `ambiguous` when a finding might fit (it is uncertain, its dates or words don't
-    settle the matter, or it is broad enough to be one of the exceptions), `stale` when it is only
-    too old, and otherwise `no_record`.
+    settle the matter, or it is broader than the concept or one of the exceptions), `stale` when it
+    is only too old, and otherwise `no_record`.
     """
 
     concept: str

@@ -1,9 +1,23 @@
 """Compiles a trial's eligibility text into typed rules. See docs/criteria.md."""
 
 from vouchline_services.catalog.domain.compiler import (
-    COMPILER_VERSION,
     compile_criterion,
     compile_trial,
 )
+from vouchline_services.catalog.domain.editing.documents import (
+    criteria_from_yaml,
+    criteria_to_yaml,
+    rule_from_yaml,
+    rule_to_yaml,
+)
+from vouchline_services.catalog.domain.version import COMPILER_VERSION
 
-__all__ = ["COMPILER_VERSION", "compile_criterion", "compile_trial"]
+__all__ = [
+    "COMPILER_VERSION",
+    "compile_criterion",
+    "compile_trial",
+    "criteria_from_yaml",
+    "criteria_to_yaml",
+    "rule_from_yaml",
+    "rule_to_yaml",
+]

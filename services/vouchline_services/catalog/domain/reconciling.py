@@ -72,6 +72,12 @@ class _Setting:
         return rule
 
     def _sparing(self, rule: Rule, is_demanded: bool) -> Rule:
+        if (
+            isinstance(rule, AllOf)
+            and not is_demanded
+            and any(isinstance(part, Unknown) for part in rule.rules)
+        ):
+            return rule  # It can't be true as it is.
         if isinstance(rule, AllOf | AnyOf):
             parts = [self._sparing(part, is_demanded) for part in rule.rules]
             if all(new is old for new, old in zip(parts, rule.rules, strict=True)):

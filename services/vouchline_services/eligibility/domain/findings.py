@@ -52,6 +52,9 @@ class Findings:
         for finding in self._of_kind(test.concept):
             if finding.assertion != "absent" and _concerns(finding, test):
                 fits[self._fit(finding, test)].append(finding)
+        for finding in self._broader_than(test.concept):
+            if _concerns(finding, test) and self._fit_in_time(finding, test) == "supports":
+                fits["ambiguous"].append(finding)
         supporting = fits["supports"]
         refuting = [
             evidence
@@ -72,6 +75,11 @@ class Findings:
 
     def _of_kind(self, wanted: str) -> list[Finding]:
         return [f for f, concept, kinds in self._kinds if wanted == concept or wanted in kinds]
+
+    def _broader_than(self, wanted: str) -> list[Finding]:
+        """A record of diabetes, with no type, may be of the type that is asked for."""
+        above = self._terms.ancestors(wanted)
+        return [f for f, concept, _ in self._kinds if concept in above and f.assertion == "present"]
 
     def _fit(self, finding: Finding, test: Test) -> Fit:
         """A finding fits as well as it does in its worst respect."""

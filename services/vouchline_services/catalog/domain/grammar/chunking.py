@@ -239,7 +239,9 @@ class _Chunker:
                 self._cursor.at = ahead.at
                 if before and before.word == "for":
                     self._done[-1] = replace(before, tag=Tag.FILLER)
-                return replace(first, tag=span[0], duration=span[1])
+                is_dated = span[0] is Tag.LASTING and self._cursor.last.word == "ago"
+                sense = "past" if is_dated else ""
+                return replace(first, tag=span[0], duration=span[1], sense=sense)
         if reader.is_age or (analyte is None and self._reads_as_age(bound, units)):
             ages = times.ages_of(bound)
             return replace(first, tag=Tag.AGES, ages=ages) if ages else None

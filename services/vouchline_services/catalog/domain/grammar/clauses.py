@@ -36,6 +36,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 )
 
 _BEFORE_A_NEGATION = {*EMPTY, Tag.MUST, Tag.WITH, Tag.CURRENT, Tag.HISTORY, Tag.COMMA}
+_TREATED = ("treated with", "on", "taking", "receiving", "using", "under treatment with")
 _VERBS = (Tag.HAVE, Tag.MUST, Tag.WHO, Tag.WITH)
 
 
@@ -183,14 +184,19 @@ def _predicate(tokens: Tokens, parse: Parse, elaboration: Elaboration | None) ->
 
 
 def _with_or_without(tokens: Tokens, parse: Parse, is_negated: bool) -> Syntax:
+    tokens = _with_treatment_linked(tokens)
     at = position_of(tokens, Tag.WITH, Tag.WITHOUT)
     if at is None or at == len(tokens) - 1:
         return parse_list(tokens, parse, is_negated)
     left, right = tokens[:at], tokens[at + 1 :]
     if left and left[-1].tag is Tag.COMMA:
         left = left[:-1]
+    if (last_or := _binding_or(left)) and not has(right, Tag.COMMA):
+        earlier = parse_list(tokens[:last_or], parse, is_negated)
+        return Join("any", [earlier, _with_or_without(tokens[last_or + 1 :], parse, is_negated)])
     unknown_scope = (Tag.VISIT, Tag.OPINION, Tag.IF, Tag.DOUBT, Tag.PREPOSITION)
-    if not left or has(left, Tag.COMMA, *unknown_scope) or left[-1].tag in JOINERS:
+    has_commas = any(token.tag is Tag.COMMA or token.sense == "after comma" for token in left)
+    if not left or has_commas or has(left, *unknown_scope) or left[-1].tag in JOINERS:
         return parse_list(tokens, parse, is_negated)
     if all(token.tag in _BEFORE_A_NEGATION for token in left) and tokens[at].tag is Tag.WITH:
         return Framed(frame_in(left), _with_or_without(right, parse, is_negated))
@@ -205,3 +211,25 @@ def _with_or_without(tokens: Tokens, parse: Parse, is_negated: bool) -> Syntax:
         # "Problems with insulin" says nothing certain of insulin.
         return Opaque(tokens, first.needs_visit or has(right, Tag.OPINION))
     return Join("all", [first, second])
+
+
+def _binding_or(left: Tokens) -> int | None:
+    """In "BMI > 30 or BMI > 27 with diabetes", "with" belongs to the last value alone."""
+    for at in range(len(left) - 1, 0, -1):
+        if left[at].tag is Tag.OR and has(left[:at], Tag.BOUND) and has(left[at:], Tag.BOUND):
+            return at if any(token.is_analyte for token in left[at:]) else None
+    return None
+
+
+def _with_treatment_linked(tokens: Tokens) -> Tokens:
+    """Reads "diabetes treated with insulin" as "diabetes with use of insulin"."""
+    for at in range(1, len(tokens) - 1):
+        before, verb, after = tokens[at - 1 : at + 2]
+        if (
+            verb.word in _TREATED
+            and before.concept
+            and after.concept
+            and before.concept.domain == "condition"
+        ):
+            return [*tokens[:at], replace(verb, tag=Tag.WITH), *tokens[at:]]
+    return tokens

@@ -11,7 +11,6 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     Join,
     Measure,
     Opaque,
-    Remarked,
     Syntax,
     atoms,
     opaque,
@@ -131,13 +130,18 @@ def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) ->
     if isinstance(named, Opaque) and named.needs_visit:
         return Join("all", [named, Opaque(tokens, needs_visit=True)])
     if any(isinstance(atom, Opaque) for atom in atoms(named)):
-        either = Join("any", [body, opaque(said)])
-        return Remarked(either, opaque(said), "narrows")
-    judgements = [token for token in said if token.tag not in (Tag.CONCEPT, Tag.GROUP)]
+        if all(token.tag in (Tag.WORD, Tag.KIND, Tag.GROUP) for token in said):
+            return Join("any", [named, body])
+        return Join("all", [opaque(said), opaque(tokens)])
+    judgements = [
+        token
+        for token in said
+        if token.tag not in (Tag.CONCEPT, Tag.GROUP, Tag.KIND) or token.word in ("acute", "chronic")
+    ]
     is_dated = has(tokens, Tag.WINDOW, Tag.BOUND)
     if not is_dated or has(judgements, Tag.WORD, Tag.OPINION):
         body = remarked(body, judgements, "narrows")
-    if is_dated or has(tokens, Tag.QUALIFIER, Tag.DOUBT):
+    if is_dated or has(tokens, Tag.QUALIFIER, Tag.DOUBT, Tag.WHO, Tag.OPINION):
         # "Heart disease, such as an infarction within 6 months" doesn't mean any heart disease.
         named = remarked(named, tokens, "narrows")
     return Join("any", [named, body])

@@ -139,6 +139,8 @@ def _merged(first: Token, joiner: Token, second: Token) -> Token | None:
         return replace(first, sense="past")
     if first.tag in (Tag.FILLER, *_TIMINGS) and second.word in ("suspected", "suspicion"):
         return replace(first, tag=Tag.DOUBT, sense="or known")
+    if first.word == "suspected" and second.tag in (Tag.FILLER, *_TIMINGS):
+        return replace(first, sense="or known")
     if tags == {Tag.KIND} and joiner.tag in (Tag.OR, Tag.SLASH):
         return replace(first, sense=f"{first.sense or first.word}|{second.word}")
     if tags <= {*_NARROWING, *_TIMINGS} and first.tag is not Tag.HISTORY:

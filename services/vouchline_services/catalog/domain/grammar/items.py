@@ -76,20 +76,13 @@ def _named(phrase: Phrase, words: Opaque) -> list[Syntax]:
     if not phrase.analyte:
         return parts
     value = phrase.bound or phrase.result
-    if phrase.name and not (value and _can_describe(phrase.analyte, phrase.name)):
+    if phrase.name and not value:
         return [remarked(parts[0], [phrase.analyte], "narrows")]
     if value is None or (phrase.frame.role == "use" and not phrase.name):
         # Testosterone and potassium are drugs as well.
         finding = Finding(phrase.analyte, phrase.frame, kinds, words)
         return [remarked(finding, words.tokens if value else (), "narrows")]
     return [*parts, Measure(phrase.analyte, value, phrase.frame, words)]
-
-
-def _can_describe(analyte: Token, name: Token) -> bool:
-    """Kidneys and pressure ulcers have stages too, but the record's stage is a cancer's."""
-    if analyte.concept is None or name.concept is None or analyte.concept.id != "cancer_stage":
-        return True
-    return any(sign in name.concept.name.lower() for sign in ("cancer", "oma", "tumor", "neoplas"))
 
 
 def _people(phrase: Phrase) -> list[Syntax]:

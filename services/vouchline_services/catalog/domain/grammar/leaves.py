@@ -1,5 +1,7 @@
 """Builds the test for one name, value, age or sex."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
@@ -46,6 +48,9 @@ _LASTING = word_set(
     device replacement resection amputation sterilization ligation circumcision
     """
 )
+_MARKED_DISEASE = re.compile(
+    r"(?P<marker>.+?)[- ](?P<result>positive|negative) (?P<disease>.+)", re.IGNORECASE
+)
 _ROUTES = ("oral", "topical", "inhaled", "intravenous")
 # "Normal bilirubin" is meant to keep out a high one.
 _HARMLESS_WHEN_LOW = word_set(
@@ -55,7 +60,14 @@ _MOST_MENTIONS = 6
 
 
 def unknown_leaf(words: Opaque) -> Unknown:
-    concepts = dict.fromkeys(token.concept for token in flat(words.tokens) if token.concept)
+    tokens = list(flat(words.tokens))
+    # An unknown word before a name makes it something else: a flu shot is no "mRNA-1273 vaccine".
+    concepts = dict.fromkeys(
+        token.concept
+        for before, token in zip([None, *tokens], tokens, strict=False)
+        if token.concept
+        and not (before and before.tag in (Tag.WORD, Tag.NUMBER, Tag.BOUND, Tag.NON))
+    )
     return Unknown(
         text=written(words.tokens),
         reason="needs_visit" if words.needs_visit else "not_understood",
@@ -98,7 +110,7 @@ def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
     if concept is None:
         return unknown_leaf(finding.words)
     if concept.domain == "condition":
-        return _condition(finding, concept, frame)
+        return any_of([_condition(finding, concept, frame), *_by_marker(finding, frame, terms)])
     if frame.role == "family":
         return unknown_leaf(finding.words)
     if frame.role == "allergy":
@@ -130,6 +142,18 @@ def _condition(finding: Finding, concept: Concept, frame: Frame) -> Rule:
     return all_of([rule, unknown_leaf(finding.words)]) if is_treated else rule
 
 
+def _by_marker(finding: Finding, frame: Frame, terms: Terms) -> Iterator[Rule]:
+    """A record may hold HER2-positive breast cancer as a diagnosis and a separate result."""
+    named = _MARKED_DISEASE.fullmatch(written([finding.name]))
+    marker = named and terms.named(named["marker"], "measurement")
+    disease = named and terms.named(named["disease"], "condition")
+    analyte = terms.analyte(marker.id) if marker else None
+    if named and analyte and disease and frame.role is None:
+        result = _value_test(analyte, named["result"].lower(), Frame())
+        if result:
+            yield all_of([_condition(finding, disease, frame), result])
+
+
 def _treatment(finding: Finding, concept: Concept, frame: Frame) -> Rule:
     is_drug = concept.domain == "medication"
     leaves_a_mark = any(sign in concept.name for sign in _LASTING) and not frame.lasting
@@ -153,6 +177,9 @@ def measure_rule(measure: Measure, frame: Frame, terms: Terms) -> Rule:
     analyte = terms.analyte(measure.name.concept.id) if measure.name.concept else None
     if analyte is None or frame.role not in (None, "use"):
         return doubt
+    # Kidneys and pressure ulcers have stages too, but the record's stage is a cancer's.
+    if analyte.id == "cancer_stage" and not _names_a_cancer(measure.name.source, terms):
+        return doubt
     test = _value_test(analyte, measure.value, frame)
     if test is None:
         return doubt
@@ -161,6 +188,13 @@ def measure_rule(measure: Measure, frame: Frame, terms: Terms) -> Rule:
     # The latest value can show that it was ever so, but not that it never was.
     is_of_the_past = frame.timing == "ever" and not frame.window and analyte.kind == "quantity"
     return any_of([test, doubt]) if is_of_the_past else test
+
+
+def _names_a_cancer(text: str, terms: Terms) -> bool:
+    cancer = terms.named("cancer", "condition")
+    return cancer is not None and any(
+        terms.is_a(mention.concept.id, cancer.id) for mention in terms.mentions(text)
+    )
 
 
 def _value_test(analyte: Analyte, value: Bound | str, frame: Frame) -> Rule | None:

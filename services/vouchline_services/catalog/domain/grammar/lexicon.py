@@ -20,10 +20,11 @@ PHRASES: dict[tuple[Tag, str], str] = {
         experienced, experiencing, episode(|s), event(|s), underlying, coexisting, co existing,
         comorbid, (pre existing|preexisting), existing, case(|s) of, eligible patients, obtained,
         performed, for study, (known|diagnosed) case of, reported, suffering, report(|s),
-        in the medical record, of any nature, (by|per) self report, self report, in the period of,
-        in place, (at|of) any (level|time point), any stage, (temporary|transient) or permanent,
-        in addition, newly or previously diagnosed, infected (with|by),
-        (regardless|irrespective) of (race|ethnicity),
+        in the medical record, of any nature, (by|per) self report,
+        (based on|per|according to|in) (|the )medical (record|records|history), clear, si units,
+        self report, in the period of, in place, (at|of) any (level|time point), any stage,
+        (temporary|transient) or permanent, in addition, newly or previously diagnosed,
+        infected (with|by), (regardless|irrespective) of (race|ethnicity),
         (any|all) (race|races|ethnicity|ethnicities), (in|for|from|into) (this|the) (study|trial),
         to participate, from participation, ®, ™, ", ', *
     """,
@@ -252,7 +253,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         ≥, >=, =>, > =, > / =, >/=, > or =, = or >, > or equal (|to), at least,
         (greater|more|higher) (|than )or equal (|to|than),
         equal (|to )or (greater|more|higher) (than|to), (equal|equal to|at) or (above|over),
-        (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below
+        (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below,
+        (must|should|may|can) not be (below|under), (must|should|may|can) not be (less|lower) than
     """,
     (Tag.COMPARATOR, "<"): "<, (less|lower|fewer|shorter|smaller) than, below, under",
     (Tag.COMPARATOR, "<="): """
@@ -260,7 +262,9 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (less|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to), not above,
         (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
         (no|not) (more|greater|higher|longer) than,
-        (|does |must |should )not (exceed|exceeding|to exceed)
+        (|does |must |should )not (exceed|exceeding|to exceed),
+        (must|should|may|can) not be (above|over),
+        (must|should|may|can) not be (greater|more|higher) than
     """,
     (Tag.COMPARATOR, "age >"): "older than",
     (Tag.COMPARATOR, "age >="): """

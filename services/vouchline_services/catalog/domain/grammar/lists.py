@@ -124,6 +124,8 @@ def _parts_items(item: Tokens, joiner: Token, rest: Tokens) -> bool:
     end = next((at for at, token in enumerate(rest) if token.tag in JOINERS), len(rest))
     if _only_modifies(item) or item[-1].tag is Tag.WHO or not rest:
         return False
+    if has(item, Tag.OPINION) and not has(rest[:end], Tag.CONCEPT, Tag.AGES):
+        return False
     if joiner.tag is Tag.COMMA and rest[0].word != "to":
         is_participle = rest[0].tag in (Tag.WORD, Tag.DOUBT) and rest[0].word.endswith("ing")
         if rest[0].tag in _CARRY_ON or (is_participle and end > 1):

@@ -20,6 +20,7 @@ from vouchline_services.catalog.domain.word_sets import word_set
 
 _ROLES: dict[Tag, Role] = {Tag.USE: "use", Tag.ALLERGY: "allergy", Tag.FAMILY: "family"}
 _FRAMING = {*_ROLES, Tag.HISTORY, Tag.CURRENT, Tag.WINDOW, Tag.LASTING}
+_END_A_NAME = (Tag.CONCEPT, Tag.USE, Tag.NOISE)
 _IGNORED = {*EMPTY, *JOINERS, Tag.NOISE, Tag.COLON, Tag.PRESSURE, Tag.FOLLOWING, Tag.MUST}
 _GENERIC_NOUNS = word_set(
     "disease diseases disorder disorders condition conditions syndrome illness virus"
@@ -28,6 +29,7 @@ _GENERIC_NOUNS = word_set(
 _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic trough")
 _OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
 _REPRODUCTIVE = ("pregnan", "breastfeed", "lactat")
+_OPEN_A_TAIL = ("requir", "need", "after", "since", "before", "prior to", "post", "resistant")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
 
 
@@ -38,6 +40,8 @@ class Phrase:
     analyte: Token | None = None
     bound: Bound | None = None
     result: str | None = None
+    # A result that stands before the name, and so reaches on along the list: "negative for".
+    leading_result: str | None = None
     people: list[Token] = field(default_factory=list)
     frame: Frame = Frame()
     # The part of the frame that stands after the name, and so may reach back along the list.
@@ -68,7 +72,7 @@ class Phrase:
         for token in self.tokens:
             if token.tag in (Tag.HISTORY, Tag.CURRENT, Tag.HAVE, Tag.PERSON, *_ROLES):
                 return True
-            if token.word in ("known", "any", "presence", "evidence", "diagnosis"):
+            if token.word in ("known", "presence", "evidence", "diagnosis"):
                 return True
             if token.tag not in EMPTY:
                 return False
@@ -127,14 +131,15 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
             phrase.bound = NORMAL
         case Tag.RESULT if phrase.result is None:
             phrase.result = token.sense
+            phrase.leading_result = None if phrase.has_head else token.sense
         case Tag.SEX | Tag.AGES | Tag.LIFE_STAGE:
             phrase.is_opaque |= token.tag is Tag.AGES and bool(phrase.adjectives) and not is_after
             phrase.people.append(token)
         case Tag.GROUP:
             phrase.brackets.append(token)
-        case Tag.KIND if not is_after or following is None:
+        case Tag.KIND if not phrase.name or following is None:
             phrase.kinds.append(token)
-        case Tag.QUALIFIER if not is_after:
+        case Tag.QUALIFIER if not phrase.name:
             phrase.qualifiers.append(token)
         case Tag.NON if following and following.concept and " " not in following.word:
             phrase.is_negated = True
@@ -145,6 +150,12 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
             pass
         case Tag.WORD if is_after and token.word in _GENERIC_NOUNS:
             pass
+        case Tag.MUST if token.sense == "not":
+            phrase.is_opaque = True
+        case Tag.DOUBT if token.word == "naive" and phrase.name and not phrase.is_negated:
+            phrase.is_negated, phrase.frame = True, replace(phrase.frame, timing="ever")
+        case Tag.WORD if token.word == "outside" and phrase.analyte and not phrase.bound:
+            phrase.is_negated = True
         case _:
             return token.tag in _IGNORED
     return True
@@ -211,7 +222,9 @@ def _take_tail(phrase: Phrase, tokens: Tokens, at: int) -> None:
     is_participle = first.word.endswith(("ing", "ed", "ly", "able")) or first.word in _ADVERBS
     is_attached = before.end == first.start - 1 and first.source[before.end] == "-"
     is_noun = first.tag in (Tag.WORD, Tag.CONCEPT) and (is_attached or not is_participle)
-    if is_noun and phrase.name and before.tag in (Tag.CONCEPT, Tag.USE, Tag.NOISE):
+    # "Stroke risk" and "surgery planned" aren't the thing itself either.
+    is_noun |= first.tag is Tag.DOUBT and not first.word.startswith(_OPEN_A_TAIL)
+    if is_noun and (before.tag is Tag.SEX or (phrase.name and before.tag in _END_A_NAME)):
         phrase.is_opaque = phrase.is_compound = True
     if first.tag in (Tag.WORD, Tag.SLASH) and before.bound and _lacks_a_unit(before.bound):
         phrase.is_opaque |= not is_participle and first.word not in _GENERIC_NOUNS

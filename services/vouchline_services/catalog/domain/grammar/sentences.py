@@ -47,6 +47,7 @@ _OPEN_A_SENTENCE = (
     Tag.WASHOUT,
     Tag.ALLOWED,
 )
+_SET_A_SCENE = ("for", "in", "according to", "per", "based on", "at")
 _STANCES = (Tag.FORBIDDEN, Tag.ALLOWED, Tag.ELIGIBLE)
 _LIFT = (Tag.CAVEAT, Tag.IF, Tag.EXCEPT, Tag.UNLESS, Tag.ALLOWED, Tag.ELIGIBLE)
 _REFER_BACK = ("this", "these", "such", "for", "in", "only", "defined as", "is defined as")
@@ -215,7 +216,7 @@ def _statement(tokens: Tokens, more: Elaboration | None) -> Syntax:
         return _with_exception(tokens, exception, stance, more)
     if stance is not None:
         return _with_stance(tokens, stance, more)
-    if tokens and (tokens[0].tag is Tag.IF or tokens[0].word in ("for", "in")):
+    if tokens and (tokens[0].tag is Tag.IF or tokens[0].word in _SET_A_SCENE):
         return _with_condition(tokens, more)
     link = position_of(tokens, Tag.EXAMPLES, Tag.DEFINED)
     if link is not None and _gives_a_value(tokens, link):

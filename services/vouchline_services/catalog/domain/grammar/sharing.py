@@ -6,10 +6,17 @@ from dataclasses import replace
 from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
 from vouchline_services.catalog.domain.grammar.syntax import Frame
 from vouchline_services.catalog.domain.grammar.tokens import Tag, Token, Tokens, flat, has
+from vouchline_services.catalog.domain.word_sets import word_set
 
 # After one of these, a list may be the object of the words before it: "risk of A or B".
 _OPEN_A_SCOPE = (Tag.PREPOSITION, Tag.OF, Tag.DOUBT, Tag.VISIT, Tag.OPINION, Tag.WHO, Tag.IF)
 _OPEN_A_CLAUSE = (Tag.WHO, Tag.OPINION, Tag.VISIT, Tag.IF, Tag.WITHOUT, Tag.NOT, Tag.REGARDLESS)
+_NEED_A_SITE = word_set(
+    """
+    trauma injury injuries infection infections tumor tumors tumour tumours surgery surgeries
+    radiation radiotherapy irradiation fracture fractures inflammation wound wounds bleeding pain
+    """
+)
 _CANCERS = ("cancer", "malignan", "tumo", "neoplas", "carcinoma")
 _CAUSES = ("due to", "caused by", "secondary to", "from", "related to", "associated with", "for")
 
@@ -31,8 +38,13 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     if phrase.bound and not (phrase.analyte or phrase.name):
         phrase.analyte = previous.analyte
         phrase.is_opaque |= previous.is_opaque
-    if phrase.analyte and not (phrase.bound or phrase.result) and _leads_with_result(previous):
-        phrase.result = previous.result
+    if (
+        previous.leading_result
+        and not has(phrase.tokens, Tag.RESULT, Tag.BOUND)
+        and not phrase.has_own_lead
+    ):
+        _give_result(phrase, previous.leading_result)
+        phrase.leading_result = previous.leading_result
     if phrase.has_own_lead and not _adds_only_a_role(phrase):
         return
     leading = Frame(
@@ -46,16 +58,18 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     if not phrase.name:
         return
     phrase.widened_by = phrase.widened_by or previous.widened_by
-    if _leads_with_result(previous) and previous.is_negated:
-        phrase.is_negated = True
     if previous.name and joiner.tag is not Tag.SLASH and _is_other_than_the_listed(phrase):
         phrase.qualifiers = []
+    if phrase.tokens[0].tag is Tag.ARTICLE:
+        return
     phrase.qualifiers = phrase.qualifiers or previous.qualifiers
+    is_general = phrase.name.word in _NEED_A_SITE
     is_close = joiner.tag is not Tag.COMMA and not joiner.sense
-    if is_close and previous.name and not (phrase.adjectives or phrase.kinds):
+    if (is_close or is_general) and not (phrase.adjectives or phrase.kinds):
         phrase.adjectives = [*previous.adjectives, *previous.kinds]
-        if _may_share_a_site(previous.name, phrase.name):
-            phrase.borrowed.append([previous.name])
+        # In "pelvic surgery or radiation", the radiation is pelvic too.
+        if is_general and previous.name and " " in previous.name.word:
+            phrase.adjectives.append(previous.name)
 
 
 def _is_other_than_the_listed(phrase: Phrase) -> bool:
@@ -69,16 +83,12 @@ def _adds_only_a_role(phrase: Phrase) -> bool:
     return phrase.tokens[0].tag is Tag.USE and phrase.tokens[0].word.startswith(("treat", "use"))
 
 
-def _leads_with_result(phrase: Phrase) -> bool:
-    first = next((t for t in phrase.tokens if t.tag in (Tag.RESULT, Tag.CONCEPT)), None)
-    return first is not None and first.tag is Tag.RESULT
-
-
-def _may_share_a_site(first: Token, second: Token) -> bool:
-    """In "pelvic surgery or radiation", the radiation is pelvic too."""
-    is_treatment = second.concept is not None and second.concept.domain == "procedure"
-    is_general = second.word in ("trauma", "injury", "infection", "tumor", "tumors", "cancer")
-    return " " in first.word and " " not in second.word and (is_treatment or is_general)
+def _give_result(phrase: Phrase, result: str) -> None:
+    if phrase.analyte:
+        phrase.result = result
+    else:
+        phrase.is_negated = result == "negative"
+        phrase.adjectives = [token for token in phrase.adjectives if token.tag is not Tag.NOISE]
 
 
 def _governs(previous: Phrase, joiner: Token, phrase: Phrase) -> bool:
@@ -123,6 +133,13 @@ def _lend_back(last: Phrase, earlier: Sequence[Phrase], is_mid_list: bool) -> No
             phrase.frame = replace(phrase.frame, role="allergy")
         if tail and (phrase.name or (last.analyte and phrase.analyte)):
             phrase.borrowed.append(tail)
+        elif (
+            last.is_opaque
+            and has(last.tokens, Tag.OF)
+            and phrase.name
+            and phrase.name.word in _NEED_A_SITE
+        ):
+            phrase.borrowed.append(last.tokens)
         elif window and _shares_a_window(last, phrase):
             if is_mid_list or last.is_opaque:
                 phrase.borrowed.append(window)
@@ -137,20 +154,17 @@ def _lend_back(last: Phrase, earlier: Sequence[Phrase], is_mid_list: bool) -> No
 def _lend_value_back(last: Phrase, phrase: Phrase) -> None:
     """Reads "ALT or AST > 3 x ULN" and "HIV or hepatitis B negative"."""
     if phrase.analyte and not (phrase.bound or phrase.result) and last.analyte:
-        phrase.bound, phrase.result = last.bound, last.result
+        phrase.bound, phrase.result, phrase.is_negated = last.bound, last.result, last.is_negated
         phrase.is_opaque |= last.is_opaque and last.analyte is not phrase.analyte
     ends_in_result = last.tokens[-1].tag is Tag.RESULT
-    if ends_in_result and not has(phrase.tokens, Tag.RESULT):
-        if phrase.name and not phrase.analyte:
-            phrase.is_negated = last.tokens[-1].sense == "negative"
-        elif not phrase.bound:
-            phrase.result = last.tokens[-1].sense
+    if ends_in_result and not has(phrase.tokens, Tag.RESULT, Tag.BOUND) and not phrase.has_own_lead:
+        _give_result(phrase, last.tokens[-1].sense)
         phrase.tokens = [*phrase.tokens, last.tokens[-1]]
 
 
 def _shared_tail(last: Phrase) -> Tokens:
     """Unknown words at a list's end that may apply to all of it: "A or B requiring treatment"."""
-    if last.has_own_lead or last.tokens[0].tag is Tag.ARTICLE:
+    if last.has_own_lead or (last.is_opaque and last.tokens[0].tag is Tag.ARTICLE):
         return ()
     if last.is_compound:
         return last.tail
@@ -164,7 +178,7 @@ def _shared_tail(last: Phrase) -> Tokens:
 def _shares_a_window(last: Phrase, phrase: Phrase) -> bool:
     if phrase.frame.timing == "active" or phrase.frame.role == "allergy":
         return False
-    if bool(last.analyte) != bool(phrase.analyte) or has(last.tokens, Tag.VISIT):
+    if bool(last.analyte) != bool(phrase.analyte):
         return False
     if phrase.name and is_reproductive(phrase.name):
         return False

@@ -113,7 +113,8 @@ def is_boilerplate(text: str) -> bool:
 
 def is_bare_title(text: str) -> bool:
     """Whether a criterion's kind says all that this heading does: "Key exclusion criteria"."""
-    return len(_words(text)) <= 3 and is_boilerplate(text) and bool(_NAMES_A_SECTION.search(text))
+    is_short = len(_words(text)) <= 3 and bool(_NAMES_A_SECTION.search(text))
+    return is_short and is_boilerplate(text) and cohort_named(text) is None
 
 
 def is_topic(text: str) -> bool:
@@ -123,7 +124,8 @@ def is_topic(text: str) -> bool:
 
 
 def is_about_everyone(heading: str) -> bool:
-    return all(word in _BOILERPLATE or word in _TOPICS for word in _words(heading))
+    is_plain = all(word in _BOILERPLATE or word in _TOPICS for word in _words(heading))
+    return is_plain and cohort_named(heading) is None
 
 
 def is_for_a_group(section_heading: str) -> bool:

@@ -1,0 +1,91 @@
+"""A rule as plain mappings and lists, in the words that `reading` takes."""
+
+from typing import assert_never
+
+from vouchline_contracts.facts import Interval
+from vouchline_contracts.rules import (
+    AgeTest,
+    AliveTest,
+    AllergyTest,
+    AllOf,
+    Allowed,
+    AnyOf,
+    ConditionTest,
+    MeasurementTest,
+    MedicationTest,
+    Not,
+    ProcedureTest,
+    ResultTest,
+    Rule,
+    SexTest,
+    Unknown,
+)
+from vouchline_contracts.trials import Duration
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+Plain = dict[str, object]
+
+
+def plain(rule: Rule, terms: Terms) -> Plain:
+    return {key: value for key, value in _fields(rule, terms).items() if value not in (None, [])}
+
+
+def _fields(rule: Rule, terms: Terms) -> Plain:
+    match rule:
+        case AllOf() | AnyOf():
+            return {rule.test: [plain(part, terms) for part in rule.rules]}
+        case Not():
+            return {"not": plain(rule.rule, terms)}
+        case AgeTest():
+            return {"age": rule.unit, **_bounds(rule.range)}
+        case SexTest():
+            return {"sex": rule.sex}
+        case AliveTest():
+            return {"alive": True}
+        case ConditionTest() | MedicationTest() | ProcedureTest() | AllergyTest():
+            is_family = isinstance(rule, ConditionTest) and rule.subject == "relative"
+            return {
+                "family_history" if is_family else rule.test: _name(rule.concept, terms),
+                "timing": None if rule.within and rule.timing == "ever" else rule.timing,
+                "within": _span(rule.within),
+                "for_at_least": _span(rule.for_at_least),
+                "qualifiers": list(rule.qualifiers),
+                "except": [_name(term.concept, terms) for term in rule.excepting],
+            }
+        case MeasurementTest():
+            named = {"measurement": _name(rule.analyte, terms), **_bounds(rule.range)}
+            return named | {"unit": rule.unit or None, "within": _span(rule.within)}
+        case ResultTest():
+            name = _name(rule.analyte, terms)
+            return {"result": name, "is": rule.result, "within": _span(rule.within)}
+        case Allowed():
+            return {"allowed": rule.text}
+        case Unknown():
+            return {
+                "visit" if rule.reason == "needs_visit" else "unknown": rule.text,
+                "mentions": [_name(term.concept, terms, any_domain=True) for term in rule.mentions],
+            }
+        case _:
+            assert_never(rule)
+
+
+def _name(concept_id: str, terms: Terms, any_domain: bool = False) -> str:
+    """The concept's name if that leads back to it, and otherwise its id."""
+    concept = terms.concept(concept_id)
+    found = concept and terms.named(concept.name, None if any_domain else concept.domain)
+    return concept.name if concept and found == concept else concept_id
+
+
+def _bounds(interval: Interval) -> Plain:
+    return {
+        "over" if interval.low_open else "at_least": _tidy(interval.low),
+        "under" if interval.high_open else "at_most": _tidy(interval.high),
+    }
+
+
+def _span(duration: Duration | None) -> str | None:
+    return f"{_tidy(duration.amount)} {duration.unit}" if duration else None
+
+
+def _tidy(number: float | None) -> float | None:
+    return int(number) if number is not None and float(number).is_integer() else number
