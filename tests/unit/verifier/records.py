@@ -41,7 +41,7 @@ def status(code):
 
 
 def citing(record, what):
-    """A true citation: of a phrase of the note, a Patient's field, or a resource's name or value."""
+    """A true citation: of a phrase of the note, a Patient's field, or a resource's content."""
     if record.note:
         start = record.note.index(what)
         version = content_digest(record.note)[:16]

@@ -19,10 +19,13 @@ CONSENT = criterion(rules.Unknown(text="Consents", reason="needs_visit"))
 UNREAD = criterion(rules.Unknown(text="Suitable"))
 NOTE = """A 58-year-old woman with type 2 diabetes presents with chest pain for 2 days.
 She had a stroke 3 months ago and an appendectomy in 2001. Denies fever, cough or rash.
-She has never smoked. Her father has colon cancer. Her daughter has also noted edema.
+Her father has colon cancer. Her daughter has also noted edema.
 Medications: metformin 500 mg, lisinopril. She stopped warfarin. Penicillin allergy.
 BP 148/92, weight 80 kg, height 165 cm. Creatinine 1.4 mg/dL, ALT 90 U/L (normal 7-56).
-ECOG 1. Stage IIIA breast cancer, ER/PR positive, HER2-negative. Platelets 95,000/mm3."""
+ECOG 1. Stage IIIA breast cancer, ER/PR positive, HER2-negative. Platelets 95,000/mm3.
+KRAS mutation was not detected. Screening for HIV was positive. CT ruled out pneumonia. Gout: N.
+Hemoglobin 7.2 g/dL, improving to 9.5 g/dL.
+Her husband drives. She is a former smoker with a 30 pack-year history."""
 
 
 def checks(assessment, record, compiled, terms):
@@ -117,6 +120,7 @@ def passes_on_every_fact(record, as_of, terms):
     "record",
     [
         note(NOTE),
+        note("A 70M who has never smoked. The patient died. Gleason 3+4=7 prostate cancer. NKDA."),
         chart(
             condition("Asthma", onsetDateTime="2026-03"),
             order("Lisinopril 10 mg"),
@@ -125,7 +129,7 @@ def passes_on_every_fact(record, as_of, terms):
             lab("Body height", 1.7, "m", "h"),
         ),
     ],
-    ids=["note", "coded"],
+    ids=["note", "short note", "coded"],
 )
 def test_the_real_assessor_is_never_blocked(terms, record):
     assert passes_on_every_fact(record, NOW, terms) > 20

@@ -83,6 +83,7 @@ def test_the_hierarchy_runs_one_way(faults, finding):
         ("She has asthma.", "met", []),
         ("No fever, but she has asthma.", "met", []),
         ("No improvement in her asthma.", "met", []),
+        ("No longer has gout or asthma.", "met", []),
         ("Gout, no fever, asthma.", "met", []),
         ("Fever: no\nasthma since childhood", "met", []),
         ("A 30-year-old mother with asthma.", "met", []),
@@ -215,6 +216,15 @@ def test_a_result_in_words(faults):
     record = note("ER positive, HER2 negative.")
     assert faults(rule, "not_met", record, "HER2 negative") == []
     assert faults(rule, "met", record, "ER positive, HER2 negative") == ["value"]
+
+
+def test_a_stated_result_outranks_the_word_mutation(faults):
+    rule, quote = (
+        rules.ResultTest(analyte="kras", name="", result="positive"),
+        "KRAS mutation absent",
+    )
+    assert faults(rule, "not_met", note(quote), quote) == []
+    assert faults(rule, "met", note(quote), quote) == ["value"]
 
 
 def test_a_computed_value_is_computed_again(faults):

@@ -13,8 +13,13 @@ from vouchline_services.verifier.domain.ranges import Range
 from vouchline_services.verifier.domain.snapshot import Citation
 
 _AGE = re.compile(r"(?<![\d.])(\d{1,3})(?:\.\d+)?[- ]*(mo|m/o|[wdh](?=eek|k|ay|our|r))?")
-_AGE_WORDS = re.compile(r"\b(?:old|aged?|y\.?/?o|born|birth|dob|newborn|neonate|infant)\b")
-_BARE_AGE = re.compile(r"\d+[- ]*(?:y[a-z./]*|m/?o)?[ ,/]*(?:[a-z ]{0,6}[mf])?|.*\dy\.?/?o.*")
+_AGE_WORDS = re.compile(
+    r"\b(?:old|aged?|years?|yrs?|y\.?/?o|born|birth|dob|newborn|neonate|infant)\b"
+)
+_BARE_AGE = re.compile(
+    r"\W*(?:\w+ is )?(?:an? )?"
+    r"\d+[- ]*(?:y[a-z./]*|m/?o)?[ ,/]*(?:[a-z ]{0,6}[mf])?|.*\dy\.?/?o.*"
+)
 _UNITS: dict[str, TimeUnit] = {"m": "months", "w": "weeks", "d": "days", "h": "hours"}
 _SEX_WORDS = {
     "female": r"female|woman|lady|girl|\w*gravida|she|her|mrs|ms|(?<![a-z])(?:yo|aa|w)?f",

@@ -37,8 +37,7 @@ _FORMULAS: dict[str, tuple[Callable[..., float], tuple[str, ...]]] = {
     "creatinine_clearance": (_cockcroft_gault, ("creatinine", "age", "sex", "weight")),
     "bmi": (_body_mass_index, ("weight", "height")),
 }
-# A computed value is published to four decimals.
-_ROUNDING = 1e-4
+_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -127,9 +126,7 @@ class MeasurementCheck:
                 [x for each in cited for x in self._inputs(name, each, then)] for name in names[1:]
             ]
             rows = list(product([value.low for value in lead.values if value.low > 0], *others))
-            results = (
-                formula(*row) + nudge for row in rows for nudge in (0, _ROUNDING, -_ROUNDING)
-            )
+            results = (round(formula(*row), _DECIMALS) for row in rows)
             if not rows or any(
                 self._gives(holds, Range.exactly(result), Stated(())) for result in results
             ):

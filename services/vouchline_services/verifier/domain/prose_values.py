@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import islice
 
 from vouchline_services.verifier.domain.figures import Stated, figures, limits_in, results_in
 from vouchline_services.verifier.domain.passages import Passage
@@ -9,6 +10,7 @@ from vouchline_services.verifier.domain.ranges import Range
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention, Terms
 
 _PRESSURES = re.compile(r"(?P<systolic_bp>\d{2,3}) ?(?:/|over) ?(?P<diastolic_bp>\d{2,3})")
+_COUNT_BEFORE = re.compile(r"[<>]?[\d.]+[- ]$")
 _GIVES_A_RANGE = re.compile(r"(?i)[(\[]\s*(?:normal|ref|nl|uln|lln|[\d<>])")
 
 
@@ -21,7 +23,7 @@ def prose_values(
     others = [each for each in mentions if each.concept.id != analyte.id]
     # A quote may hold only the value, and follow straight on the name.
     own = list(filter(passage.quotes, named)) or [each for each in mentions[-1:] if each in named]
-    values = [value for each in own for value in _after(passage, each, others, analyte, in_words)]
+    values = [value for each in own for value in _beside(passage, each, others, analyte, in_words)]
     if analyte.id in _PRESSURES.groupindex:
         values += [
             Range.exactly(int(pair[analyte.id])) for pair in _PRESSURES.finditer(passage.quote)
@@ -39,19 +41,24 @@ def prose_values(
     )
 
 
-def _after(
+def _beside(
     passage: Passage, mention: Mention, others: list[Mention], analyte: Analyte, in_words: bool
 ) -> list[Range]:
     """What the quote states between this analyte's name and the next result of another."""
     text, start = passage.text, max(mention.end, passage.start)
-    ends = [each.start for each in others if start <= each.start]
-    for end in (*ends, passage.end):
+    in_words = in_words or analyte.kind == "qualitative"
+    for end in (*(each.start for each in others if start <= each.start), passage.end):
         ranks = (analyte.result_at(text, position) for position in range(start, end))
-        found = [Range.exactly(rank.value) for rank in list(filter(None, ranks))[:1]]
-        if in_words or analyte.kind == "qualitative":
-            found = found or results_in(text[start:end]) or results_in(text[passage.start : start])
-        else:
-            found += figures(text, start, end, analyte)
+        ranked = [Range.exactly(rank.value) for rank in islice(filter(None, ranks), 1)]
+        # A word for the result outranks the rest: "KRAS mutation not detected".
+        found = (
+            results_in(text[start:end]) or ranked
+            if in_words
+            else [*ranked, *figures(text, start, end, analyte)]
+        )
         if found:
             return found
-    return []
+    if in_words:
+        return results_in(text[passage.start : start])
+    count = _COUNT_BEFORE.search(text, passage.start, mention.start)
+    return list(figures(text, count.start(), count.end(), analyte)) if count else []

@@ -30,12 +30,12 @@ _TURN = re.compile(
 )
 
 _DENIAL = (
-    r"(?:no(?! longer)|without|den(?:y|ies|ied)|negative for|absence of|free of|never(?: had)?"
-    r"|(?:not|\w+n't)(?: (?:have|take|taking|use|drink|on))?)"
+    r"(?:no(?! longer)|(?<!/)(?<!with or )without|den(?:y|ies|ied)|negative for|absence of"
+    r"|free of|never(?: had)?|(?:not|\w+n't)(?: (?:have|take|taking|use|drink|on))?)"
 )
 _DENIED_BEFORE = re.compile(rf"\b{_DENIAL} {_FILLER}$")
 _DENIED_LIST = re.compile(
-    r"\b(?:(?P<sure>denie[sd]|negative for|absence of|no (?:history|evidence) of)|no) "
+    r"\b(?:(?P<sure>denie[sd]|negative for|absence of|no (?:history|evidence) of)|no(?! longer)) "
     r"(?P<items>(?:[\w'-]+(?: [\w'-]+){0,3}(?:,? or |, | ?/ ?)){1,12})$"
 )
 _LIST_GOES_ON = re.compile(r"(?:, [\w' -]{1,40}?){0,12},? or ")
@@ -48,7 +48,7 @@ _NOT_AN_ITEM = re.compile(r"\b(?:and|change|improvement|relief|response|history|
 _DENIED_AFTER = re.compile(rf"(?: (?:was|is|has been) ruled out|: (?:no|none|denies)){_ENDS}")
 _NEGATIVE = re.compile(
     r"\b(?:no|not|non\w*|never|neither|nor|nil|den(?:y|ies|ied|ying)|without|w/o|neg\w*|absen\w+"
-    r"|free|lack\w*|ruled out|excluded|cannot|naive|nk\w?a)\b|n't\b|\(-\)"
+    r"|free|lack\w*|rule[ds] out|exclude[ds]|cannot|naive|nk\w?a)\b|n't\b|\(-\)|[:-] *n$"
 )
 _NEGATIVE_AFTER = re.compile(
     r"[^,;]{0,30}\b(?:neg\w*|absent|ruled out|excluded|denied|naive|not \w+(?:ed|en|nt|nd))\b"
@@ -63,6 +63,7 @@ _UNSURE_BEFORE = re.compile(
     r"|screening for|scheduled for|(?:will|to) undergo"
     rf"|(?:may|might|could) (?:have had|have|be)) {_FILLER}$"
 )
+_CONFIRMED = re.compile(r"positive|confirm|proven")
 _RELATIVE_BEFORE = re.compile(
     rf"(?:\b{_FAMILY_HISTORY}|(?:^\W*|\b(?:his|her|their|patient's) )(?:\w+ernal )?{_KIN_HAS}"
     rf"|^\W*{_KIN}(?::| with)) (?P<gap>(?:[\w'-]+,? ){{0,3}})$"
@@ -121,7 +122,7 @@ class Wording:
         return any(map(_NEGATIVE.search, places)) or bool(_NEGATIVE_AFTER.match(self.after))
 
     def is_unsure(self) -> bool:
-        return bool(_UNSURE_BEFORE.search(self.before))
+        return bool(_UNSURE_BEFORE.search(self.before)) and not _CONFIRMED.search(self.after)
 
     def is_of_a_relative(self) -> bool:
         near, quoted = (
