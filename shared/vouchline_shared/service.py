@@ -14,6 +14,7 @@ from vouchline_contracts.topology import SERVICES
 from vouchline_shared import bus, database, telemetry
 from vouchline_shared.artifacts import Artifacts
 from vouchline_shared.database import Pool
+from vouchline_shared.errors import VouchlineError
 from vouchline_shared.keys import KeyRing
 from vouchline_shared.settings import Settings
 
@@ -118,6 +119,8 @@ class _NoExceptionText(logging.Formatter):
 def _describe(error: BaseException) -> str:
     if isinstance(error, BaseExceptionGroup):
         return "\n".join(_describe(inner) for inner in error.exceptions)
+    if isinstance(error, VouchlineError):
+        return str(error)  # Written for the user, and never quoting a record.
     detail = f": {error}" if isinstance(error, OSError) else ""
     return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + detail
 

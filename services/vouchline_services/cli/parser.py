@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +114,16 @@ def _offline(commands: _Commands) -> None:
     criteria = commands.group("criteria", "trials' criteria as rules; needs no stack")
     option = criteria.add("compile", "criteria:compile_trials", "show the rule for each criterion")
     option("path", metavar="PATH", type=Path)
+    option("--trial", metavar="ID", help="only this trial")
+    option("--yaml", action="store_true", help="in the form that a person can edit")
+    option = criteria.add("check", "criteria:check", "read edited rules back in plain English")
+    option("path", metavar="FILE.yaml", type=Path)
+    terms = commands.group("terms", "the terminology, and a site's additions; needs no stack")
+    option = terms.add("add", "terms:add", "add a CSV, SSSOM or FHIR ValueSet file")
+    option("path", metavar="FILE", type=Path)
+    terms.add("remove", "terms:remove", "take an added file out")("name", metavar="NAME")
+    terms.add("show", "terms:show", "print the version and the added files")
+    terms.add("find", "terms:find", "print the concepts in a text")("words", nargs="+")
     evaluate = commands.group("eval", "run the assessor or the ranking on files; needs no stack")
     option = evaluate.add("criteria", "evaluation:criteria", "assess criterion-patient pairs")
     option("cases", metavar="CASES.jsonl", type=Path)
@@ -147,15 +157,14 @@ def _port(text: str) -> int:
 def moment(text: str) -> datetime:
     """A bare date means the end of that day in UTC, so that the day's own results count."""
     try:
-        return datetime.combine(date.fromisoformat(text), time(23, 59, 59), UTC)
-    except ValueError:
-        pass
-    try:
-        parsed = datetime.fromisoformat(text.upper())
+        is_date = len(text) <= len("2021-04-01")
+        parsed = datetime.fromisoformat(f"{text}T23:59:59Z" if is_date else text.upper())
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text} is no time like 2021-04-01T08:00:00Z") from None
     if parsed.tzinfo is None:
         raise argparse.ArgumentTypeError(
             f"{text} has no time zone; add Z, or an offset like +02:00"
         )
+    if not 1900 <= parsed.year <= 2999:
+        raise argparse.ArgumentTypeError(f"{text} is not between the years 1900 and 2999")
     return parsed

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from tests.support.records import bundle, study
+from vouchline_services.cli import main
+
+CRITERIA = "Inclusion Criteria:\n* HbA1c 7-10%\n* Has zorbitis\nExclusion Criteria:\n* Asthma"
+
+
+@pytest.fixture
+def vouchline(capfd, tmp_path, monkeypatch):
+    monkeypatch.setenv("VOUCHLINE_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("VOUCHLINE_SITE_TERMS", raising=False)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "study.json").write_text(json.dumps(study("NCT1", "Gout", criteria=CRITERIA)))
+
+    def run(*arguments, status=0):
+        assert main(arguments) == status
+        return capfd.readouterr()
+
+    return run
+
+
+def understood(vouchline):
+    line = json.loads(vouchline("criteria", "compile", "study.json", "--json").out)
+    assert all({"kind", "text", "understood", "rule"} <= each.keys() for each in line["criteria"])
+    return [each["understood"] for each in line["criteria"]]
+
+
+def test_every_criterion_is_listed_understood_or_not(vouchline):
+    assert understood(vouchline) == ["whole", "none", "whole"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_edited_rule_reads_back_in_english(vouchline, tmp_path, encoding):
+    written = vouchline("criteria", "compile", "study.json", "--yaml").out
+    (tmp_path / "rules.yaml").write_text(written.replace(": 10", ": 11"), encoding)
+    assert "7 to 11 %" in vouchline("criteria", "check", "rules.yaml").out
+
+
+def test_a_sites_synonym_is_used_and_changes_the_version(vouchline, tmp_path):
+    before = vouchline("terms", "show").out
+    (gout,) = json.loads(vouchline("terms", "find", "gout", "--json").out)["concepts"]
+    (tmp_path / "site.csv").write_text(f"concept,synonym\n{gout['id']},zorbitis\n")
+
+    assert vouchline("terms", "add", "site.csv").out != before
+    assert understood(vouchline) == ["whole", "whole", "whole"]
+    assert vouchline("terms", "remove", "site.csv").out == before
+
+
+def test_a_bad_terms_file_is_not_added(vouchline, tmp_path):
+    (tmp_path / "site.csv").write_text("concept,synonym\nno such concept,zorbitis\n")
+    assert "site.csv" in vouchline("terms", "add", "site.csv", status=2).err
+    assert json.loads(vouchline("terms", "show", "--json").out)["files"] == []
+
+
+def test_a_bad_case_is_named_and_the_others_are_assessed(vouchline, tmp_path):
+    good = {"id": 1, "kind": "inclusion", "criterion": "HbA1c 7-10%", "bundle": bundle()}
+    good |= {"as_of": "2024-03-01T00:00:00Z", "expected": ["not_met"]}
+    cases = [good | {"kind": "maybe"}, good, good | {"as_of": "yesterday"}]
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
+
+    out, err = vouchline("eval", "criteria", "cases.jsonl", "--json", status=2)
+
+    answer = json.loads(out)
+    assert (answer["id"], answer["status"], answer["evidence"][0]["quote"]) == (1, "met", "8.0 %")
+    assert "line 1" in err and "line 3" in err
+
+
+@pytest.mark.parametrize("time", ["2021-04-01T08:00", "soon", "0001-01-01T00:00:00Z"])
+def test_a_time_that_is_not_one_moment_is_bad_input(time):
+    with pytest.raises(SystemExit) as raised:
+        main(["screen", "p", "--as-of", time])
+    assert raised.value.code == 2

@@ -1,0 +1,60 @@
+"""Fetching the servers, with a stand-in for the package manager."""
+
+import os
+
+import pytest
+
+from vouchline_deploy.local import servers
+from vouchline_shared.errors import VouchlineError
+
+MICROMAMBA = """#!/bin/sh
+while [ "$1" != --prefix ]; do shift; done
+/bin/mkdir -p "$2/bin"
+printf '#!/bin/sh\\necho nats-server: v2.11.4\\n' > "$2/bin/nats-server"
+/bin/chmod +x "$2/bin/nats-server"
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("VOUCHLINE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("VOUCHLINE_NATS_SERVER", raising=False)
+    monkeypatch.setattr(servers, "SYSTEM_NATS", ())
+
+    def install_program(name, script):
+        (tmp_path / "bin" / name).write_text(script)
+        os.chmod(tmp_path / "bin" / name, 0o755)
+
+    return install_program
+
+
+def test_the_next_package_manager_is_tried_and_the_server_is_fetched_once(
+    install, capsys, tmp_path
+):
+    install("apt-get", "#!/bin/sh\nexit 100")
+    install("apt-cache", "#!/bin/sh\nexit 100")
+    install("micromamba", MICROMAMBA)
+    install("nats-server", "#!/bin/sh\necho nats-server: v2.1.0")
+
+    program = servers.nats_server()
+
+    assert (program.version, program.path.is_relative_to(tmp_path / "cache")) == ((2, 11, 4), True)
+    assert "conda-forge" in capsys.readouterr().err
+    assert servers.nats_server() == program
+    assert capsys.readouterr().err == ""
+
+
+def test_with_no_package_manager_the_message_says_what_to_do(install):
+    with pytest.raises(VouchlineError, match="put it on the PATH"):
+        servers.nats_server()
+
+
+def test_a_named_server_is_used_or_refused_never_replaced(install, monkeypatch):
+    install("mine", "#!/bin/sh\necho nats-server: v2.10.27")
+    monkeypatch.setenv("VOUCHLINE_NATS_SERVER", "mine")
+    assert servers.nats_server().version == (2, 10, 27)
+    monkeypatch.setenv("VOUCHLINE_NATS_SERVER", "absent")
+    with pytest.raises(VouchlineError, match="absent"):
+        servers.nats_server()
