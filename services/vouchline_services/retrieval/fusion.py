@@ -55,7 +55,8 @@ def _in_lexical_place(waiting: Scores, embedded: Scores, hybrid: Scores) -> Scor
     below, up_to = lexical.searchsorted(waiting, "left"), lexical.searchsorted(waiting, "right")
     amid_equals = hybrid[(below + up_to - 1) // 2]
     beyond_all = waiting - waiting.clip(lexical[0], lexical[-1])
-    return np.where(below < up_to, amid_equals, np.interp(waiting, lexical, hybrid) + beyond_all)
+    between_others = np.interp(waiting, lexical, hybrid) + beyond_all
+    return np.asarray(np.where(below < up_to, amid_equals, between_others))
 
 
 def _standard(values: Scores | Vector) -> Scores:
