@@ -25,6 +25,7 @@ SHARED = frozenset({"Medication", "Substance", "Binary"})
 
 _TYPE = re.compile("[A-Z][a-z][A-Za-z]{1,40}")
 _OWNER_FIELDS = ("patient", "subject", "for", "individual")
+_LINKING_FIELDS = frozenset({"medicationReference", "ingredient", "content", "presentedForm"})
 _REST_ADDRESS = re.compile(r"(?:https?://(.+)/|/)?([A-Z][A-Za-z]+/[^/?]+)(?:/_history/[^/]+)?/?")
 _ANY_SERVER = "*"
 
@@ -98,6 +99,8 @@ class Entry:
     def links(self) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Each reference to a shared resource: as it's written, and its lookups."""
         resource = self.resource
+        if _LINKING_FIELDS.isdisjoint(resource):
+            return
         drugs = [resource.get("medicationReference")]
         for holder in (resource, *mappings(resource.get("contained"))):
             drugs += [each.get("itemReference") for each in mappings(holder.get("ingredient"))]

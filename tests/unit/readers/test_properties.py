@@ -18,16 +18,12 @@ from tests.unit.readers.samples import (
     write,
     zipped,
 )
+from tests.unit.readers.spoiling import spoiled
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.patients import identity_traits, parse_patient
 from vouchline_shared.inputs.trials import parse_trial
 
 quick = settings(max_examples=60, deadline=None, database=None)
-any_json = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner),
-    max_leaves=4,
-)
 RECORD = bundle(
     ("urn:uuid:1", patient(name=[{"given": ["A"]}], identifier=[{"value": "1"}], meta={"tag": []})),
     about("urn:uuid:1", medicationReference={"reference": "Medication/m"}),
@@ -35,17 +31,6 @@ RECORD = bundle(
 )
 PROTOCOL = {"id": "A", "sex": "all", "inclusion": ["a", {"b": ["c"]}], "sites": [{"city": "Oslo"}]}
 BOTH = lines(study(), RECORD)
-
-
-@st.composite
-def spoiled(draw, value):
-    """The value with one part, at any depth, replaced by anything."""
-    if not value or not isinstance(value, dict | list) or draw(st.integers(0, 5)) == 0:
-        return draw(any_json)
-    key = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
-    changed = value.copy()
-    changed[key] = draw(spoiled(value[key]))
-    return changed
 
 
 @quick

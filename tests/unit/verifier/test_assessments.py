@@ -1,15 +1,20 @@
 import json
+from contextlib import suppress
 from datetime import datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.data import DATA, needs_data
+from tests.unit.readers.spoiling import spoiled
 from tests.unit.verifier.forging import assessed, criterion, probes, with_candidate, with_verdict
-from tests.unit.verifier.records import NOW, chart, citing, condition, lab, note, order
+from tests.unit.verifier.records import NOW, chart, citing, condition, lab, note, order, status
 from vouchline_contracts import rules
 from vouchline_contracts.facts import Interval
 from vouchline_services.intake.domain import extract_facts
 from vouchline_services.verifier.domain import verify
+from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import Item, read_patients
 from vouchline_shared.inputs.patients import parse_patient
 
@@ -133,6 +138,24 @@ def passes_on_every_fact(record, as_of, terms):
 )
 def test_the_real_assessor_is_never_blocked(terms, record):
     assert passes_on_every_fact(record, NOW, terms) > 20
+
+
+VARIED = [
+    lab("ALT", 90, "U/L", referenceRange=[{"low": {"value": 7}, "high": {"value": 56}}]),
+    lab("ALT", 30, "U/L", issued="2026-06-11T08:00:00Z", effectiveDateTime="2026-06-11"),
+    lab("Serum creatinine", 1.4, "mg/dL", comparator="<", effectivePeriod={"start": "2026-06"}),
+    condition("Asthma", clinicalStatus=status("resolved"), abatementDateTime="2027"),
+    condition("Stroke", onsetPeriod={"start": "2026-02"}, verificationStatus=status("refuted")),
+    order("Warfarin", dispenseRequest={"validityPeriod": {"start": "2026-05", "end": "2026-07"}}),
+]
+
+
+@settings(max_examples=60, deadline=None, database=None, derandomize=True)
+@given(st.sampled_from(VARIED).flatmap(spoiled))
+def test_the_real_assessor_is_never_blocked_on_a_misshapen_resource(terms, resource):
+    with suppress(InputError):
+        record = chart(lab("ALT", 200, "U/L", "earlier"), resource)
+        assert passes_on_every_fact(record, NOW, terms)
 
 
 @needs_data

@@ -10,7 +10,7 @@ from vouchline_services.verifier.domain import demographics, nodes
 from vouchline_services.verifier.domain.coded_values import coded_values, values_of
 from vouchline_services.verifier.domain.dates import ago, stretch
 from vouchline_services.verifier.domain.figures import Stated
-from vouchline_services.verifier.domain.objections import Objection
+from vouchline_services.verifier.domain.objections import Objection, least
 from vouchline_services.verifier.domain.prose_values import prose_values
 from vouchline_services.verifier.domain.ranges import Range
 from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
@@ -50,9 +50,15 @@ class MeasurementCheck:
     def objection(
         self, holds: bool, citation: Citation, cited: Sequence[Citation]
     ) -> Objection | None:
+        as_reported = self._objection_as_reported(holds, citation)
+        return as_reported and least(
+            [as_reported, self._objection_as_input(holds, citation, cited)]
+        )
+
+    def _objection_as_reported(self, holds: bool, citation: Citation) -> Objection | None:
         stated = self._stated(citation, self.analyte)
         if stated is None:
-            return self._objection_as_input(holds, citation, cited)
+            return Objection.TOPIC
         if stated.of_a_relative:
             return Objection.SUBJECT
         if not self._is_timely(stated):
@@ -90,13 +96,14 @@ class MeasurementCheck:
     def _is_superseded(self, holds: bool, citation: Citation, stated: Stated) -> bool:
         """Only by the plainest rival: the same test in the same unit, final, and surely later."""
         cited, unit = citation.resource, nodes.text(citation.node, "/unit")
-        if citation.evidence.path != "/valueQuantity" or not stated.latest or not unit:
+        measured = stretch(nodes.text(cited, "/effectiveDateTime"))
+        if citation.evidence.path != "/valueQuantity" or not measured or not unit:
             return False
         later = [
             (when.first, rival)
             for rival in self.snapshot.plain_results(cited.get("code"))
             if (when := stretch(nodes.text(rival, "/effectiveDateTime")))
-            and stated.latest < when.first
+            and measured.last < when.first
             and nodes.text(rival, "/valueQuantity/unit") == unit
             and all(rival.get(key) == cited.get(key) for key in ("referenceRange", "category"))
         ]

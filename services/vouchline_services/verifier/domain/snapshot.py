@@ -64,7 +64,8 @@ class Citation:
 
     def written(self, as_of: datetime) -> Stretch:
         """When a passage was written. One without a date speaks as of the run."""
-        return stretch(self.evidence.effective_time or "") or Stretch(as_of, as_of)
+        shown = stretch(self.evidence.effective_time or "") if self.resource else None
+        return shown or self.entered or Stretch(as_of, as_of)
 
 
 class Snapshot:
