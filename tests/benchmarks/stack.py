@@ -1,4 +1,4 @@
-"""The whole stack as a user runs it: start, import, every Synthea record, and its cost when idle."""
+"""The whole stack as a user runs it: start, import, every Synthea record, and its idle cost."""
 
 import statistics
 import tempfile
