@@ -45,6 +45,8 @@ ASTHMA = {
         "The patient, whose mother had gout, has asthma.",
         "Testing for asthma was positive.",
         "[ ] Gout [x] Asthma",
+        "History of intimate partner abuse, asthma.",
+        "A boy brought by his mother because she was concerned about his asthma.",
         "Family history:\n- gout\nShe has asthma.",
     ],
     "absent": [

@@ -57,7 +57,7 @@ def _condition(reading: Reading, resource: Resource) -> Iterator[Fact]:
     coded = reading.trusted(read_coded(at(content, "code")))
     onset = read_time(content, "onset", birth=reading.birth)
     stated = entered(resource) or _asserted(resource)
-    recorded = stated or (Timed() if onset else reading.visit(resource))
+    recorded = stated or (Timed() if onset else reading.chart.visit(resource))
     if not coded or coded.codes & _NO_PROBLEMS or not was_known(onset, recorded, reading.as_of):
         return
     diagnosis = read_diagnosis(reading, coded)

@@ -15,12 +15,13 @@ from vouchline_contracts.facts import (
 from vouchline_contracts.records import PatientRecord
 from vouchline_services.intake.domain import conditions, demographics, thinning, treatments
 from vouchline_services.intake.domain.derived import derive
-from vouchline_services.intake.domain.documents import read_documents
-from vouchline_services.intake.domain.notes.reader import NoteFact
+from vouchline_services.intake.domain.notes.reader import NoteFact, NoteReader
 from vouchline_services.intake.domain.observations import read_observations
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_services.intake.domain.social_history import implied_smoking
+from vouchline_shared.clinical.documents import documents
 from vouchline_shared.clinical.fhir.chart import Chart
+from vouchline_shared.clinical.fhir.times import start_of
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 # Notes round ages, and are copied forward.
@@ -43,7 +44,9 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
         *read_observations(reading),
     ]
     sexes = demographics.read_sexes(patient) if patient else []
-    written = list(read_documents(reading, record.note, sexes[0].sex if sexes else None))
+    reader = NoteReader(reading, sexes[0].sex if sexes else None)
+    notes = documents(chart, record.note, reading.as_of)
+    written = [fact for note in notes for fact in reader.read(note)]
     births = [fact for fact in (birth, *written) if isinstance(fact, Birth)]
     sexes += [fact for fact in written if isinstance(fact, RecordedSex)]
     measurements = thinning.thin_measurements(
@@ -117,6 +120,6 @@ def _is_resumed(finding: Finding, ended: datetime | None) -> bool:
 
 def _latest_per_scope(statements: list[NoKnownAllergies]) -> tuple[NoKnownAllergies, ...]:
     return tuple(
-        max(group, key=lambda statement: thinning.start_of(statement.recorded))
+        max(group, key=lambda statement: start_of(statement.recorded))
         for group in thinning.grouped(statements, lambda statement: statement.scope)
     )

@@ -67,7 +67,7 @@ def _rows(reading: Reading) -> Iterator[_Row]:
         content = resource.content
         issued = entered(resource)
         effective = read_time(content, "effective") or issued
-        happened = effective or reading.visit(resource)
+        happened = effective or reading.chart.visit(resource)
         if not stands(resource) or not was_known(happened, issued, reading.as_of):
             continue
         if effective.ends_after(reading.as_of) or _is_of_someone_else(reading, resource):

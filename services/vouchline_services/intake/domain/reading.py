@@ -4,11 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from vouchline_contracts.facts import Finding, Measurement, Moment, NoKnownAllergies
-from vouchline_services.intake.domain.quarantine import addresses_system
-from vouchline_shared.clinical.fhir.chart import Chart, Resource
+from vouchline_shared.clinical.fhir.chart import Chart
 from vouchline_shared.clinical.fhir.codes import Coded
-from vouchline_shared.clinical.fhir.shapes import at
-from vouchline_shared.clinical.fhir.times import Timed, not_after, read_period
+from vouchline_shared.clinical.fhir.times import so_far
+from vouchline_shared.clinical.quarantine import addresses_system
 from vouchline_shared.clinical.terms.vocabulary import Domain, Terms
 
 Fact = Finding | Measurement | NoKnownAllergies
@@ -59,14 +58,5 @@ class Reading:
         code_display = coded.code_display if coded.code_display in displays else None
         return replace(coded, displays=displays, code_display=code_display)
 
-    def visit(self, resource: Resource) -> Timed:
-        """The period of the encounter that a resource belongs to. It dates the undated."""
-        content = resource.content
-        encounter = self.chart.resolve(resource, at(content, "encounter") or at(content, "context"))
-        return read_period(at(encounter.content, "period")) if encounter else Timed()
-
     def so_far(self, moment: Moment | None) -> Moment | None:
-        """Cut off at `as_of`; None for what had not happened by then."""
-        if moment is None or moment.earliest > self.as_of:
-            return None
-        return not_after(moment, self.as_of)
+        return so_far(moment, self.as_of)

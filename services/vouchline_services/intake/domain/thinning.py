@@ -2,20 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from vouchline_contracts.facts import Finding, Measurement, Moment
+from vouchline_shared.clinical.fhir.times import UNDATED, start_of
 
 T = TypeVar("T")
 
 _TIMES_KEPT = 3
-_UNDATED = datetime.min.replace(tzinfo=UTC)
 _LONGEST_PREGNANCY = timedelta(weeks=44)
-
-
-def start_of(moment: Moment | None) -> datetime:
-    return moment.earliest if moment else _UNDATED
 
 
 def last_stated(finding: Finding) -> datetime:
@@ -88,7 +84,7 @@ def settle_statuses(findings: list[Finding], statuses: tuple[str, ...]) -> list[
     for concept in statuses:
         answers = [f for f in findings if concept in f.concepts and f.subject == "patient"]
         latest = max((last_stated(f) for f in answers if f.assertion != "uncertain"), default=None)
-        outdated = {id(f) for f in answers if latest and _UNDATED < last_stated(f) < latest}
+        outdated = {id(f) for f in answers if latest and UNDATED < last_stated(f) < latest}
         findings = [
             _ended(finding) if id(finding) in outdated else finding
             for finding in findings

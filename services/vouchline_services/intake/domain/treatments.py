@@ -44,7 +44,7 @@ def _medication(reading: Reading, resource: Resource, use: DrugUse) -> Finding |
     if any(map(_is_placeholder, names)):
         return None
     stated = entered(resource)
-    if not (use.period or stated) and reading.visit(resource).begins_after(reading.as_of):
+    if not (use.period or stated) and reading.chart.visit(resource).begins_after(reading.as_of):
         return None
     concepts = [concept for name in names for concept in reading.concepts("medication", name)]
     display = next((name.quote for name in names if name.displays), None)
@@ -115,5 +115,5 @@ def _is_placeholder(coded: Coded) -> bool:
 
 
 def _took_place(reading: Reading, resource: Resource, when: Timed) -> bool:
-    happened = when or reading.visit(resource)
+    happened = when or reading.chart.visit(resource)
     return stands(resource) and was_known(happened, entered(resource), reading.as_of)

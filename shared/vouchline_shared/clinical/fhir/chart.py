@@ -7,7 +7,8 @@ from functools import cached_property
 
 from vouchline_contracts.model import Json, content_digest
 from vouchline_contracts.records import Evidence, PatientRecord
-from vouchline_shared.clinical.fhir.shapes import members, string
+from vouchline_shared.clinical.fhir.shapes import at, members, string
+from vouchline_shared.clinical.fhir.times import Timed, read_period
 
 
 def source_version(content: object) -> str:
@@ -77,6 +78,12 @@ class Chart:
         address = address.partition("/_history/")[0]
         key = self._aliases.get(address) or "/".join(address.split("/")[-2:])
         return self._by_key.get(key)
+
+    def visit(self, resource: Resource) -> Timed:
+        """The period of the encounter that a resource belongs to. It dates the undated."""
+        content = resource.content
+        encounter = self.resolve(resource, at(content, "encounter") or at(content, "context"))
+        return read_period(at(encounter.content, "period")) if encounter else Timed()
 
 
 def _contained(container: Resource, wanted: str) -> Resource | None:

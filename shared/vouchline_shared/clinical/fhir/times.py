@@ -10,6 +10,7 @@ from dateutil.relativedelta import relativedelta
 from vouchline_contracts.facts import Moment
 from vouchline_shared.clinical.fhir.shapes import at, number, string
 
+UNDATED = datetime.min.replace(tzinfo=UTC)
 TICK = timedelta(microseconds=1)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
 # Sources write 0001-01-01 for "unknown" and 9999-12-31 for "no end".
@@ -60,6 +61,16 @@ def not_after(moment: Moment, as_of: datetime) -> Moment:
     if moment.latest <= as_of:
         return moment
     return Moment(earliest=min(moment.earliest, as_of), latest=as_of)
+
+
+def so_far(moment: Moment | None, as_of: datetime) -> Moment | None:
+    """Cut off at `as_of`; None for what had not happened by then."""
+    return None if moment is None or moment.earliest > as_of else not_after(moment, as_of)
+
+
+def start_of(moment: Moment | None) -> datetime:
+    """For sorting: the undated come first."""
+    return moment.earliest if moment else UNDATED
 
 
 def read_moment(value: object, zone: tzinfo = UTC) -> Moment | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase, ascii_uppercase
 
-from vouchline_services.intake.domain.notes.passages import RELATIVE
+from vouchline_shared.clinical.passages import RELATIVE
 from vouchline_shared.clinical.terms.vocabulary import Mention
 
 _MASKS = {"condition": "\x01", "medication": "\x02", "procedure": "\x03", "measurement": "\x04"}

@@ -8,12 +8,13 @@ from typing import Literal
 from vouchline_contracts.facts import Assertion, Finding, FindingDomain, Moment
 from vouchline_services.intake.domain.notes.cues import TERM
 from vouchline_services.intake.domain.notes.negation import denial
-from vouchline_services.intake.domain.notes.passages import RELATIVE
 from vouchline_services.intake.domain.notes.scopes import Governing
-from vouchline_services.intake.domain.notes.sentence import Sentence, Span
+from vouchline_services.intake.domain.notes.sentence import Sentence
 from vouchline_services.intake.domain.notes.timing import Timing
 from vouchline_services.intake.domain.qualifiers import QUALIFIERS, qualifiers_in
 from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.documents import Span
+from vouchline_shared.clinical.passages import RELATIVE
 from vouchline_shared.clinical.terms.vocabulary import Mention
 
 _IS = r"(?:(?:is|are|was|were|has|have|had|been|also|then|later|now|\w+ly|all|both|came back) )*"

@@ -6,10 +6,11 @@ from datetime import datetime
 
 from vouchline_contracts.facts import Birth, Death, RecordedSex, Sex
 from vouchline_services.intake.domain.notes.cues import plain
-from vouchline_services.intake.domain.notes.passages import RELATIVE, Passage
-from vouchline_services.intake.domain.notes.sentence import Note, Sentence
+from vouchline_services.intake.domain.notes.sentence import Sentence
 from vouchline_services.intake.domain.notes.timing import COUNT, count_of
+from vouchline_shared.clinical.documents import Document
 from vouchline_shared.clinical.fhir.times import TICK, between, calendar_step, is_possible_age
+from vouchline_shared.clinical.passages import RELATIVE, Passage
 
 _FEMALE = r"female|woman|lady|girl|primigravida|multigravida|nulligravida"
 _MALE = r"male|man|gentleman|boy"
@@ -48,7 +49,7 @@ _TRANSGENDER = re.compile(
 _OPENING_SENTENCES = 12
 
 
-def read_person(note: Note, passages: list[Passage]) -> Iterator[Birth | RecordedSex]:
+def read_person(note: Document, passages: list[Passage]) -> Iterator[Birth | RecordedSex]:
     opening = [
         (passage, plain(passage.text))
         for passage in passages[:_OPENING_SENTENCES]
@@ -95,7 +96,7 @@ def _age(text: str) -> re.Match[str] | None:
     return None
 
 
-def _birth(note: Note, passage: Passage, age: re.Match[str]) -> Birth | None:
+def _birth(note: Document, passage: Passage, age: re.Match[str]) -> Birth | None:
     count, unit = count_of(age["count"]), _UNITS[(age["unit"] or "y")[0]]
     if note.written is None or not is_possible_age(count, unit):
         return None

@@ -9,12 +9,13 @@ from vouchline_contracts.facts import Birth, Death, NoKnownAllergies, RecordedSe
 from vouchline_services.intake.domain.notes import allergies, values
 from vouchline_services.intake.domain.notes.cues import Cue, cues_in, masked, plain
 from vouchline_services.intake.domain.notes.findings import read_finding
-from vouchline_services.intake.domain.notes.passages import Line, Passage, passages, read_line
 from vouchline_services.intake.domain.notes.person import read_death, read_person
 from vouchline_services.intake.domain.notes.scopes import governing_cues, sex_of
 from vouchline_services.intake.domain.notes.senses import mentions_in
-from vouchline_services.intake.domain.notes.sentence import Note, Sentence
+from vouchline_services.intake.domain.notes.sentence import Sentence
 from vouchline_services.intake.domain.reading import Fact, Reading
+from vouchline_shared.clinical.documents import Document
+from vouchline_shared.clinical.passages import Line, Passage, passages, read_line
 
 NoteFact = Fact | Birth | Death | RecordedSex
 
@@ -30,7 +31,7 @@ class NoteReader:
     # Notes are copied forward, and the newest copy of a sentence says all that the others do.
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
-    def read(self, note: Note) -> Iterator[NoteFact]:
+    def read(self, note: Document) -> Iterator[NoteFact]:
         trusted = list(self._trusted(note))
         birth = self.reading.birth
         if not self._introduced:
@@ -52,7 +53,7 @@ class NoteReader:
                 yield death
             opening = opening and not any(m.concept.domain == "condition" for m in mentions)
 
-    def _trusted(self, note: Note) -> Iterator[Passage]:
+    def _trusted(self, note: Document) -> Iterator[Passage]:
         """Without what addresses the system, or is listed under a line that does."""
         tainted_heading = None
         for passage in passages(note.text, self._read_line):

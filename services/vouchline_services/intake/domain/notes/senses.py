@@ -2,7 +2,7 @@
 
 import re
 
-from vouchline_services.intake.domain.notes.passages import Passage
+from vouchline_shared.clinical.passages import Passage
 from vouchline_shared.clinical.terms.vocabulary import Mention, Terms
 
 _DOSE = re.compile(

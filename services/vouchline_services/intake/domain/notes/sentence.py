@@ -1,18 +1,17 @@
-"""A note, and one of its sentences with the terms and times found in it."""
+"""One sentence of a note, with the terms and times found in it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vouchline_contracts.facts import Moment
 from vouchline_contracts.records import Evidence
 from vouchline_services.intake.domain.notes.cues import plain
-from vouchline_services.intake.domain.notes.passages import Passage
 from vouchline_services.intake.domain.notes.timing import Timing, timings_in
+from vouchline_shared.clinical.documents import Document, Span
+from vouchline_shared.clinical.passages import Passage
 from vouchline_shared.clinical.terms.vocabulary import Mention
-
-Span = tuple[int, int]
 
 _BREAK = re.compile(r"[,;]|\b(?:and|or|but|who|which|after|before|until|s/p|presents|presented)\b")
 _ANOTHER_FINDING = re.compile(r"[\x01-\x03]")
@@ -34,16 +33,8 @@ _LONGEST_LIST = 1000
 
 
 @dataclass(frozen=True)
-class Note:
-    text: str
-    # None when a document has no date.
-    written: Moment | None
-    cite: Callable[[Span, str | None], Evidence]
-
-
-@dataclass(frozen=True)
 class Sentence:
-    note: Note
+    note: Document
     passage: Passage
     mentions: list[Mention]
     # In lower case, with each mention masked.

@@ -8,8 +8,9 @@ from vouchline_contracts.facts import Interval, Measurement
 from vouchline_services.intake.domain import results
 from vouchline_services.intake.domain.notes.cues import plain
 from vouchline_services.intake.domain.notes.scopes import Governing
-from vouchline_services.intake.domain.notes.sentence import Sentence, Span
+from vouchline_services.intake.domain.notes.sentence import Sentence
 from vouchline_services.intake.domain.reading import Reading
+from vouchline_shared.clinical.documents import Span
 from vouchline_shared.clinical.fhir.quantities import NUMBER, Amount, compared, parse_number
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention, Result
 

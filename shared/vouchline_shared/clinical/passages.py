@@ -12,7 +12,8 @@ Section = Literal[
 
 RELATIVE = (
     r"(?:grand|step-?|half-)?(?:mother|father|parent|sister|brother|sibling|son|daughter|aunt|uncle"
-    r"|cousin|niece|nephew|mom|dad|wife|husband|spouse|partner|boyfriend|girlfriend|roommate|friend"
+    r"|cousin|niece|nephew|mom|dad|wife|husband|spouse"
+    r"|partner(?! abuse| violence)|boyfriend|girlfriend|roommate|friend"
     r"|coworker|classmate|relative|family member|grandma|grandpa)s?"
 )
 _HEADINGS: dict[Section, str] = {

@@ -1,6 +1,6 @@
 """Recognises text that speaks to the software instead of describing the patient.
 
-Nothing in intake obeys text, so this is not what keeps instructions from being followed. It keeps
+No rule obeys text, so this is not what keeps instructions from being followed. It keeps
 the diseases and values named inside them from being read as facts.
 """
 
