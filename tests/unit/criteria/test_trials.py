@@ -77,6 +77,11 @@ def test_each_value_under_a_lead_in_is_its_own_criterion():
     assert inr.text == "Adequate organ function within 14 days:\n  * INR < 1.5"
 
 
+def test_a_lead_in_leaves_the_logic_within_an_item_alone():
+    text = "Exclusion:\n* Any of the following:\n  * Gout and asthma\n  * NYHA IV heart failure"
+    assert rules(text) == ["has gout and has asthma", "has heart failure and NYHA class is 4"]
+
+
 def test_alternatives_that_lost_their_indent_cannot_rule_out():
     _, obesity = rules("* At least one of the following:\n* BMI > 30")
     assert obesity.startswith("body mass index is over 30 kg/m2 or [not understood: At least one")

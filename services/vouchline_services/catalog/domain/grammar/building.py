@@ -26,6 +26,7 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     Permission,
     Remarked,
     Syntax,
+    rejoined,
 )
 from vouchline_services.catalog.domain.grammar.tokens import Tag, flat, has, written
 from vouchline_shared.clinical.terms.vocabulary import Terms
@@ -55,7 +56,7 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
         case Demographic():
             return demographic_rule(syntax.token)
         case Join():
-            needs_all = syntax.operator == "all" or (syntax.operator == "list" and is_demanded)
+            needs_all = is_demanded if syntax.operator == "list" else syntax.operator != "any"
             return (all_of if needs_all else any_of)(map(inner, syntax.parts))
         case Negated():
             return negation(build(syntax.part, not is_demanded, terms, frame))
@@ -72,18 +73,13 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
                 return any_of([negation(condition), inner(syntax.part)])
             return all_of([condition, inner(syntax.part)])
         case Excepted():
-            exception = build(_as_alternatives(syntax.exception), False, terms)
+            exception = build(rejoined("any", syntax.exception), False, terms)
             words = unknown_leaf(syntax.words)
             return with_exception(inner(syntax.part), exception, words, is_demanded, terms)
         case Permission():
             return _permission(syntax)
         case _:
             assert_never(syntax)
-
-
-def _as_alternatives(exception: Syntax) -> Syntax:
-    """In "except A and B", each is an exception by itself."""
-    return Join("any", exception.parts) if isinstance(exception, Join) else exception
 
 
 def _permission(permission: Permission) -> Allowed | Unknown:

@@ -65,7 +65,14 @@ def parse_clause(tokens: Tokens, parse: Parse, elaboration: Elaboration | None =
         # "Under 30 at diagnosis" and "18 or older in Japan" are not plain ages.
         if rest[0].word in ("at", "when"):
             return opaque(tokens)
-        if has(rest[:2], Tag.IF) or rest[0].word in ("in", "for", "as", "per", "according to"):
+        is_aside = (
+            len(rest) == 1 and rest[0].tag is Tag.GROUP and not has(rest[0].inner, Tag.CONCEPT)
+        )
+        if (
+            is_aside
+            or has(rest[:2], Tag.IF)
+            or rest[0].word in ("in", "for", "as", "per", "according to")
+        ):
             return remarked(subject.syntax, rest, "softens")
     return Join(_subject_operator(subject.tokens, rest), [subject.syntax, predicate])
 

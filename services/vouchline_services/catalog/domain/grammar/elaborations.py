@@ -14,6 +14,7 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     Syntax,
     atoms,
     opaque,
+    rejoined,
     remarked,
     words_of,
 )
@@ -53,7 +54,7 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         and not only_describes(label)
     ):
         return _with_last_elaborated(label, named, elaboration)
-    body: Syntax = Framed(frame_in(label), _as_announced(elaboration.body, following))
+    body: Syntax = Framed(frame_in(label), _as_announced(elaboration, following))
     said = [token for token in label if not _says_nothing(token)]
     if not said:
         return body
@@ -79,8 +80,9 @@ def _with_last_elaborated(label: Tokens, named: Join, elaboration: Elaboration) 
     first_atom = next(atoms(last))
     words = words_of(first_atom)
     own = [token for token in label if token.start >= words[0].start] if words else label
-    framed = replace(elaboration, body=Framed(frame_in(label), elaboration.body))
-    return replace(named, parts=[*earlier, elaborate(own, last, framed)])
+    return replace(
+        named, parts=[*earlier, Framed(frame_in(label), elaborate(own, last, elaboration))]
+    )
 
 
 def names_only_the_values(label: Tokens, body: Syntax) -> bool:
@@ -104,13 +106,14 @@ def _says_nothing(token: Token) -> bool:
     return token.tag in _SAY_NOTHING or token.word in _OF_ANY_LIST
 
 
-def _as_announced(body: Syntax, following: Token | None) -> Syntax:
-    if following is None or not following.sense or not isinstance(body, Join):
-        return body
-    if following.sense == "all":
-        return replace(body, operator="all")
-    some = replace(body, operator="any")
-    return remarked(some, [following], "narrows") if following.sense == "several" else some
+def _as_announced(elaboration: Elaboration, following: Token | None) -> Syntax:
+    body, how_many = elaboration.body, following.sense if following else ""
+    if following and how_many == "several":
+        return remarked(rejoined("any", body), [following], "narrows")
+    if how_many == "all":
+        return rejoined("all", body)
+    are_examples = elaboration.link is Tag.EXAMPLES and not _are_values(body)
+    return rejoined("any", body) if how_many or are_examples else body
 
 
 def _is_one_name(named: Syntax) -> bool:
@@ -123,8 +126,6 @@ def _are_values(body: Syntax) -> bool:
 
 def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) -> Syntax:
     """An example is enough by itself only if the label asks for no more than its name."""
-    if isinstance(body, Framed) and isinstance(body.part, Join) and not _are_values(body):
-        body = replace(body, part=replace(body.part, operator="any"))
     if any(isinstance(atom, Measure) for atom in atoms(named)):
         return remarked(named, tokens, "softens")
     if isinstance(named, Opaque) and named.needs_visit:

@@ -36,6 +36,8 @@ def item_syntax(phrase: Phrase, parse: Parse) -> Syntax:
             syntax = syntax if isinstance(syntax, Opaque) else Framed(phrase.frame, syntax)
         else:
             syntax = _with_brackets(syntax, label, brackets, parse)
+            is_of_findings = all(isinstance(atom, Finding) for atom in atoms(syntax))
+            syntax = Framed(phrase.frame, syntax) if is_of_findings else syntax
     if all(isinstance(atom, Opaque) for atom in atoms(syntax)):
         return opaque(phrase.tokens)
     for words in phrase.borrowed:

@@ -66,7 +66,7 @@ def _operator(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Operator:
     if has(joiners, Tag.OR):
         return "any"
     if all(joiner.tag is Tag.AND and not joiner.sense for joiner in joiners):
-        return "all"
+        return "and"
     are_names = all(isinstance(atom, Finding | Opaque) for part in parts for atom in atoms(part))
     return "any" if are_names and all(j.tag is Tag.SLASH for j in joiners) else "list"
 

@@ -78,6 +78,9 @@ def _parsed(node: Node, terms: Terms) -> tuple[Syntax, Tokens]:
     if tokens and not _announces_a_list(tokens):
         return combine([parse_sentences(tokens), *parts], [tokens, *words]), tokens
     body = combine(parts, words)
+    if len(parts) == 1:
+        # The lead-in says how items combine, not how the words within one do.
+        body = Join("list", [body])
     if not has(tokens, Tag.FOLLOWING) and tokens and _are_alternatives(body):
         body = Ambiguous(Join("any", parts), body)
     return parse_sentences(tokens, Elaboration(Tag.COLON, body, words[0])), tokens

@@ -17,6 +17,7 @@ _NEED_A_SITE = word_set(
     radiation radiotherapy irradiation fracture fractures inflammation wound wounds bleeding pain
     """
 )
+_GRAFTS = ("allogen", "autologous")
 _CANCERS = ("cancer", "malignan", "tumo", "neoplas", "carcinoma")
 _CAUSES = ("due to", "caused by", "secondary to", "from", "related to", "associated with", "for")
 
@@ -68,7 +69,9 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     if (is_close or is_general) and not (phrase.adjectives or phrase.kinds):
         phrase.adjectives = [*previous.adjectives, *previous.kinds]
         # In "pelvic surgery or radiation", the radiation is pelvic too.
-        if is_general and previous.name and " " in previous.name.word:
+        before = previous.name.word if previous.name else ""
+        is_graft = before.startswith(_GRAFTS) and not phrase.name.word.startswith(_GRAFTS)
+        if previous.name and (is_graft or (is_general and " " in before)):
             phrase.adjectives.append(previous.name)
 
 

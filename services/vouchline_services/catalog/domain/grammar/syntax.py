@@ -12,7 +12,8 @@ from vouchline_contracts.trials import Duration
 from vouchline_services.catalog.domain.grammar.tokens import Bound, Tag, Token, Tokens, flat, has
 
 # "list" is for items with no telling conjunction: all of them if demanded, and otherwise any.
-Operator = Literal["all", "any", "list"]
+# "and" means "all" too, unless a lead-in says otherwise: "such as A and B".
+Operator = Literal["all", "and", "any", "list"]
 # "anyone" is the patient or a relative.
 Role = Literal["use", "allergy", "family", "anyone"]
 Effect = Literal["narrows", "widens", "softens"]
@@ -142,6 +143,13 @@ def opaque(tokens: Tokens) -> Opaque:
 
 def joined(operator: Operator, parts: Sequence[Syntax]) -> Syntax:
     return parts[0] if len(parts) == 1 else Join(operator, parts)
+
+
+def rejoined(operator: Operator, syntax: Syntax) -> Syntax:
+    """A list under a lead-in that says how its items combine."""
+    if isinstance(syntax, Join) and syntax.operator in ("and", "list"):
+        return Join(operator, syntax.parts)
+    return syntax
 
 
 def remarked(part: Syntax, tokens: Tokens, effect: Effect) -> Syntax:

@@ -43,19 +43,24 @@ def take_anchor(cursor: Cursor, *openings: str) -> bool:
     if not (ahead.take(*openings) and take_phrase_of(ahead, ANCHOR_WORDS, ANCHORS)):
         return False
     cursor.at = ahead.at
-    # "The first dose of ABC-123"
-    if (
-        ahead.last.word in ("dose", "administration")
-        and ahead.take(Tag.OF)
-        and ahead.take(Tag.WORD, Tag.CONCEPT)
-    ):
-        while (part := ahead.peek(Tag.DASH, Tag.NUMBER)) and part.start == ahead.last.end:
-            ahead.take()
-        cursor.at = ahead.at
+    if ahead.last.word in ("dose", "administration") and ahead.take(Tag.OF):
+        _take_drug_names(cursor, ahead)
     ahead.at = cursor.at
     if ahead.take(Tag.OR, Tag.AND, Tag.SLASH) and take_phrase_of(ahead, ANCHORS, ANCHORS):
         cursor.at = ahead.at
     return True
+
+
+def _take_drug_names(cursor: Cursor, ahead: Cursor) -> None:
+    """Takes the rest of "the first dose of ABC-123 or durvalumab"."""
+    name = ahead.take(Tag.WORD, Tag.CONCEPT)
+    while name:
+        while (part := ahead.peek(Tag.DASH, Tag.NUMBER)) and part.start == ahead.last.end:
+            ahead.take()
+        cursor.at = ahead.at
+        name = ahead.take(Tag.OR, Tag.AND, Tag.SLASH) and ahead.take(Tag.CONCEPT)
+        if name and name.concept and name.concept.domain != "medication":
+            break
 
 
 def read_window(cursor: Cursor) -> Duration | None:

@@ -66,6 +66,8 @@ class _Splitter:
 
     def _walk(self, nodes: list[Node], topic: str | None = None) -> None:
         for node in _with_alternatives_joined(nodes):
+            if _is_title(node) and topic and topic not in self._unshown:
+                self._unshown.append(topic)
             if kind := headings.section_of(node.text):
                 self._open_section(node, kind)
             elif not _is_title(node):
@@ -124,7 +126,7 @@ class _Splitter:
             self._walk(node.children, topic)
 
     def _add(self, node: Node, topic: str | None = None) -> None:
-        context = (*self._unshown, topic) if topic else tuple(self._unshown)
+        context = tuple(dict.fromkeys([*self._unshown, topic] if topic else self._unshown))
         self._unshown.clear()
         self._entries.append(Entry(self._kind, node, context, self._cohort, self._governor))
         if not node.children and _leads_a_list(node):
