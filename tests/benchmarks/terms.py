@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import zipfile
+import zlib
 from collections import Counter, defaultdict
 
 from tests.support.data import DATA
@@ -57,7 +58,7 @@ def measure() -> dict:
     return {
         **_cost(terms),
         "scan": _scan(terms),
-        "chia": _chia(terms),
+        "chia_held_out": _chia(terms),
         "icd10_against_mondo": _icd(terms),
         "drug_classes_against_fda": _drug_classes(terms),
     }
@@ -103,6 +104,9 @@ def _chia(terms):
         for name in archive.namelist():
             if not (name.startswith("chia_with_scope/") and name.endswith(".ann")):
                 continue
+            trial_id = name.partition("/")[2].partition("_")[0]
+            if zlib.crc32(trial_id.encode()) % 2 == 0:
+                continue  # The half whose misses were read while writing the tables.
             text = archive.read(name.removesuffix("ann") + "txt").decode()
             labels = _chia_labels(archive.read(name).decode())
             found = [(m.start, m.end, m.concept.domain) for m in terms.mentions(text)]

@@ -95,6 +95,8 @@ def test_the_unit_of_a_bare_number(terms, analyte, value, unit):
         ("her2", "Positive (qualifier value)", 1),
         ("her2", "Equivocal", None),
         ("her2", "1+", None),
+        ("msi", "MSI-High", 1),
+        ("msi", "Stable", 0),
         ("hbsag", "Not detected", 0),
         ("hiv_test", "Non-reactive", 0),
         ("kras", "No mutation detected", 0),

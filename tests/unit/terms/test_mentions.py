@@ -23,6 +23,7 @@ def names(terms, text, domains=None):
         ("ischaemic heart disease", "coronary artery disease"),
         ("Crohn’s disease", "Crohn disease"),
         ("Sjögren's syndrome", "Sjogren syndrome"),
+        ("Sjo\u0308gren syndrome", "Sjogren syndrome"),
         ("nonmelanoma skin cancer", "non-melanoma skin cancer"),
         ("congestive heart\n    failure", "heart failure"),
         ("human immunodeficiency virus (HIV) infection", "HIV infection"),
@@ -73,6 +74,10 @@ def test_a_spelling_is_one_whole_mention(terms, text, name):
         "thyroid profile",
         "98% on RA",
         "start today",
+        "depression screening",
+        "100 K/uL",
+        "nursing notes",
+        "PE was normal",
     ],
 )
 def test_words_that_only_look_like_terms(terms, text):
@@ -90,11 +95,17 @@ def test_words_that_only_look_like_terms(terms, text):
             "basal cell or squamous cell carcinoma of the skin",
             ["basal cell carcinoma", "skin squamous cell carcinoma"],
         ),
+        ("pregnant or nursing", ["pregnancy", "breastfeeding"]),
+        ("DVT/PE", ["deep vein thrombosis", "pulmonary embolism"]),
+        ("ASA I-II, not taking ASA", ["ASA physical status", "aspirin"]),
+        ("stage 3-5 CKD", ["chronic kidney disease"]),
+        ("stage IV renal cell carcinoma", ["cancer stage", "renal cell carcinoma"]),
+        ("HR+, HR 80, K 4.1", ["hormone receptor status", "heart rate", "serum potassium"]),
         ("heart failure or surgery", ["heart failure", "surgery"]),
         ("other cancer, lung disease", ["cancer", "lung disease"]),
     ],
 )
-def test_lists_that_share_words(terms, text, expected):
+def test_terms_are_read_with_their_neighbours(terms, text, expected):
     assert names(terms, text) == expected
 
 

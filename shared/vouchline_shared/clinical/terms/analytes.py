@@ -89,7 +89,8 @@ class Analyte:
         if self.kind == "quantity":
             return None
         if self.kind == "qualitative":
-            return results.qualitative_at(text, position)
+            read = results.instability_at if self.id == "msi" else results.qualitative_at
+            return read(text, position)
         read = results.letter_at if self.id == "child_pugh_class" else results.grade_at
         found = read(text, position)
         return found if found and self.is_plausible(found.value) else None

@@ -9,7 +9,7 @@ from vouchline_shared.clinical.terms.words import SALTS
 _NEAR = 24
 _OTHER_THING_BEFORE = re.compile(r"\b(?:anti|pseudo|pre|peri|para)[- ]$", re.IGNORECASE)
 _OTHER_THING_AFTER = re.compile(
-    r"[- ]like\b|-free\b|[- ]sparing\b|\s+(?:vaccin|immuniz|prophyla)", re.IGNORECASE
+    r"[- ]like\b|-free\b|[- ]sparing\b| (?:vaccin|immuniz|prophyla|(?-i:screening))", re.IGNORECASE
 )
 _NOT_THE_DRUG = re.compile(
     r"[- ](?:receptors?|antagonists?|reversal|antidotes?|binding|deficien\w+|secret\w+|sensitiz\w+"
@@ -26,6 +26,14 @@ _RECEPTOR = re.compile(r"\s*(?:/|,|and\b|or\b|status\b|receptor|\()", re.IGNOREC
 _KIDNEY_VALUE = re.compile(
     r"\)?\s*(?:of\s*|is\s*)?(?:\\?[<>≤≥=]|\d+\s*ml|(?:less|greater) than)", re.I
 )
+_ASA_CLASS = re.compile(
+    r"\)?[\s:-]*(?:\\?[<>≤≥=]|(?:I{1,3}|IV|V|[1-6])\b|of\b|(?i:physical|class))"
+)
+_OTHER_STAGES = re.compile(
+    r"\b(?:CKD|AKI|COPD|(?:kidney|renal) (?:dis|inj|fail|insuf)|hypertens|ulcer|heart failure"
+    r"|fibrosis|endometriosis|parkinson|prolapse|retinopathy)",
+    re.IGNORECASE,
+)
 _SHOUTED = re.compile(r"\s+(?:OF|of|the|THE|[A-Z]{4,})\b")
 _LAST_WORDS = re.compile(r"[A-Za-z]+")
 # Abbreviations that are also everyday words, or have an everyday meaning of their own.
@@ -35,11 +43,20 @@ _OTHER_MEANING = {
         r"\b(?:the|in|to|at|from|an)\s+ED\b|ED\s+(?:visit|admission|physician|presentation|patient"
         r"|discharge|arrival|stay|staff)"
     ),
-    "HR": re.compile(r"HR\s?(?:\+|-|positive|negative|/)|\d\s?HR"),
+    "HR": re.compile(r"HR/|\d\s?HR"),
     "PT": re.compile(r"PT\s*(?:/\s*OT|is\b|was\b|has\b|with\b)"),
     "MS": re.compile(r"\d\s?MS|MS\s+[Cc]ontin|(?:[Aa]ltered|LC[-/]|GC[-/])\s?MS"),
     "RA": re.compile(r"(?:%|\bon)\s*\(?RA"),
     "Cr": re.compile(r"Cr\s?Cl"),
+}
+# Words that are a term only near certain others.
+_NEEDS_COMPANY = {
+    "nursing": re.compile(r"pregnan|lactat|breast", re.IGNORECASE),
+    "pe": re.compile(r"DVT|VTE|thromb|embol"),
+    "hd": re.compile(r"\bon HD|ESRD|dialysis"),
+    "k": re.compile(r"(?<![\d\w/])(?<!\d )K[ :=]+\d\.\d"),
+    "art": re.compile(r"HIV|retroviral"),
+    "smoke": re.compile(r"cigar|tobacco|pack|\b(?:not|who|never|currently|he|she)\b|n't", re.I),
 }
 
 
@@ -60,10 +77,16 @@ def _meanings(text: str, hit: Hit) -> list[str]:
     near = max(0, hit.start - _NEAR)
     if _OTHER_THING_BEFORE.search(text, near, hit.start) and not ids[0].startswith("procedure:"):
         return []
-    if _OTHER_THING_AFTER.match(text, hit.end) or _is_other_abbreviation(text, hit):
+    if _OTHER_THING_AFTER.match(text, hit.end) or _means_something_else(text, hit):
         return []
-    if ids[0] == "cancer_stage" and written.lower() == "stage" and not grade_at(text, hit.end):
-        return []
+    if ids[0] == "cancer_stage" and written.lower() == "stage":
+        is_other = _OTHER_STAGES.search(text, near, hit.end + _NEAR)
+        return ids if grade_at(text, hit.end) and not is_other else []
+    if written == "HR" and qualitative_at(text, hit.end):
+        return ["hormone_receptor"]
+    if written == "ASA":
+        is_class = _ASA_CLASS.match(text, hit.end)
+        return [i for i in ids if (i == "asa_class") == bool(is_class)]
     if written == "EGFR" and _KIDNEY_VALUE.match(text, hit.end):
         return ["egfr"]
     if _NOT_THE_DRUG.match(text, hit.end):
@@ -73,12 +96,14 @@ def _meanings(text: str, hit: Hit) -> list[str]:
     return ids
 
 
-def _is_other_abbreviation(text: str, hit: Hit) -> bool:
+def _means_something_else(text: str, hit: Hit) -> bool:
     written = text[hit.start : hit.end]
     if written in _WORDS_TOO:
         return bool(_SHOUTED.match(text, hit.end))
     if written in ("ER", "PR"):
         return not (qualitative_at(text, hit.end) or _RECEPTOR.match(text, hit.end))
+    if company := _NEEDS_COMPANY.get(written.lower()):
+        return not company.search(text, max(0, hit.start - 2 * _NEAR), hit.end + 2 * _NEAR)
     if written in _OTHER_MEANING:
         others = _OTHER_MEANING[written].finditer(text, max(0, hit.start - _NEAR), hit.end + _NEAR)
         return any(other.start() <= hit.start < other.end() for other in others)

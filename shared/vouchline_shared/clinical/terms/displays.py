@@ -29,9 +29,9 @@ _NOT_ABOUT = {
         r"screen(?:ing)?|risk(?! (?:\w+ ){0,2}(?:cancer|leuk|pregnancy|myelo))|exposure to"
         r"|exposed to|contact with|carrier|susceptibility|predisposition|fear of|worried|concern"
         r"|counsell?ing|education|prevention|prophyla\w+|vaccin\w+|immuni[sz]ation|test(?:ing)?"
-        r"|evaluation"
-        r"|observation for|examination|maternal|in (?:family|mother|father|sibling)|(?<!-)absent"
-        r"|excluded|not (?:found|present|detected|pregnant)|denie[sd]|negative for|donor|feared"
+        r"|evaluation|observation for|examination|maternal|mother|inconclusive|in (?:family|father"
+        r"|sibling)|(?<!-)absent|excluded|not (?:found|present|detected|pregnant)|denie[sd]"
+        r"|negative for|donor|feared"
     ),
     "procedure": _any_of(
         r"referral|plan(?:ned|ning)?|education|counsell?ing|assessment|discussion|consent|declined"
@@ -58,7 +58,7 @@ _LOINC_PROPERTY = re.compile(
     re.IGNORECASE,
 )
 _METHOD = re.compile(r" by [^-]*$|/hemoglobin\.total|/1\.73 sq m\.predicted.*", re.IGNORECASE)
-_IN_URINE = re.compile(r"(.+?)\W+(?:in )?urine$", re.IGNORECASE)
+_IN_URINE = re.compile(r"(.+?)\W{1,3}(?:in )?urine", re.IGNORECASE)
 _HARMLESS = frozenset(
     map(
         normal_word,
@@ -82,7 +82,8 @@ def readable_part(domain: Domain, display: str) -> str:
     """The display without what it denies, or nothing when it isn't about the patient's state."""
     if domain == "measurement":
         plain = _METHOD.sub("", _LOINC_PROPERTY.sub("", display))
-        return _IN_URINE.sub(r"urine \1", plain.strip())
+        in_urine = _IN_URINE.fullmatch(plain.strip())
+        return f"urine {in_urine[1]}" if in_urine else plain
     if is_disclaimed(display) or _NOT_ABOUT[domain].search(display):
         return ""
     return _WITHOUT.sub(";", display.replace("_", " "))
@@ -94,7 +95,7 @@ def asserted(domain: Domain, text: str, spans: Sequence[Span]) -> list[str]:
         return _sole_analyte(text, spans)
     found = []
     for span, following in zip(spans, [*spans[1:], None], strict=False):
-        if _UNASSERTED_BEFORE.search(text, 0, span.start):
+        if _UNASSERTED_BEFORE.search(text, max(0, span.start - 12), span.start):
             continue
         if following and _ALTERNATIVE.fullmatch(text, span.end, following.start):
             continue

@@ -13,7 +13,7 @@ class Entry(NamedTuple):
     domain: Domain
     names: tuple[str, ...]
     parents: tuple[str, ...] = ()
-    # Ancestors of its parents that it doesn't share: our repairs to the hierarchy.
+    # Our repairs to the hierarchy: neither it nor anything below it lies in these branches.
     disowned: tuple[str, ...] = ()
 
     def packed(self) -> str:

@@ -23,15 +23,18 @@ _POSITIVE = (
 )
 _QUALITATIVE = re.compile(
     rf"[\s:-]*(?:(?P<no>{_NEGATIVE})|(?P<yes>{_POSITIVE}))\b"
-    r"|\s?(?P<plus>\(\+\)|\+(?!\s?/\s?-|\s?\d))|(?P<minus>\s?\([-−]\)|[-−](?=[\s,;/)]|\.?$)(?! (?:and|or) \w+-pos))",
+    r"|\s?(?P<plus>\(\+\)|\+(?!\s?/\s?-|\s?\d))"
+    # In "ER- or PR-positive" the hyphen is no minus sign.
+    r"|(?P<minus>\s?\([-−]\)|[-−](?=[\s,;/)]|\.?$)(?! (?:and|or) \w+-pos))",
     re.IGNORECASE,
 )
 _GRADE = re.compile(
     r"[\s:]*(?:(?:stages?|class(?:es)?|grades?|score|group)\s*)?"
-    r"(?:(?P<roman>IV|V|I{1,3})|(?P<arabic>\d{1,3}))(?P<subdivision>[a-e]\d?)?(?!\w|\.\d)",
+    r"(?:(?P<roman>(?a:IV|V|I{1,3}))|(?P<arabic>\d{1,3}))(?P<subdivision>[a-e]\d?)?(?!\w|\.\d)",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"[\s:]*(?i:(?:class(?:es)?|grades?|stages?|score)\s*)?([ABC])\b")
+_INSTABILITY = re.compile(r"[\s:-]*(?:MSI-)?(?:(?P<high>H|high)|L|low|stable|MSS)\b", re.IGNORECASE)
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 
 SNOMED_RESULTS = {
@@ -47,6 +50,13 @@ LOINC_RESULTS = {
 def qualitative_at(text: str, position: int) -> Result | None:
     found = _QUALITATIVE.match(text, position)
     return Result(float(bool(found["yes"] or found["plus"])), found.end()) if found else None
+
+
+def instability_at(text: str, position: int) -> Result | None:
+    found = _INSTABILITY.match(text, position)
+    return (
+        Result(float(bool(found["high"])), found.end()) if found else qualitative_at(text, position)
+    )
 
 
 def grade_at(text: str, position: int) -> Result | None:

@@ -38,7 +38,7 @@ _PLAIN = (
     ("count", 1e3, "k thou thous thousand thsd"),
     ("count", 1e6, "million mill mil mio"),
     ("count", 1e9, "giga billion"),
-    ("volume", 1e-6, "mm3 cmm cumm cubicmm cubicmillimeter cubicmillimetre microl mmc"),
+    ("volume", 1e-6, "mm3 mm(3) cmm cumm cubicmm cubicmillimeter cubicmillimetre microl mmc"),
     ("volume", 1e-3, "cc cm3 mls"),
     ("volume", 0.1, "100ml"),
     ("mass", 453.592, "lb lbs pound pounds [lb_av]"),

@@ -134,7 +134,8 @@ class Terms:
             above = [self._lineage(parent) for parent in entry.parents]
             disowned = frozenset(entry.disowned).union(*(line.disowned for line in above))
             ancestors = frozenset(entry.parents).union(*(line.ancestors for line in above))
-            self._lineages[concept_id] = _Lineage(ancestors - disowned, disowned)
+            kept = (a for a in ancestors - disowned if disowned.isdisjoint(self.ancestors(a)))
+            self._lineages[concept_id] = _Lineage(frozenset(kept), disowned)
         return self._lineages[concept_id]
 
     def _by_code(self, domain: Domain, system: str, code: str) -> _Coded | None:

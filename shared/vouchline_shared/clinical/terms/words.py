@@ -6,7 +6,7 @@ from functools import lru_cache
 
 # Hyphens inside a term are skipped. Other punctuation is a token, so no term runs across it.
 TOKEN = re.compile(
-    r"[^\W\d_]+(?:['’`´]s\b)?|\d+(?:\.\d+)?|[,;:.()\[\]/+<>=≤≥&*•|?!]|\n\s*\n|(?<=\s)[-–—]+(?=\s)"
+    r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*(?:['’`´]s\b)?|\d+(?:\.\d+)?|[,;:.()\[\]/+<>=≤≥&*•|?!]|\n\s*\n|(?<=\s)[-–—]+(?=\s)"
 )
 
 # Words that only name the form in which a drug is made: "warfarin sodium".
@@ -19,9 +19,17 @@ SALTS = frozenset(
 )
 
 _BRITISH = re.compile(
-    r"ae(?=[a-z]{2})|oe(?=[a-z]{2}|a)|(?<=[a-z]{3})our(?=s?$)|is(?=ation|ed$)|sulph"
+    r"ae(?=[a-z]{2})|oe(?=[a-z]{2}|a)|(?<=[a-z]{3})our(?=s?$)|is(?=ation|e[dr]s?$)|sulph|leuc|ological$"
 )
-_AMERICAN = {"ae": "e", "oe": "e", "our": "or", "is": "iz", "sulph": "sulf"}
+_AMERICAN = {
+    "ae": "e",
+    "oe": "e",
+    "our": "or",
+    "is": "iz",
+    "sulph": "sulf",
+    "leuc": "leuk",
+    "ological": "ologic",
+}
 _SAME_WORDS = {
     "1": "i",
     "2": "ii",
@@ -36,14 +44,13 @@ _SAME_WORDS = {
     "cancer": "malignancy",
     "center": "centre",
     "colon": "colonic",
-    "disease": "disorder illness",
+    "disease": "disorder illness condition pathology problem",
     "esophagus": "esophageal",
     "gamma": "γ",
+    "gastrointestinal": "gi",
     "heart": "cardiac",
     "kidney": "renal",
     "larynx": "laryngeal",
-    "leukemia": "leucemia",
-    "leukocyte": "leucocyte",
     "liver": "hepatic",
     "lung": "pulmonary",
     "metastasis": "metastase mets",

@@ -17,7 +17,7 @@ def build_index() -> Index:
     draft = Draft()
     mondo.add_diseases(draft, diseases)
     tables.add_concepts(draft, "condition", "conditions.tsv")
-    mondo.group_solid_tumors(draft)
+    mondo.repair_cancers(draft)
     definitions = [disease.get("description") or "" for disease in diseases.values()]
     drugs.add_drugs(
         draft, _words_of([*definitions, *(c.description for c in icd.flattened(categories))])

@@ -13,6 +13,13 @@ _INJURY = "MONDO:0021178"
 # MONDO's acronyms are mostly of rare diseases, and collide with everything.
 _ACRONYM = re.compile(r"\S{1,4}|\S*[A-Z0-9]\S*[A-Z0-9]\S*|[A-Z0-9\W]+|\S{1,4}[ -]\S{1,2}")
 _INVERTED = re.compile(r", (?!type|stage)|[(;]| - ")
+# MONDO puts some of these under a cancer because of their site, their gene or the risk they carry.
+_NO_CANCER = re.compile(
+    r"Lynch|Muir-Torre|predisposition|susceptibility|hypoplasia|dysgenesis|hyperplasia|keratosis"
+    r"|fibrous dysplasia|meningioma|cystadenoma|neurofibroma|ganglioneuroma|schwannoma|granuloma$"
+    r"|lobular neoplasia|thrombocytopenia|deposition disease"
+)
+_CANCER = re.compile(r"^(?!.*(?:predisposition|susceptibility)).*(?:malignant|carcinoma|sarcoma)")
 _MOST_WORDS = 10
 
 
@@ -50,10 +57,12 @@ def _is_usable(synonym: str) -> bool:
     )
 
 
-def group_solid_tumors(draft: Draft) -> None:
-    """MONDO has no such group. Blood cancers disown it in our table."""
+def repair_cancers(draft: Draft) -> None:
+    """Groups the solid tumours, which blood cancers disown in our table, and frees the benign."""
     cancer, solid = draft.find("condition", "cancer"), draft.find("condition", "solid tumor")
     assert cancer and solid
     for key, node in draft.nodes.items():
         if cancer in node.parents and key.startswith("MONDO:"):
             node.parents.append(solid)
+        if _NO_CANCER.search(node.names[0]) and not _CANCER.search(node.names[0]):
+            node.disowned.append(cancer)

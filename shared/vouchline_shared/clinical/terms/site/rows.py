@@ -9,7 +9,7 @@ from vouchline_shared.clinical.terms.vocabulary import Concept
 
 _COLUMNS = ("concept", "domain", "parent", "system", "code", "synonym", "look_back_days")
 # A point or comma before three digits could mark either decimals or thousands.
-_DAYS = re.compile(r"\d+(?:[.,]\d{1,2})?")
+_DAYS = re.compile(r"\d{1,6}(?:[.,]\d{1,2})?|\d\.\d+[Ee]\+?0?\d")
 _MANGLED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 
 

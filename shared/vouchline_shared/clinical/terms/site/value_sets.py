@@ -61,7 +61,7 @@ def _concept(additions: Additions, value_set: _Json, codings: list[_Coding]) -> 
             return concept
     raise RowError(
         f"no {domain or 'concept'} has the id or name {names[0]!r}; change the title, "
-        "or make it a synonym in a CSV file given before this one"
+        "or make it a synonym in a CSV file that is loaded before this one"
     )
 
 
