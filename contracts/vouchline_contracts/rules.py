@@ -97,7 +97,8 @@ class FindingTest(Model):
       nature. For a medication, "current" means "active".
     - `within`, which replaces `timing`: its onset lies wholly in the window. For a medication it is
       enough that it is active, or ended in the window.
-    - `for_at_least`: its onset lies wholly that long ago, or longer.
+    - `for_at_least`: its onset lies wholly that long ago, or longer. Unless `timing` is "ever", it
+      is also known to be current, or lifelong.
     - `qualifiers`: each is among the finding's, or is a word of its display.
 
     A finding *refutes* the test when it is recent and asserted absent, has no qualifiers beyond the
@@ -128,7 +129,10 @@ class ConditionTest(FindingTest):
 
 
 class MedicationTest(FindingTest):
-    """Use of a drug, or of any drug in a class. An allergy to it is no evidence of use."""
+    """Use of a drug, or of any drug in a class. An allergy to it is no evidence of use.
+
+    A cream or an inhaler is `ambiguous` for a class that is meant as systemic, such as steroids.
+    """
 
     test: Literal["medication"] = "medication"
 

@@ -28,8 +28,8 @@ def ago(days):
     return Moment(earliest=NOW - timedelta(days), latest=NOW - timedelta(days))
 
 
-def cite(quote):
-    return Evidence(source=f"Basic/{quote}", version="1", quote=quote)
+def cite(quote, label=None):
+    return Evidence(source=f"Basic/{quote}", version="1", quote=quote, label=label)
 
 
 def finding(name, domain="condition", **fields):
@@ -58,8 +58,8 @@ def patient(*records, years=50, sex="female", **fields):
     return PatientFacts(
         as_of=NOW,
         terminology=terms().version,
-        birth=Birth(when=ago(years * 365.25 + 30), evidence=cite("birth")),
-        sex=RecordedSex(sex=sex, evidence=cite(sex)),
+        birth=Birth(when=ago(years * 365.25 + 30), evidence=cite("birth", "Age")),
+        sex=RecordedSex(sex=sex, evidence=cite(sex, "Sex")),
         findings=tuple(record for record in records if isinstance(record, Finding)),
         measurements=tuple(record for record in records if isinstance(record, Measurement)),
         **fields,

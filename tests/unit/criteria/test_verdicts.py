@@ -86,6 +86,7 @@ def test_windows_and_durations_need_dates_that_settle_them():
         == "no_record"
     )
     assert outcome("Gout for at least 3 months", finding("gout")) == "met"
+    assert outcome("Gout for at least 3 months", finding("gout", current=None)) == "ambiguous"
     assert outcome("Gout for at least 1 year", finding("gout")) == "ambiguous"
 
 
@@ -95,6 +96,14 @@ def test_a_drug_is_current_only_on_a_recent_order():
     assert outcome(text, finding("warfarin", "medication", onset=ago(2000))) == "stale"
     stopped = finding("warfarin", "medication", current=False, onset=ago(900), ended=ago(10))
     assert outcome("Warfarin within 30 days", stopped) == "met"
+
+
+def test_an_inhaler_is_not_what_a_protocol_means_by_steroids():
+    inhaler = finding("fluticasone", "medication").model_copy(
+        update={"display": "Fluticasone Inhaler"}
+    )
+    assert outcome("Use of corticosteroids", inhaler) == "ambiguous"
+    assert outcome("Use of fluticasone", inhaler) == "met"
 
 
 def test_a_kind_is_met_only_where_the_record_names_it():
@@ -191,5 +200,10 @@ def test_the_assessment_reorders_neighbours_and_puts_the_ruled_out_last():
 
 
 def test_a_far_less_relevant_trial_does_not_jump_the_list():
+    relevant, met = (screen(text, patient(finding("gout"))) for text in ("* Asthma", "* Gout"))
+    assert order_candidates([relevant] * 20 + [met])[0] == relevant
+
+
+def test_a_trial_that_asks_only_for_an_adult_overtakes_nothing():
     relevant, easy = (screen(text, patient()) for text in ("* Asthma", "* Adults"))
-    assert order_candidates([relevant] * 20 + [easy])[0] == relevant
+    assert order_candidates([relevant, easy]) == [relevant, easy]

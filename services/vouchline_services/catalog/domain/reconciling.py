@@ -49,6 +49,7 @@ class _Setting:
         self._trial = trial
         self._terms = terms
         self._cancer = terms.named("cancer", "condition")
+        self._cns_disease = terms.named("CNS disease", "condition")
         self._studied = dict.fromkeys(
             Term(concept=mention.concept.id, name=mention.concept.name)
             for condition in trial.conditions
@@ -92,12 +93,15 @@ class _Setting:
     def _forbidding_only_others(self, test: ConditionTest) -> Rule:
         """A trial of diabetes that forbids "endocrine disorders" doesn't forbid diabetes."""
         is_a = self._terms.is_a
-        spared = [term for term in self._studied if is_a(term.concept, test.concept)]
+        # In a trial of cancer, "CNS disease" means that the cancer has spread there.
+        is_a_site = self._cns_disease is not None and test.concept == self._cns_disease.id
+        spared = [term for term in self._studied if is_a_site or is_a(term.concept, test.concept)]
         if not spared:
             return test
         # One cancer is recorded under many names, so it can't be told from a second one.
         if self._cancer and any(is_a(term.concept, self._cancer.id) for term in spared):
             return all_of([test, _UNDER_STUDY])
+        spared = [term for term in spared if is_a(term.concept, test.concept)]
         if any(term.concept == test.concept for term in spared):
             return test if test.within or test.qualifiers else all_of([test, _UNDER_STUDY])
         return test.model_copy(

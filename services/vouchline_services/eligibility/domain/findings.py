@@ -23,6 +23,20 @@ Fit = Literal["supports", "ambiguous", "stale", "no_record"]
 
 _BEST_FIRST: tuple[Fit, ...] = ("supports", "ambiguous", "stale", "no_record")
 _MOST_CITED = 3
+# A protocol that names one of these means the whole body's exposure, not a cream or an inhaler.
+_MEANT_AS_SYSTEMIC = (
+    "corticosteroid",
+    "immunosuppressant",
+    "antibiotic",
+    "antifungal",
+    "NSAID",
+    "beta blocker",
+    "chemotherapy",
+    "anticancer therapy",
+)
+_LOCAL_ROUTE = re.compile(
+    r"topical|cream|ointment|lotion|inhal|actuat|nasal|ophthalm|eye drop|\botic", re.IGNORECASE
+)
 # An old record of these still holds, though nothing says so. An old pneumonia doesn't.
 _LIFELONG = (
     *("type 1 diabetes", "type 2 diabetes", "essential hypertension", "coronary artery disease"),
@@ -88,8 +102,11 @@ class Findings:
             fits.append("ambiguous")
         if test.for_at_least:
             start = before(self._facts.as_of, test.for_at_least)
-            if finding.onset is None or finding.onset.latest > start:
+            has_lasted = test.timing == "ever" or finding.current or self._is_lifelong(finding)
+            if finding.onset is None or finding.onset.latest > start or not has_lasted:
                 fits.append("ambiguous")
+        if isinstance(test, MedicationTest) and self._is_only_local(finding, test):
+            fits.append("ambiguous")
         return max(fits, key=_BEST_FIRST.index)
 
     def _fit_in_time(self, finding: Finding, test: Test) -> Fit:
@@ -112,6 +129,12 @@ class Findings:
             for disease in diseases
             for concept in finding.concepts
         )
+
+    def _is_only_local(self, finding: Finding, test: MedicationTest) -> bool:
+        if test.qualifiers or not _LOCAL_ROUTE.search(finding.display):
+            return False
+        classes = (self._terms.named(name, "medication") for name in _MEANT_AS_SYSTEMIC)
+        return any(each and each.id == test.concept for each in classes)
 
     def _fit_as_active(self, finding: Finding) -> Fit:
         if not self._is_recent(finding.recorded or finding.onset):

@@ -27,9 +27,15 @@ def order_candidates(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _fit(verdicts: Sequence[Verdict]) -> float:
-    """From -1, when all that matters is open, to 1, when all of it passes."""
-    scores = [_score(verdict) for verdict in verdicts if not verdict.presumed]
-    return sum(scores) / len(scores) if scores else 0
+    """From -1, when nothing clinical passes, toward 1, when much does and nothing is open."""
+    scores = [-1, *(_score(verdict) for verdict in verdicts if _tells_trials_apart(verdict))]
+    return sum(scores) / len(scores)
+
+
+def _tells_trials_apart(verdict: Verdict) -> bool:
+    """Retrieval has already matched age and sex."""
+    is_demographic = all(each.label in ("Age", "Sex") for each in verdict.evidence)
+    return not (verdict.presumed or (passes(verdict) and is_demographic))
 
 
 def _score(verdict: Verdict) -> float:

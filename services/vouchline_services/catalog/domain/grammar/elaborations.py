@@ -134,11 +134,7 @@ def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) ->
         if all(token.tag in (Tag.WORD, Tag.KIND, Tag.GROUP) for token in said):
             return Join("any", [named, body])
         return Join("all", [opaque(said), opaque(tokens)])
-    judgements = [
-        token
-        for token in said
-        if token.tag not in (Tag.CONCEPT, Tag.GROUP, Tag.KIND) or token.word in ("acute", "chronic")
-    ]
+    judgements = [token for token in said if _limits_its_examples(token)]
     is_dated = has(tokens, Tag.WINDOW, Tag.BOUND)
     if not is_dated or has(judgements, Tag.WORD, Tag.OPINION):
         body = remarked(body, judgements, "narrows")
@@ -146,3 +142,10 @@ def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) ->
         # "Heart disease, such as an infarction within 6 months" doesn't mean any heart disease.
         named = remarked(named, tokens, "narrows")
     return Join("any", [named, body])
+
+
+def _limits_its_examples(token: Token) -> bool:
+    if token.concept:
+        # The examples of "pelvic radiotherapy" are kinds of radiotherapy, wherever it is given.
+        return token.concept.domain == "procedure" and " " in token.concept.name
+    return token.tag not in (Tag.GROUP, Tag.KIND) or token.word in ("acute", "chronic")

@@ -197,9 +197,10 @@ PHRASES: dict[tuple[Tag, str], str] = {
         parent(|s), caregiver(|s), relative(|s), gestational, fetal
     """,
     (Tag.PREPOSITION, ""): """
-        in, at, by, for, from, to, due to, caused by, secondary to, during, within, as, per,
-        according to, despite, based on, involving, affecting, related to, associated with,
-        because, between, into, through, throughout, until, while, where, via
+        near, around, adjacent to, overlying, in, at, by, for, from, to, due to, caused by,
+        secondary to, during, within, as, per, according to, despite, based on, involving,
+        affecting, related to, associated with, because, between, into, through, throughout, until,
+        while, where, via
     """,
     (Tag.VISIT, ""): """
         consent(|s|ed|ing), assent, icf, sign, signed, signing, signature,
@@ -261,7 +262,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal (|to), at most, up to,
         (less|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to), not above,
         (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
-        (no|not) (more|greater|higher|longer) than,
+        (no|not|nor) (more|greater|higher|longer) than,
         (|does |must |should )not (exceed|exceeding|to exceed),
         (must|should|may|can) not be (above|over),
         (must|should|may|can) not be (greater|more|higher) than

@@ -17,6 +17,7 @@ _NEED_A_SITE = word_set(
     radiation radiotherapy irradiation fracture fractures inflammation wound wounds bleeding pain
     """
 )
+_GRADES = ("severe ", "serious ", "uncontrolled ", "excessive ", "significant ")
 _GRAFTS = ("allogen", "autologous")
 _CANCERS = ("cancer", "malignan", "tumo", "neoplas", "carcinoma")
 _CAUSES = ("due to", "caused by", "secondary to", "from", "related to", "associated with", "for")
@@ -63,7 +64,10 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
         phrase.qualifiers = []
     if phrase.tokens[0].tag is Tag.ARTICLE:
         return
-    phrase.qualifiers = phrase.qualifiers or previous.qualifiers
+    # The terminology may have taken the word into a name, as in "severe asthma".
+    graded = [name for name in [previous.name] if name and name.word.startswith(_GRADES)]
+    if not phrase.name.word.startswith(_GRADES):
+        phrase.qualifiers = phrase.qualifiers or previous.qualifiers or graded
     is_general = phrase.name.word in _NEED_A_SITE
     is_close = joiner.tag is not Tag.COMMA and not joiner.sense
     if (is_close or is_general) and not (phrase.adjectives or phrase.kinds):
