@@ -65,6 +65,17 @@ def test_a_code_may_frame_its_disease(display, assertion, subject, current):
     assert (finding.assertion, finding.subject, finding.current) == (assertion, subject, current)
 
 
+@pytest.mark.parametrize(
+    ("code", "domain", "current"), [("Z85.3", "condition", False), ("Z95.1", "procedure", True)]
+)
+def test_history_and_status_codes_without_a_display(code, domain, current):
+    coding = {"coding": [{"system": "http://hl7.org/fhir/sid/icd-10-cm", "code": code}]}
+    listed = condition("", code=coding, clinicalStatus=ACTIVE, onsetDateTime="2026-06-01")
+    (finding,) = facts_of(listed).findings
+    assert finding.concepts
+    assert (finding.domain, finding.current, finding.onset) == (domain, current, None)
+
+
 def test_an_onset_given_as_an_age():
     (finding,) = facts_of(condition("Asthma", onsetAge={"value": 10, "code": "a"})).findings
     assert (finding.onset.earliest.year, finding.onset.latest.year) == (1976, 1977)

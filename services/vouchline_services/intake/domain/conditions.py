@@ -65,7 +65,8 @@ def _condition(reading: Reading, resource: Resource) -> Iterator[Fact]:
     abated = read_time(content, "abatement", birth=reading.birth)
     current = _is_current(reading, resource, abated)
     # The onset of "history of stroke" is often just the day it was listed.
-    began = None if diagnosis.past else onset.start and onset.until(reading.as_of)
+    is_dated = not diagnosis.past and diagnosis.domain == "condition"
+    began = onset.until(reading.as_of) if is_dated and onset.start else None
     time = onset.written or stated.written
     finding = Finding(
         domain=diagnosis.domain,

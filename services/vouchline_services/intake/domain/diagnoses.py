@@ -54,7 +54,10 @@ def read_diagnosis(reading: Reading, coded: Coded) -> Diagnosis:
         if not concepts and (procedures := reading.concepts("procedure", rest)):
             return Diagnosis(procedures, past=True, domain="procedure")
         return Diagnosis(concepts, past=True)
-    return Diagnosis(own)
+    if not own and (procedures := reading.terms.coded("procedure", coded.codings, ())):
+        # A status code, such as ICD-10's for having a bypass graft.
+        return Diagnosis(procedures, domain="procedure")
+    return Diagnosis(own, past=reading.terms.is_history(coded.codings, coded.displays))
 
 
 def display_of(coded: Coded) -> str:
