@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from vouchline_contracts.artifacts import LogEntry, Search, Shortlist
 from vouchline_contracts.facts import PatientProfile
-from vouchline_contracts.model import Digest, Model
+from vouchline_contracts.model import Digest, Json, Model
 from vouchline_contracts.records import PatientRecord
 
 Input = TypeVar("Input", bound=Model)
@@ -43,6 +43,37 @@ class Documents(Model):
 class TrialQuery(Model):
     profile: PatientProfile
     search: Search
+
+
+class RecordQuery(Model):
+    words: str
+
+
+class EntryNumber(Model):
+    number: int
+
+
+class RecordLines(Model):
+    """Entries of the record as a model is shown them, by number."""
+
+    lines: dict[int, str]
+
+
+class ChatMessage(Model):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class ChatRequest(Model):
+    messages: tuple[ChatMessage, ...]
+    reply_schema: Json
+    max_tokens: int
+
+
+class ChatReply(Model):
+    content: str
+    # Of the request and the reply together; 0 when the server doesn't say.
+    tokens: int = 0
 
 
 _WORKERS = ("intake", "catalog", "retrieval", "eligibility", "verifier", "governance")
@@ -88,6 +119,39 @@ SEARCH_TRIALS = Tool(
     risk="low",
     timeout_seconds=600,
     max_calls=1,
+)
+SEARCH_RECORD = Tool(
+    name="search_record",
+    description="Finds entries in the part of a record that a model may see.",
+    input=RecordQuery,
+    output=RecordLines,
+    roles=("eligibility",),
+    permission="record:read",
+    risk="medium",
+    timeout_seconds=30,
+    max_calls=2000,
+)
+READ_RECORD_ENTRY = Tool(
+    name="read_record_entry",
+    description="Reads one such entry, with the sentences around it.",
+    input=EntryNumber,
+    output=RecordLines,
+    roles=("eligibility",),
+    permission="record:read",
+    risk="medium",
+    timeout_seconds=30,
+    max_calls=2000,
+)
+ASK_MODEL = Tool(
+    name="ask_model",
+    description="Sends a criterion and entries of the record to the configured language model.",
+    input=ChatRequest,
+    output=ChatReply,
+    roles=("eligibility",),
+    permission="model:ask",
+    risk="high",
+    timeout_seconds=600,
+    max_calls=2000,
 )
 APPEND_SCREENING_LOG = Tool(
     name="append_screening_log",

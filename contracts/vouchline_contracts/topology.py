@@ -135,7 +135,7 @@ _SERVICES = (
         reads=("facts", "patient_label", "record", "shortlist", "trial", "criteria"),
         writes=("assessment",),
         keys="SELECT",
-        permissions=(*_ARTIFACTS, "record:read"),
+        permissions=(*_ARTIFACTS, "record:read", "model:ask"),
     ),
     Service(
         name="verifier",

@@ -9,6 +9,7 @@ from vouchline_contracts.facts import PatientFacts
 from vouchline_contracts.rules import CompiledCriteria
 from vouchline_contracts.trials import Trial
 from vouchline_services.eligibility.domain import assess_trial, order_candidates
+from vouchline_services.eligibility.model import Consultation, configured_model
 from vouchline_shared.service import Service
 from vouchline_shared.site_terms import configured_terms
 from vouchline_shared.work.attempt import Attempt, Done
@@ -21,6 +22,7 @@ async def serve(service: Service) -> None:
 
 class Eligibility:
     def __init__(self) -> None:
+        self._model = configured_model()
         self._terms = configured_terms()
 
     async def assess(self, attempt: Attempt) -> Done:
@@ -42,6 +44,10 @@ class Eligibility:
             notices=tuple(_notices(label, facts, candidates, passed_over)),
             candidates=candidates,
         )
+        if self._model:
+            record = await attempt.read_record()
+            consultation = Consultation(self._model, attempt.tools, record, facts, self._terms)
+            assessment = await consultation.revise(assessment, {c.trial_id: c for c in criteria})
         return Done(await attempt.write(assessment))
 
     def _assess_all(
