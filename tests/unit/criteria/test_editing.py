@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.data import REPOSITORY
 from tests.unit.criteria.patients import terms
 from tests.unit.criteria.test_grammar import LINES, compiled
 from vouchline_contracts.rule_text import describe
@@ -60,3 +61,9 @@ def test_a_mistake_is_named_with_its_place(text, message):
     with pytest.raises(InputError) as raised:
         rule_from_yaml(text, terms())
     assert message in str(raised.value)
+
+
+def test_the_manuals_example_is_read():
+    manual = (REPOSITORY / "docs" / "criteria.md").read_text("utf-8")
+    (criterion,) = criteria_from_yaml(manual.split("```yaml")[1].split("```")[0], terms())
+    assert criterion.understood == "whole"

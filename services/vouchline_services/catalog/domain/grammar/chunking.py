@@ -21,7 +21,18 @@ from vouchline_services.catalog.domain.word_sets import word_set
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Terms
 
 _OPENS_A_BOUND = (Tag.NUMBER, Tag.COMPARATOR, Tag.LIMIT, "between", "from", "twice")
-_BEFORE_A_VALUE = (Tag.COLON, Tag.OF, Tag.HAVE, Tag.DASH, "must", "should", "range", "ranging")
+_BEFORE_A_VALUE = (
+    Tag.COLON,
+    Tag.OF,
+    Tag.HAVE,
+    Tag.DASH,
+    "must",
+    "should",
+    "range",
+    "ranging",
+    "ranged",
+    "ranges",
+)
 _OF_A_PERSON = (Tag.PERSON, Tag.SEX, Tag.LIFE_STAGE)
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPENS_AN_ANCHOR = ("at", "on", "upon", "during", "prior to", "before", "as of")

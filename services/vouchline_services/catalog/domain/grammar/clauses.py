@@ -181,6 +181,11 @@ def _predicate(tokens: Tokens, parse: Parse, elaboration: Elaboration | None) ->
     syntax = _with_or_without(body, parse, at is not None)
     if elaboration:
         syntax = elaborate(body, syntax, elaboration)
+    elif not isinstance(syntax, Opaque):
+        # The list that it announces is missing.
+        syntax = remarked(
+            syntax, [token for token in body if token.tag is Tag.FOLLOWING], "narrows"
+        )
     if isinstance(syntax, Opaque):
         return replace(syntax, tokens=tokens)
     if at is None:

@@ -62,6 +62,13 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         return body
     if all(token.tag in (Tag.QUALIFIER, Tag.KIND) for token in said):
         return remarked(body, said, "narrows")
+    is_unknown = all(isinstance(atom, Opaque) for atom in atoms(body))
+    if (
+        isinstance(named, Opaque)
+        and named.needs_visit
+        and (is_unknown or elaboration.link is Tag.EXAMPLES)
+    ):
+        return Join("all", [named, Opaque(elaboration.tokens, needs_visit=True)])
     if elaboration.link is Tag.EXAMPLES:
         return _with_examples(named, said, body, elaboration.tokens)
     if elaboration.link is Tag.DEFINED and _is_one_name(named) and _are_values(body):
@@ -128,8 +135,6 @@ def _with_examples(named: Syntax, said: Tokens, body: Syntax, tokens: Tokens) ->
     """An example is enough by itself only if the label asks for no more than its name."""
     if any(isinstance(atom, Measure) for atom in atoms(named)):
         return remarked(named, tokens, "softens")
-    if isinstance(named, Opaque) and named.needs_visit:
-        return Join("all", [named, Opaque(tokens, needs_visit=True)])
     if any(isinstance(atom, Opaque) for atom in atoms(named)):
         if all(token.tag in (Tag.WORD, Tag.KIND, Tag.GROUP) for token in said):
             return Join("any", [named, body])

@@ -1,8 +1,9 @@
 """Nests brackets, and merges neighbours that say one thing, as "men or women" do."""
 
-import re
 from dataclasses import replace
 
+from vouchline_services.catalog.domain.grammar.quantities import TIME_UNITS
+from vouchline_services.catalog.domain.grammar.tagging import ABBREVIATION
 from vouchline_services.catalog.domain.grammar.tokens import (
     EMPTY,
     JOINERS,
@@ -15,7 +16,6 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _DEEPEST = 4
-_ABBREVIATION = re.compile(r"[(\[] ?(?:[a-z]?[A-Z][a-z]{0,2}-?[A-Z0-9][\w-]{0,6}|s) ?[)\]]")
 _NARROWING = (Tag.KIND, Tag.QUALIFIER)
 _TIMINGS = (Tag.HISTORY, Tag.CURRENT)
 # Brackets around only these change nothing: "adults (18 or older)".
@@ -79,11 +79,13 @@ class _Merger:
     def _is_restatement(self, last: Token, brackets: Token) -> bool:
         """An abbreviation, a brand name, or the same value in other units."""
         said = [t for t in brackets.inner if t.tag not in {*EMPTY, *JOINERS, Tag.NOISE}]
-        if not said or (last.tag is Tag.BOUND and [t.tag for t in said] == [Tag.BOUND]):
+        if not said:
             return True
+        if last.bound and len(said) == 1 and (again := said[0].bound):
+            return all(end.unit not in TIME_UNITS for end in (again.low, again.high) if end)
         if last.concept and all(token.concept == last.concept for token in said):
             return True
-        if not _ABBREVIATION.fullmatch(written([brackets])):
+        if not ABBREVIATION.fullmatch(written([brackets])):
             return False
         initial = said[0].word[:1]
         is_other_concept = last.concept is not None and said[0].concept is not None

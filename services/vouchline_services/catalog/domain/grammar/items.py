@@ -1,6 +1,10 @@
 """Makes syntax of one item of a list, and of the brackets that hang on it."""
 
-from vouchline_services.catalog.domain.grammar.elaborations import Elaboration, elaborate
+from vouchline_services.catalog.domain.grammar.elaborations import (
+    Elaboration,
+    elaborate,
+    only_describes,
+)
 from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
 from vouchline_services.catalog.domain.grammar.syntax import (
     Conditional,
@@ -118,6 +122,8 @@ def _with_brackets(syntax: Syntax, label: Tokens, brackets: Token, parse: Parse)
         if is_linked:
             return elaborate(label, syntax, Elaboration(first.tag, body, inner))
         if isinstance(said[0], Measure):
+            if isinstance(syntax, Finding) and not only_describes(label):
+                return Join("all", [syntax, body])
             return elaborate(label, syntax, Elaboration(Tag.DEFINED, body, inner))
         if all(isinstance(atom, Finding) for atom in said) and not isinstance(body, Negated):
             # They may be examples, or the only kinds that count.

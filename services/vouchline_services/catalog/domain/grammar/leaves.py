@@ -169,7 +169,9 @@ def _treatment(finding: Finding, concept: Concept, frame: Frame) -> Rule:
         for_at_least=frame.lasting,
         qualifiers=checkable,
     )
-    return test if checkable == finding.kinds else all_of([test, unknown_leaf(finding.words)])
+    # A course that began long enough ago may have been short.
+    is_exact = checkable == finding.kinds and not (frame.lasting and test.timing == "ever")
+    return test if is_exact else all_of([test, unknown_leaf(finding.words)])
 
 
 def measure_rule(measure: Measure, frame: Frame, terms: Terms) -> Rule:

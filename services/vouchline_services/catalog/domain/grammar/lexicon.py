@@ -149,12 +149,13 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.USE, ""): """
         use, uses, using, usage, user(|s), taking, take(|s), receiving, receive(|s), on,
         treatment(|s), therapy, therapies, medication(|s), drug(|s), agent(|s), intake,
-        (treatment|therapy|treated|medication) with, under treatment with, administration,
-        prescribed, medicine(|s), regimen(|s), procedure(|s), products
+        (treatment|therapy|treated|medication) with, treated by, administered, ingestion,
+        consumption, supplementation, under treatment with, administration, prescribed,
+        medicine(|s), regimen(|s), procedure(|s), products
     """,
     (Tag.USE, "past"): "used, taken, received, receipt, (exposure|exposed) to, exposure",
     (Tag.ALLERGY, ""): """
-        (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to),
+        (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to|against|for),
         (intolerance|intolerant|sensitivity) (to|of), intolerance,
         (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to)
     """,
@@ -183,16 +184,16 @@ PHRASES: dict[tuple[Tag, str], str] = {
         additional, systemic, regular, heavy, life threatening, adequately treated,
         curatively treated, healthy, otherwise healthy, uncontrollable, relevant,
         (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
-        locally advanced, newly diagnosed, marked, excessive, long term, high dose, acquired,
-        ambulatory, (inpatient|outpatient)(|s), hospitalized
+        locally advanced, newly diagnosed, marked, excessive, long term, prolonged, frequent,
+        extensive, high dose, acquired, ambulatory, (inpatient|outpatient)(|s), hospitalized
     """,
     (Tag.QUALIFIER, "past"): "recent, recently",
     (Tag.DOUBT, ""): """
         suspected, suspicion, possible, probable, potential, risk, at risk, anti, pre, post,
         pseudo, (require|requires|requiring|requirement|need|needs|needing) (|for|of),
         (candidate|candidates|eligible|ineligible|suitable|indication|indicated|referred) for,
-        contraindicat(ion|ions|ed), (sign|signs|symptom|symptoms) of, naive, off, discontinue(|d),
-        failed, failure of, resistant to, since, after, before, prior to,
+        contraindicat(ion|ions|ed), (sign|signs|symptom|symptoms) of, naive, naïve, off,
+        discontinue(|d), failed, failure of, resistant to, since, after, before, prior to,
         (scheduled|planned) (|for|to), anticipated, elective, partner(|s), donor(|s), mother(|s),
         parent(|s), caregiver(|s), relative(|s), gestational, fetal
     """,
@@ -219,8 +220,9 @@ PHRASES: dict[tuple[Tag, str], str] = {
         access to, available for, availability, transportation, reside(|s|nt|nts), residing,
         (participation|participating|participated|enrolled|enrollment|enrolment) in, employee(|s),
         investigational (drug|drugs|agent|agents|product|products|device|therapy|treatment),
-        investigational (medication|medications|medicinal), experimental (drug|drugs|therapy),
-        (|blood |plasma )donation, donated, donate, insurance, insured, compensation, litigation,
+        investigational (medication|medications|medicinal),
+        experimental (drug|drugs|therapy|treatment|agent|agents), (|blood |plasma )donation,
+        donated, donate, insurance, insured, compensation, litigation,
         (lives|live|living) (in|within), commut(e|ing), geographic(|al|ally), household, married,
         heterosexual, sexual (intercourse|activity|attempts|life), intercourse,
         (steady|same|fixed|regular) (|female |sexual )(relationship|partner), available to,
@@ -232,7 +234,10 @@ PHRASES: dict[tuple[Tag, str], str] = {
         attend(|ance|ing), exclusion period, judicial, curatorship, deprived of liberty,
         (another|other) (|clinical |interventional |research )(trial|trials|study|studies),
         accept(|s|ance), communicate, (good|general) health, prisoner(|s), incarcerated,
-        guardianship, legal (protection|incapacity), social security, sexually active,
+        imprisoned, institutionalized, detained, agreeable, interested in, proficient,
+        informed (about|of), decision making, physical (exam|examination),
+        shift (work|worker|workers), unmarried, guardianship, legal (protection|incapacity),
+        social security, sexually active,
         (stable|heterosexual|monogamous|sexual) (relationship|partner),
         (urine )drug (screen|screening|test)
     """,

@@ -27,6 +27,8 @@ _MODIFIERS = {
     *(Tag.HISTORY, Tag.CURRENT, Tag.USE, Tag.FAMILY, Tag.KIND, Tag.QUALIFIER, Tag.NOISE),
     *(Tag.WINDOW, Tag.LASTING, Tag.MUST, Tag.FOLLOWING),
 }
+# These can be an item by themselves: "any medication or surgery".
+_THINGS_USED = ("medication", "drug", "medicine", "product", "procedure", "agent", "therapy")
 # After a comma, these carry on the item before it: "asthma, requiring steroids".
 _CARRY_ON = (Tag.WHO, Tag.PREPOSITION, Tag.IF, Tag.OPINION, Tag.WITH, Tag.WITHOUT, Tag.REGARDLESS)
 
@@ -139,6 +141,8 @@ def _parts_items(item: Tokens, joiner: Token, rest: Tokens) -> bool:
 
 
 def _only_modifies(tokens: Tokens) -> bool:
+    if tokens and tokens[-1].word.removesuffix("s") in _THINGS_USED:
+        return False
     return all(token.tag in _MODIFIERS or token.tag in JOINERS for token in tokens)
 
 

@@ -113,8 +113,11 @@ def _only_leads_in(phrase: Phrase, token: Token, at: int) -> bool:
 
 def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after: bool) -> bool:
     if token.tag in (Tag.OF, Tag.HAVE, Tag.WHO) and phrase.adjectives and not is_after:
-        # "Complications of diabetes" is not diabetes.
-        return False
+        # "Complications of diabetes" is not diabetes, but "daily use of insulin" is use of it.
+        before = phrase.tokens[phrase.tokens.index(token) - 1]
+        return token.tag is Tag.OF and before.word in ("use", "history", "diagnosis", "intake")
+    if token.word == "on" and phrase.bound and not phrase.has_head:
+        return True  # "A score of 12 on the MMSE"
     if frame := _frame_of(token):
         phrase.is_opaque |= _clash(frame, phrase.frame)
         phrase.frame = _with_frame(phrase.frame, frame)
@@ -152,7 +155,9 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
             pass
         case Tag.MUST if token.sense == "not":
             phrase.is_opaque = True
-        case Tag.DOUBT if token.word == "naive" and phrase.name and not phrase.is_negated:
+        case Tag.DOUBT if (
+            token.word in ("naive", "naïve") and phrase.name and not phrase.is_negated
+        ):
             phrase.is_negated, phrase.frame = True, replace(phrase.frame, timing="ever")
         case Tag.WORD if token.word == "outside" and phrase.analyte and not phrase.bound:
             phrase.is_negated = True

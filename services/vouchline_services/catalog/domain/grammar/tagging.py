@@ -9,6 +9,8 @@ from vouchline_services.catalog.domain.grammar.lexicon import NUMBER_WORDS, PHRA
 from vouchline_services.catalog.domain.grammar.tokens import Tag, Token
 from vouchline_shared.clinical.terms.vocabulary import Mention, Terms
 
+ABBREVIATION = re.compile(r"[(\[] ?(?:[a-z]?[A-Z][a-z]{0,2}-?[A-Z0-9][\w-]{0,6}|s) ?[)\]]")
+
 _THOUSANDS = r"[1-9][0-9]{0,2}(?:,[0-9]{3}|[ ]000)+(?![0-9])"
 _NUMBER = rf"{_THOUSANDS}|[0-9]+\.[0-9]+|(?<![0-9],)[1-9],[0-9](?![0-9,])|[0-9]+|(?<![\w.])\.[0-9]+"
 _PIECE = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d_][^\W_]*|[<>]/?=|=[<>]|--|\S")
@@ -74,10 +76,24 @@ def _mentions(text: str, start: int, terms: Terms) -> dict[int, Mention]:
         if allergy and named:
             mention = Mention(mention.start, allergy.start(), named)
         mentions[mention.start] = mention
+    for mention in _split_by_an_abbreviation(text, start, terms):
+        mentions = {at: m for at, m in mentions.items() if not mention.start <= at < mention.end}
+        mentions[mention.start] = mention
     if "pregnan" in text.lower() and (breastfeeding := terms.named("breastfeeding")):
         for word in _NURSING.finditer(text, start):
             mentions.setdefault(word.start(), Mention(*word.span(), breastfeeding))
     return mentions
+
+
+def _split_by_an_abbreviation(text: str, start: int, terms: Terms) -> Iterator[Mention]:
+    """Names such as "central nervous system (CNS) metastases"."""
+    for brackets in ABBREVIATION.finditer(text, start):
+        if text[brackets.end() : brackets.end() + 2].strip(" -").isalpha():
+            first = max(start, text.rfind(",", 0, brackets.start()) + 1)
+            joined = text[first : brackets.start()].ljust(brackets.end() - first)
+            for found in terms.mentions(joined + text[brackets.end() :].partition(",")[0]):
+                if found.start + first < brackets.start() < found.end + first:
+                    yield Mention(found.start + first, found.end + first, found.concept)
 
 
 def _outranks(mention: Mention, rival: Tag, end: int, text: str, terms: Terms) -> bool:
