@@ -172,3 +172,11 @@ def test_the_real_assessor_is_never_blocked_on_public_records(terms, folder):
 def test_the_real_assessor_is_never_blocked_on_public_notes(terms):
     lines = (DATA / "relevance" / "trec_2021" / "patients.jsonl").read_bytes().splitlines()
     assert sum(passes_on_every_fact(note(json.loads(x)["note"]), NOW, terms) for x in lines[::3])
+
+
+def test_dates_shifted_far_into_the_future_are_still_dates(terms):
+    """De-identified records are moved by centuries."""
+    course = {"validityPeriod": {"start": "2201-03-01", "end": "2201-03-20"}}
+    drug = order("Heparin", status="completed", authoredOn="2201-03-01", dispenseRequest=course)
+    record = chart(drug | {"note": [{"time": "2199-12-01"}]})
+    assert passes_on_every_fact(record, datetime.fromisoformat("2201-03-10T00:00Z"), terms)

@@ -60,7 +60,7 @@ class Citation:
         """The latest date anywhere in the resource's own content."""
         content = [value for key, value in self.resource.items() if key not in _BOOKKEEPING]
         dates = filter(None, map(stretch, nodes.strings(content)))
-        return max((date.last for date in dates if date.first.year < 2200), default=None)
+        return max((date.last for date in dates), default=None)
 
     def written(self, as_of: datetime) -> Stretch:
         """When a passage was written. One without a date speaks as of the run."""
