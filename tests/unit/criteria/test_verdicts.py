@@ -106,6 +106,11 @@ def test_an_inhaler_is_not_what_a_protocol_means_by_steroids():
     assert outcome("Use of fluticasone", inhaler) == "met"
 
 
+def test_a_recent_session_may_be_part_of_a_course():
+    session = finding("hemodialysis", "procedure", current=False, onset=ago(2))
+    assert outcome("On dialysis", session) == "ambiguous"
+
+
 def test_a_kind_is_met_only_where_the_record_names_it():
     assert outcome("Recurrent gout", finding("gout")) == "ambiguous"
     assert outcome("Recurrent gout", finding("gout", qualifiers=("recurrent",))) == "met"

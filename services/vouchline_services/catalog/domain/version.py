@@ -1,4 +1,4 @@
 """Which compiler made a rule. Stored trials are compiled anew when this changes."""
 
 # A digest of the compiler's sources. A test says what it should be after any edit.
-COMPILER_VERSION = "0c3b12a38275"
+COMPILER_VERSION = "448c90cef516"

@@ -23,6 +23,7 @@ Fit = Literal["supports", "ambiguous", "stale", "no_record"]
 
 _BEST_FIRST: tuple[Fit, ...] = ("supports", "ambiguous", "stale", "no_record")
 _MOST_CITED = 3
+_BETWEEN_SESSIONS = timedelta(days=30)
 # A protocol that names one of these means the whole body's exposure, not a cream or an inhaler.
 _MEANT_AS_SYSTEMIC = (
     "corticosteroid",
@@ -115,7 +116,10 @@ class Findings:
         if test.timing == "ever":
             return "supports"
         if finding.current is False:
-            return "no_record"
+            # Dialysis and radiotherapy are recorded as sessions, each of which has ended.
+            last_session = finding.ended or finding.onset
+            is_lately = since(last_session, self._facts.as_of - _BETWEEN_SESSIONS)
+            return "ambiguous" if isinstance(test, ProcedureTest) and is_lately else "no_record"
         if test.timing == "active" or isinstance(test, MedicationTest):
             return self._fit_as_active(finding)
         if finding.current or self._is_recent(finding.onset or finding.recorded):

@@ -253,6 +253,11 @@ class _Chunker:
                 is_dated = span[0] is Tag.LASTING and self._cursor.last.word == "ago"
                 sense = "past" if is_dated else ""
                 return replace(first, tag=span[0], duration=span[1], sense=sense)
+            # "Recent stroke (< 3 months)"
+            is_recent = any(token.word == "recent" for token in self._done[-5:])
+            window = times.duration_of(bound.high) if bound.high and not bound.low else None
+            if is_recent and window and self._cursor.peek(Tag.CLOSE):
+                return replace(first, tag=Tag.WINDOW, duration=window)
         if reader.is_age or (analyte is None and self._reads_as_age(bound, units)):
             ages = times.ages_of(bound)
             return replace(first, tag=Tag.AGES, ages=ages) if ages else None

@@ -59,7 +59,10 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.LIFE_STAGE, "adult"): "adult(|s)",
     (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(|s), adolescent(|s)",
-    (Tag.LIFE_STAGE, "other"): "infant(|s), elderly, older adult(|s), young adults, newborn(|s)",
+    (Tag.LIFE_STAGE, "other"): """
+        infant(|s), elderly, older adult(|s), young adults, newborn(|s), neonate(|s), toddler(|s),
+        teenager(|s), senior(|s)
+    """,
     (Tag.AGE, ""): """
         age, aged, ages, aging, (|in the |within the )age (range|group),
         age at (screening|enrollment|enrolment|inclusion), (the|an) age(|s) of
@@ -85,6 +88,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (one|1) or more of (the following|these), any of following, one of following,
         (any|one|at least one|either) of the (below|followings)
     """,
+    (Tag.FOLLOWING, "any before a colon"): "(any|one|either|at least one|one or more) of :",
     (Tag.FOLLOWING, "all"): "(all|both|each) (|of )(the following|these), all of the below",
     (Tag.FOLLOWING, "several"): """
         (|at least |any )(two|three|four|2|3|4) (|or more )of (the following|these)
@@ -119,7 +123,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         cannot (participate|be included|be enrolled), may not participate, exclude, exclusion of
     """,
     (Tag.ALLOWED, ""): """
-        (|is |are |will be )(|also )(allowed|permitted|acceptable|permissible),
+        (|is |are |will be )(|also )(allowed|permitted|acceptable|permissible|excepted),
         (is|are|will) not (|be )(excluded|exclusionary|required|an exclusion),
         not (required|specified), see disease characteristics, (any|all) (age|ages),
         no age (limit|limits|restriction|restrictions), not (an exclusion criterion|excluded),
@@ -185,7 +189,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         curatively treated, healthy, otherwise healthy, uncontrollable, relevant,
         (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
         locally advanced, newly diagnosed, marked, excessive, long term, prolonged, frequent,
-        extensive, high dose, acquired, ambulatory, (inpatient|outpatient)(|s), hospitalized
+        extensive, high dose, low dose, stable (dose|doses|regimen) of, acquired, ambulatory,
+        (inpatient|outpatient)(|s), hospitalized
     """,
     (Tag.QUALIFIER, "past"): "recent, recently",
     (Tag.DOUBT, ""): """

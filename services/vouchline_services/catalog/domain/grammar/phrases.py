@@ -30,6 +30,7 @@ _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic tro
 _OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
 _REPRODUCTIVE = ("pregnan", "breastfeed", "lactat")
 _OPEN_A_TAIL = ("requir", "need", "after", "since", "before", "prior to", "post", "resistant")
+_OTHER_PEOPLE = ("relative", "parent", "mother", "father", "sibling", "family", "donor")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
 
 
@@ -259,6 +260,12 @@ def _settle(phrase: Phrase) -> None:
     if phrase.name and not (phrase.result or phrase.analyte):
         # "HIV status" and "pain score" don't say that the patient has either.
         phrase.adjectives += [token for token in phrase.tokens if token.word in _OF_A_TEST]
+    if phrase.frame.window:
+        phrase.qualifiers = [token for token in phrase.qualifiers if token.sense != "past"]
+    if has(phrase.tail[:1], Tag.PREPOSITION) and any(
+        token.word.removesuffix("s") in _OTHER_PEOPLE for token in phrase.tail
+    ):
+        phrase.is_opaque = True
     if phrase.name and phrase.result and not phrase.analyte:
         phrase.is_negated ^= phrase.result == "negative"
         phrase.result = None

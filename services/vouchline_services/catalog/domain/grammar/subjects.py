@@ -16,7 +16,7 @@ PEOPLE = (Tag.PERSON, Tag.SEX, Tag.LIFE_STAGE)
 _TELLING = (Tag.SEX, Tag.LIFE_STAGE, Tag.AGES)
 _LINKS = {*EMPTY, *JOINERS, Tag.MUST, Tag.COLON, Tag.ELIGIBLE}
 _ADJECTIVES = (Tag.WORD, Tag.QUALIFIER, Tag.KIND, Tag.NUMBER, Tag.BOUND)
-_LABELS = ("sex", "gender", "biological", "age", "aged")
+_LABELS = ("sex", "gender", "biological", "biologically", "age", "aged")
 # These can be adjectives, as in "female partner" and "adult onset".
 _ALSO_ADJECTIVES = ("male", "female", "adult", "pediatric", "paediatric", "child", "adolescent")
 

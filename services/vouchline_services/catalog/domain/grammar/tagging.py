@@ -50,6 +50,8 @@ def tag(text: str, terms: Terms) -> list[Token]:
     while at < len(pieces):
         first = pieces[at]
         length, found, sense = _longest_phrase(pieces, at)
+        if sense == "any before a colon":
+            length, sense = length - 1, "any"
         end, concept = pieces[at + length - 1].end, None
         mention = mentions.get(first.start)
         if mention and (mention.end > end or _outranks(mention, found, end, text, terms)):
