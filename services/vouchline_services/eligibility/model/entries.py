@@ -25,7 +25,6 @@ from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _LONGEST = 500
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST - 1}}}(?!\S)|\S{{{_LONGEST}}}", re.DOTALL)
-_BLANK_LINE = re.compile(r"\n\s*\n")
 _OF_RELATIVE = re.compile(rf"\b(?:{RELATIVE}|famil\w+|fm?hx?)\b", re.IGNORECASE)
 _ASSERTIONS = {"present": "", "absent": "denied", "uncertain": "unconfirmed"}
 _COURSES = {True: "current", False: "not current", None: ""}
@@ -167,8 +166,8 @@ def _before_instructions(text: str) -> Iterator[Passage]:
     hidden_until = 0
     for passage in passages(text):
         if addresses_system(passage.text):
-            paragraph_end = _BLANK_LINE.search(text, passage.start)
-            hidden_until = paragraph_end.start() if paragraph_end else len(text)
+            paragraph_end = text.find("\n\n", passage.start)
+            hidden_until = paragraph_end if paragraph_end >= 0 else len(text)
         elif passage.start >= hidden_until:
             yield passage
 
