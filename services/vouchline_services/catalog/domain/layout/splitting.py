@@ -9,7 +9,8 @@ from vouchline_services.catalog.domain.layout.cleaning import clean
 from vouchline_services.catalog.domain.layout.outline import Node, outline
 
 _ALTERNATIVES = re.compile(
-    r"\b(?:(?:any|one|two|three|[123])(?: or more)? (?:of (?:the|these)|following)|either)\b|(?:one|any|more) of ?:",
+    r"\b(?:(?:any|one|two|three|[123])(?: or more)? (?:of (?:the|these)|following)|either)\b"
+    r"|(?:one|any|more) of ?:",
     re.IGNORECASE,
 )
 _TOGETHER = re.compile(r"\b(?:all|both|two|three) of (?:the|these)\b", re.IGNORECASE)
