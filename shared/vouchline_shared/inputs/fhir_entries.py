@@ -15,17 +15,19 @@ LEFT_OUT = frozenset(
     CoverageEligibilityResponse ExplanationOfBenefit Invoice PaymentNotice PaymentReconciliation
     SupplyDelivery SupplyRequest AuditEvent MessageHeader Parameters Provenance Subscription
     Appointment AppointmentResponse Schedule Slot Endpoint Group HealthcareService InsurancePlan
-    Location Organization OrganizationAffiliation Person Practitioner PractitionerRole
+    Organization OrganizationAffiliation Person Practitioner PractitionerRole
     ActivityDefinition CapabilityStatement CodeSystem ConceptMap ImplementationGuide Library
     Measure NamingSystem OperationDefinition PlanDefinition Questionnaire ResearchStudy
     SearchParameter StructureDefinition ValueSet""".split()  # noqa: SIM905
 )
 # These belong to nobody. A record holds the ones that its own resources link to.
-SHARED = frozenset({"Medication", "Substance", "Binary"})
+SHARED = frozenset({"Medication", "Substance", "Binary", "Location"})
 
 _TYPE = re.compile("[A-Z][a-z][A-Za-z]{1,40}")
 _OWNER_FIELDS = ("patient", "subject", "for", "individual")
-_LINKING_FIELDS = frozenset({"medicationReference", "ingredient", "content", "presentedForm"})
+_LINKING_FIELDS = frozenset(
+    {"medicationReference", "ingredient", "content", "presentedForm", "location", "partOf"}
+)
 _REST_ADDRESS = re.compile(r"(?:https?://(.+)/|/)?([A-Z][A-Za-z]+/[^/?]+)(?:/_history/[^/]+)?/?")
 _ANY_SERVER = "*"
 
@@ -106,10 +108,19 @@ class Entry:
             drugs += [each.get("itemReference") for each in mappings(holder.get("ingredient"))]
         for drug in mappings(drugs):
             yield string(drug.get("reference")), self.lookups(drug, "Medication")
+        for place in mappings(self._places()):
+            yield string(place.get("reference")), self.lookups(place, "Location")
         attachments = [each.get("attachment") for each in mappings(resource.get("content"))]
         for attachment in mappings(attachments) + mappings(resource.get("presentedForm")):
             if url := string(attachment.get("url")):
                 yield url, self.lookups({"reference": url}, "Binary")
+
+    def _places(self) -> object:
+        """Where an encounter took place, and what such a place is part of: a bed's ward."""
+        if self.type == "Location":
+            return self.resource.get("partOf")
+        stays = mappings(self.resource.get("location")) if self.type == "Encounter" else []
+        return [stay.get("location") for stay in stays]
 
     def as_json(self) -> Json:
         return {"resource": self.resource} | ({"fullUrl": self.full_url} if self.full_url else {})

@@ -30,8 +30,8 @@ def person_of(entry: Entry) -> str:
     if entry.server:
         return content_digest([entry.server, entry.key, traits.get("birth_date")])
     if any(name.startswith("identifier:") for name in traits):
-        # People change their names.
-        traits.pop("name", None)
+        # With an identifier to go by, another name or sex is a change or a slip.
+        traits = {name: value for name, value in traits.items() if name not in ("name", "sex")}
     return content_digest([entry.key, traits])
 
 

@@ -89,13 +89,23 @@ def _store(entry: Entry, resources: dict[str, Json]) -> str:
     if held == entry.resource:
         return entry.key
     later = _is_later(entry.resource, held)
-    if later is None and entry.type != "Patient":
+    if later is None and entry.type == "Patient":
+        resources[entry.key] = _reconciled(held, entry.resource)
+    elif later is None:
         key = f"{entry.key}~{content_digest(entry.resource)[:8]}"
         resources[key] = entry.resource
         return key
-    if later is not False:
+    elif later:
         resources[entry.key] = entry.resource
     return entry.key
+
+
+def _reconciled(one: Json, other: Json) -> Json:
+    """Two copies of a Patient, neither known to be later. A disputed sex must rule nobody out."""
+    both = one | other
+    if "gender" in one and one["gender"] != both["gender"]:
+        both["gender"] = "unknown"
+    return both
 
 
 def _is_later(one: Json, other: Json) -> bool | None:

@@ -11,7 +11,7 @@ Cause = Literal["absent", "ambiguous", "unnamed", "untyped", "outcome"]
 
 _EXPLANATIONS: dict[Cause, str] = {
     "absent": "their patient is not in the input, or is in a complete bundle that lacks them",
-    "ambiguous": "Patient resources that differ in identifier, name, birth date or sex share "
+    "ambiguous": "Patient resources that differ in who they are share "
     "their patient's id; keep one, or give each source a folder",
     "unnamed": "no patient is named",
     "untyped": '"resourceType" is missing, or not spelled as in FHIR, such as "Bundle"',

@@ -151,3 +151,33 @@ def test_public_records_are_read_whole(folder, count):
     records, rejections = patients_in(DATA / "fhir" / folder)
     assert (len(records), rejections) == (count, [])
     assert not any(record.left_out for record in records)
+
+
+def test_copies_of_one_patient_are_joined_and_a_disputed_sex_is_unknown(tmp_path):
+    same = {"identifier": [{"system": "urn:mrn", "value": "7"}], "birthDate": "1970"}
+    files = {
+        "Condition.json": document(bundle(about("Patient/p"), kind="searchset")),
+        "Patient_1.json": document(patient(**same, gender="female", deceasedBoolean=True)),
+        "Patient_2.json": document(patient(**same, gender="male")),
+        "Patient_3.json": document(patient(**same, gender="male", active=True)),
+    }
+    [record], [] = patients_in(write(tmp_path, files))
+    assert record.resources == {
+        "Patient/p": patient(**same, gender="unknown", deceasedBoolean=True, active=True),
+        "Condition/c": about("Patient/p"),
+    }
+
+
+@pytest.mark.parametrize("pack", [lambda *each: document(bundle(*each)), lines])
+def test_an_encounters_bed_and_its_ward_are_kept(tmp_path, pack):
+    data = pack(
+        patient(),
+        about(
+            "Patient/p", "e", "Encounter", location=[{"location": {"reference": "Location/bed"}}]
+        ),
+        {"resourceType": "Location", "id": "bed", "partOf": {"reference": "Location/ward"}},
+        {"resourceType": "Location", "id": "ward"},
+        {"resourceType": "Location", "id": "elsewhere"},
+    )
+    records, [] = patients_in(saved(tmp_path, "export", data))
+    assert keys(records) == [["Patient/p", "Encounter/e", "Location/bed", "Location/ward"]]
