@@ -250,6 +250,11 @@ services:
       VOUCHLINE_HTTP_HOST: 0.0.0.0
       VOUCHLINE_HTTP_PORT: '8000'
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_WEBHOOK_URL: null
+      VOUCHLINE_OIDC_ISSUER: null
+      VOUCHLINE_OIDC_AUDIENCE: null
+      VOUCHLINE_OIDC_ROLES_CLAIM: null
+      VOUCHLINE_RATE_LIMIT: null
       VOUCHLINE_SYNTHETIC_DATA: '1'
       VOUCHLINE_TRACE_URL: http://127.0.0.1:16686/trace/{trace_id}
     depends_on:
@@ -365,7 +370,9 @@ services:
       VOUCHLINE_SECRETS_DIR: /vouchline/secrets/retrieval
       VOUCHLINE_HEALTH_PORT: '8080'
       VOUCHLINE_INDEX_DIR: /vouchline/index
+      OPENBLAS_NUM_THREADS: '1'
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_EMBEDDING_MODEL: null
     depends_on:
       provision:
         condition: service_completed_successfully
@@ -404,6 +411,10 @@ services:
       VOUCHLINE_SECRETS_DIR: /vouchline/secrets/eligibility
       VOUCHLINE_HEALTH_PORT: '8080'
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_MODEL_URL: null
+      VOUCHLINE_MODEL_NAME: null
+      VOUCHLINE_MODEL_KEY: null
+      VOUCHLINE_MODEL_ALLOW_REMOTE: null
     depends_on:
       provision:
         condition: service_completed_successfully
@@ -478,6 +489,8 @@ services:
       VOUCHLINE_SECRETS_DIR: /vouchline/secrets/governance
       VOUCHLINE_HEALTH_PORT: '8080'
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_WEBHOOK_URL: null
+      VOUCHLINE_WEBHOOK_SECRET: null
     depends_on:
       provision:
         condition: service_completed_successfully

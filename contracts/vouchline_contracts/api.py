@@ -22,6 +22,19 @@ DEFAULT_TOP = 10
 MOST_ITEMS_AN_IMPORT = 1000
 
 TokenRole = Literal["requester", "reviewer", "auditor", "worker", "admin"]
+Permission = Literal[
+    "screen",
+    "read_runs",
+    "decide",
+    "steer",
+    "import",
+    "publish",
+    "send",
+    "download",
+    "delete",
+    "read_audit",
+    "tokens",
+]
 Scenario = Literal["eligible", "ineligible", "unknown", "conflict", "injection"]
 ThreadId = Annotated[str, StringConstraints(min_length=1, max_length=1024)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+$")]
@@ -83,10 +96,36 @@ class ImportBody(Body):
     items: tuple[Json, ...] = Field(min_length=1, max_length=MOST_ITEMS_AN_IMPORT)
 
 
+class RetryBody(Body):
+    delivered: StrictBool | None = Field(
+        default=None, description="For a step that is `unknown`: what the receiver told a person."
+    )
+
+
+class Scope(Body):
+    """A run is in scope when it is in each of the lists that are given."""
+
+    trials: tuple[Name, ...] | None = Field(default=None, min_length=1, max_length=500)
+    wards: tuple[Name, ...] | None = Field(default=None, min_length=1)
+    patients: tuple[Name, ...] | None = Field(default=None, min_length=1)
+
+    @property
+    def limits_anything(self) -> bool:
+        return bool(self.trials or self.wards or self.patients)
+
+
 class TokenBody(Body):
     name: Name
     role: TokenRole
     valid_days: float = Field(default=365, gt=0, le=3650)
+    scope: Scope = Scope()
+    without: tuple[Permission, ...] = Field(default=(), description="Withheld from the role.")
+
+    @model_validator(mode="after")
+    def _scope_fits_role(self) -> Self:
+        if self.scope.limits_anything and self.role not in ("requester", "reviewer"):
+            raise ValueError("only a requester's or a reviewer's token can have a scope")
+        return self
 
 
 class StepView(Model):
@@ -156,6 +195,8 @@ class TokenView(Model):
     role: TokenRole
     expires_at: AwareDatetime | None
     revoked: bool = False
+    scope: Scope = Scope()
+    without: tuple[Permission, ...] = ()
 
 
 class NewToken(TokenView):
@@ -167,12 +208,35 @@ class LogLine(LogEntry):
     thread_id: str | None
 
 
-class AuditVerdict(Model):
-    ok: bool
-    events: int
-    # The position, from 1, of the first link that doesn't hold.
-    first_bad: int | None
-    head: str
+class ErasureView(Model):
+    patient_id: str
+    run_id: str
+    erased: bool
+
+
+class Parked(Model):
+    """A message that the coordinator could do nothing with. The audit keeps it at `position`."""
+
+    position: int
+    logged_at: AwareDatetime
+    subject: str
+    reason: str
+
+
+class Happening(Model):
+    time: AwareDatetime
+    # The run's version, for a decision.
+    version: int | None
+    position: int
+    text: str
+
+
+class Explanation(Model):
+    thread_id: str
+    run_id: str
+    happenings: tuple[Happening, ...]
+    # The terminology and the trials' versions, for a caller who may read the run.
+    versions: dict[str, str] = {}
 
 
 class Problem(Model):

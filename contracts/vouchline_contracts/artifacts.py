@@ -70,6 +70,10 @@ class PatientLabel(Model):
     left_out: int = 0
 
 
+class Erasure(Model):
+    patient_id: OpaqueId
+
+
 class Shortlisted(Model):
     trial_id: str
     trial: Digest
@@ -122,6 +126,7 @@ KINDS: dict[type[Model], str] = {
     TrialUpload: "trial_upload",
     Receipts: "receipts",
     PatientLabel: "patient_label",
+    Erasure: "erasure",
     PatientRecord: "record",
     PatientFacts: "facts",
     PatientProfile: "profile",
@@ -135,4 +140,4 @@ KINDS: dict[type[Model], str] = {
 }
 
 # Every other kind is stored encrypted, under a key that can be destroyed.
-PUBLIC_KINDS = frozenset({"trial_upload", "receipts", "trial", "criteria"})
+PUBLIC_KINDS = frozenset({"trial_upload", "receipts", "erasure", "trial", "criteria"})

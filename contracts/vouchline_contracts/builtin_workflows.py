@@ -54,6 +54,27 @@ SCREENING = Workflow(
     ),
 )
 
+# For a site that has a webhook.
+SCREENING_AND_SENDING = Workflow(
+    name=SCREENING.name,
+    steps=(
+        *SCREENING.steps,
+        Step(
+            name="send_referrals",
+            role="governance",
+            needs=("finalize",),
+            reads=("thread", "patient_label", "decision", "log_entry"),
+            side_effect=True,
+            backoff_seconds=1,
+        ),
+    ),
+)
+
+ERASURE = Workflow(
+    name="erasure",
+    steps=(Step(name="erase", role="intake", reads=("erasure",), side_effect=True),),
+)
+
 PATIENT_IMPORT = Workflow(
     name="patient_import",
     steps=(
@@ -71,4 +92,4 @@ TRIAL_IMPORT = Workflow(
     ),
 )
 
-BUILTIN_WORKFLOWS = (SCREENING, PATIENT_IMPORT, TRIAL_IMPORT)
+BUILTIN_WORKFLOWS = (SCREENING, SCREENING_AND_SENDING, ERASURE, PATIENT_IMPORT, TRIAL_IMPORT)

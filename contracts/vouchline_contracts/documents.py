@@ -9,6 +9,7 @@ from vouchline_contracts.api import OutcomeReported, ScreeningRequested
 from vouchline_contracts.artifacts import KINDS
 from vouchline_contracts.envelope import TYPE_PREFIX, addressee_of, event_model
 from vouchline_contracts.model import Json
+from vouchline_contracts.tools import ReferralNotice
 from vouchline_contracts.workflows import Workflow
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -20,6 +21,7 @@ def json_schemas() -> dict[str, Json]:
     schemas = {
         _event_path(_REQUEST): _schema(ScreeningRequested),
         _event_path(_OUTCOME): _schema(OutcomeReported),
+        "schemas/webhook.json": _schema(ReferralNotice),
         "schemas/workflow.json": _schema(Workflow),
     }
     for name, payload in events.PAYLOADS.items():

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, get_args
 from pydantic import AwareDatetime, Field
 
 from vouchline_contracts.model import Code, Digest, Model, OpaqueId
-from vouchline_contracts.runs import Gate, HaltedStatus, References, TerminalStatus
+from vouchline_contracts.runs import Effect, Gate, HaltedStatus, References, TerminalStatus
 from vouchline_contracts.workflows import Step, Workflow
 
 
@@ -83,6 +83,7 @@ class RetryRequested(Payload):
 
     NAME = "retry.requested.v1"
     requester: OpaqueId
+    effect: Effect | None = None
 
 
 class CancelRequested(Payload):
@@ -110,6 +111,7 @@ class AttemptAssigned(OfAttempt):
     inputs: References
     # People's standing decisions in this run: whether each review was approved.
     reviews: dict[OpaqueId, bool] = {}
+    effect: Effect | None = None
 
 
 class LeaseGranted(OfAttempt):
@@ -175,6 +177,7 @@ class StepsReopened(Payload):
     # The step that the work returns to, and what it is told.
     target: Code
     feedback: References = {}
+    effect: Effect | None = None
     recovery_event: str
 
 
@@ -194,6 +197,7 @@ class RunFinished(Payload):
 
 RefusalReason = Literal[
     "malformed",
+    "poison",
     "conflicting_id",
     "wrong_role",
     "unknown_run",
@@ -226,6 +230,15 @@ class RequestRefused(Payload):
     code: Code
 
 
+class PatientDataRead(Payload):
+    """The front door gave these patients' data to a caller."""
+
+    NAME = "patient_data.read.v1"
+    reader: OpaqueId
+    what: Literal["run", "screening_log", "import"]
+    patients: tuple[OpaqueId, ...]
+
+
 StepReport = StepAlive | StepCompleted | StepFailed
 Report = RunRequested | StepReport | ReviewDecided | RetryRequested | CancelRequested
 Decision = (
@@ -243,7 +256,7 @@ Decision = (
     | InputRefused
 )
 # For the audit alone.
-Notice = RequestRefused
+Notice = RequestRefused | PatientDataRead
 
 PAYLOADS: dict[str, type[Payload]] = {
     payload.NAME: payload for payload in get_args(Report | Decision | Notice)

@@ -17,6 +17,9 @@ Execution = Literal["not_started", "running", "completed", "failed", "unknown"]
 Result = Literal["candidate", "verified", "conflict", "rejected"]
 Gate = Literal["passed", "needs_review", "blocked"]
 
+# What a person found out about a side effect that was unknown.
+Effect = Literal["present", "absent"]
+
 # Artifacts by name.
 References = dict[Code, Digest]
 
@@ -32,6 +35,8 @@ class StepState(Model):
     outputs: References = {}
     # What the step that sent this one back delivered.
     feedback: References = {}
+    # For the next attempt alone.
+    effect: Effect | None = None
     outcome: Code | None = None
     failure: Code | None = None
     started_at: AwareDatetime | None = None
@@ -79,3 +84,9 @@ class Run(Model):
     @property
     def open_review(self) -> Review | None:
         return next((review for review in self.reviews if review.is_open), None)
+
+    @property
+    def has_taken_effect(self) -> bool:
+        """Whether a step's side effect has happened, may have, or is about to."""
+        states = (self.steps[step.name] for step in self.workflow.steps if step.side_effect)
+        return any(each.retry_at or each.status not in ("not_started", "failed") for each in states)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from vouchline_contracts.artifacts import LogEntry, Search, Shortlist
+from vouchline_contracts.artifacts import Erasure, LogEntry, Search, Shortlist
 from vouchline_contracts.facts import PatientProfile
 from vouchline_contracts.model import Digest, Model
 from vouchline_contracts.records import PatientRecord
@@ -38,6 +38,22 @@ class Digests(Model):
 
 class Documents(Model):
     documents: tuple[Model, ...]
+
+
+class ReferralNotice(LogEntry):
+    """What a webhook receives. `id` is also the idempotency key."""
+
+    type: Literal["vouchline.referral.made.v1"] = "vouchline.referral.made.v1"
+    id: str
+    thread_id: str
+    source_id: str
+    synthetic: bool
+
+
+class Delivery(Model):
+    id: str
+    # None when the receiver can't or won't say.
+    received: bool | None = None
 
 
 class TrialQuery(Model):
@@ -101,4 +117,40 @@ APPEND_SCREENING_LOG = Tool(
     max_calls=1,
     side_effect=True,
     needs="decision",
+)
+SEND_REFERRALS = Tool(
+    name="send_referrals",
+    description="Posts an approved run's referrals to the site's webhook.",
+    input=ReferralNotice,
+    output=Delivery,
+    roles=("governance",),
+    permission="referrals:send",
+    risk="high",
+    timeout_seconds=10,
+    max_calls=1,
+    side_effect=True,
+    needs="approval",
+)
+ASK_RECEIVER = Tool(
+    name="ask_receiver",
+    description="Asks the webhook whether it has received a run's referrals.",
+    input=Delivery,
+    output=Delivery,
+    roles=("governance",),
+    permission="referrals:send",
+    risk="low",
+    timeout_seconds=5,
+    max_calls=1,
+)
+ERASE_PATIENT = Tool(
+    name="erase_patient",
+    description="Destroys a patient's key, and with it all that was stored about them.",
+    input=Erasure,
+    output=Erasure,
+    roles=("intake",),
+    permission="patients:delete",
+    risk="high",
+    timeout_seconds=300,
+    max_calls=1,
+    side_effect=True,
 )

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 LOG_STREAM = "VOUCHLINE_LOG"
 REQUEST_STREAM = "VOUCHLINE_REQUESTS"
 OUTCOME_STREAM = "VOUCHLINE_OUTCOMES"
+ANCHOR_STREAM = "VOUCHLINE_ANCHOR"
 
 # vouchline.log.<emitter>.<addressee>.<event name>
 LOG_PREFIX = "vouchline.log."
 REQUEST_PREFIX = "vouchline.request."
 SCREENING_SUBJECT = f"{REQUEST_PREFIX}screening.v1"
 OUTCOME_PREFIX = "vouchline.outcome."
+ANCHOR_SUBJECT = "vouchline.anchor"
+ANCHOR_REQUEST = f"$JS.API.DIRECT.GET.{ANCHOR_STREAM}.{ANCHOR_SUBJECT}"
 
 # The NATS user of outside systems. It is no service.
 REQUESTER = "requester"
@@ -80,18 +83,32 @@ _SERVICES = (
         own_tables=_READ_WRITE,
         views=("audit.digests_v1",),
     ),
-    Service(name="audit", consumers=(AUDIT_INPUT,), own_tables="SELECT, INSERT"),
+    Service(
+        name="audit",
+        consumers=(AUDIT_INPUT,),
+        publishes=(ANCHOR_SUBJECT, ANCHOR_REQUEST),
+        own_tables="SELECT, INSERT",
+    ),
     Service(
         name="review",
         consumers=(REVIEW_STOPS, REVIEW_REQUESTS),
-        publishes=(f"{LOG_PREFIX}review.>", f"{OUTCOME_PREFIX}>"),
+        publishes=(f"{LOG_PREFIX}review.>", f"{OUTCOME_PREFIX}>", ANCHOR_REQUEST),
         reads=("patient_label", "assessment", "verification", "log_entry", "receipts"),
-        writes=("thread", "screening_request", "search", "upload", "trial_upload", "decision"),
+        writes=(
+            "thread",
+            "screening_request",
+            "search",
+            "upload",
+            "trial_upload",
+            "decision",
+            "erasure",
+        ),
         own_tables=_READ_WRITE,
         views=(
             "coordinator.runs_v1",
             "audit.events_v1",
             "audit.digests_v1",
+            "audit.horizon_v1",
             "intake.patients_v1",
             "catalog.trials_v1",
             "governance.screening_log_v1",
@@ -103,11 +120,11 @@ _SERVICES = (
         name="intake",
         consumers=_assignments("intake"),
         publishes=_reports("intake"),
-        reads=("screening_request", "upload"),
+        reads=("screening_request", "upload", "erasure"),
         writes=("record", "facts", "profile", "patient_label", "receipts"),
         own_tables=_READ_WRITE,
-        keys="SELECT, INSERT, UPDATE (belongs_to)",
-        permissions=(*_ARTIFACTS, "record:read"),
+        keys="SELECT, INSERT, UPDATE (belongs_to), DELETE",
+        permissions=(*_ARTIFACTS, "record:read", "patients:delete"),
     ),
     Service(
         name="catalog",
@@ -150,11 +167,11 @@ _SERVICES = (
         name="governance",
         consumers=_assignments("governance"),
         publishes=_reports("governance"),
-        reads=("assessment", "verification", "decision"),
+        reads=("assessment", "verification", "decision", "thread", "patient_label"),
         writes=("log_entry",),
         own_tables="SELECT, INSERT",
         keys="SELECT",
-        permissions=(*_ARTIFACTS, "screening_log:append"),
+        permissions=(*_ARTIFACTS, "screening_log:append", "referrals:send"),
     ),
 )
 SERVICES = {service.name: service for service in _SERVICES}

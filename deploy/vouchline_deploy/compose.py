@@ -8,7 +8,7 @@ import yaml
 from vouchline_contracts.model import Json
 from vouchline_contracts.topology import SERVICES
 from vouchline_deploy.credentials import ADMIN
-from vouchline_deploy.environment import DATABASE, Wiring
+from vouchline_deploy.environment import DATABASE, SITE_SETTINGS, Wiring
 from vouchline_shared.settings import database_user
 
 NATS_IMAGE = "nats:2.12.7-alpine"
@@ -139,8 +139,11 @@ def _provision() -> Json:
 
 
 def _service(role: str) -> Json:
-    environment = WIRING.service(role, HEALTH_PORT)
+    environment: Json = WIRING.service(role, HEALTH_PORT)
     environment["OTEL_EXPORTER_OTLP_ENDPOINT"] = "http://collector:4318"
+    # Without a value, Compose passes on the host's, if it has one.
+    passed_on = {name: None for name, roles in SITE_SETTINGS.items() if role in roles}
+    environment |= passed_on
     volumes = [*_secret_mounts([role]), f"cache:{HOME}/cache", f"terms:{HOME}/terms:ro"]
     service = _ours("vouchline", "serve", role) | {
         "environment": environment,

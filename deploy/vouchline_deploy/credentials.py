@@ -7,9 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vouchline_contracts.access import TOKEN_PREFIX
+from vouchline_contracts.chain import public_key_of
 from vouchline_contracts.topology import REQUESTER, SERVICES
+from vouchline_deploy.certificate import self_signed
 
 ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class TlsFiles:
+    certificate: Path
+    key: Path
+    authority: Path
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,18 @@ class Credentials:
     def master_key(self) -> Path:
         return self.folder / ADMIN / "master_key"
 
+    @property
+    def audit_public_key(self) -> Path:
+        return self.folder / "audit.pub"
+
+    @property
+    def tls(self) -> TlsFiles:
+        return TlsFiles(*(self.folder / "tls" / name for name in ("cert.pem", "key.pem", "ca.pem")))
+
+    @property
+    def _signing_key(self) -> Path:
+        return self.folder / ADMIN / "signing_key"
+
     def nats_password(self, user: str) -> str:
         name = f"{ADMIN}/requester_password" if user == REQUESTER else f"{user}/nats_password"
         return (self.folder / name).read_text().strip()
@@ -44,20 +65,39 @@ class Credentials:
     def database_password(self, role: str) -> str:
         return (self.folder / role / "database_password").read_text().strip()
 
-    def ensure(self, nats_address: str) -> None:
+    def lasting_keys(self) -> tuple[str, str]:
+        """The master key and the audit's signing key. Unlike passwords, they can't be replaced."""
+        return self.master_key.read_text().strip(), self._signing_key.read_text().strip()
+
+    def replace_lasting_keys(self, master_key: str, signing_key: str) -> None:
+        write_private(self.master_key, master_key)
+        write_private(self._signing_key, signing_key)
+        for service in SERVICES.values():
+            if service.keys:
+                write_private(self.folder / service.name / "master_key", master_key)
+        write_private(self.folder / "audit" / "signing_key", signing_key)
+        for path in (self.audit_public_key, self.folder / "review" / "audit_public_key"):
+            write_private(path, public_key_of(signing_key))
+
+    def ensure(self, nats_url: str) -> None:
         """Makes what is missing, and keeps what is there."""
-        master_key = _keep(self.master_key, lambda: secrets.token_hex(32))
+        self.replace_lasting_keys(_keep(self.master_key, _key), _keep(self._signing_key, _key))
         _keep(self.owner_token, lambda: TOKEN_PREFIX + _password())
         _keep(self.folder / ADMIN / "requester_password", _password)
         for user in (ADMIN, *SERVICES):
             _keep(self.folder / user / "nats_password", _password)
             _keep(self.folder / user / "database_password", _password)
-        for service in SERVICES.values():
-            if service.keys:
-                write_private(self.folder / service.name / "master_key", master_key)
         write_private(self.postgres_password, self.database_password(ADMIN))
-        url = f"nats://{REQUESTER}:{self.nats_password(REQUESTER)}@{nats_address}"
-        write_private(self.requester_url, url)
+        signed_in = f"://{REQUESTER}:{self.nats_password(REQUESTER)}@"
+        write_private(self.requester_url, nats_url.replace("://", signed_in))
+
+    def ensure_certificate(self) -> None:
+        """A site may put its own three files in place."""
+        if not self.tls.certificate.is_file():
+            certificate, key = self_signed()
+            write_private(self.tls.key, key)
+            write_private(self.tls.authority, certificate)
+            write_private(self.tls.certificate, certificate)
 
 
 def write_private(path: Path, content: str) -> None:
@@ -82,3 +122,7 @@ def _keep(path: Path, make: Callable[[], str]) -> str:
 
 def _password() -> str:
     return secrets.token_hex(24)
+
+
+def _key() -> str:
+    return secrets.token_hex(32)

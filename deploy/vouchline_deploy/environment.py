@@ -3,7 +3,23 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from vouchline_deploy.credentials import TlsFiles
+
 DATABASE = "vouchline"
+# What a site may set, and the services that get it. Secrets among these reach no other service.
+SITE_SETTINGS = {
+    "VOUCHLINE_WEBHOOK_URL": ("review", "governance"),
+    "VOUCHLINE_WEBHOOK_SECRET": ("governance",),
+    "VOUCHLINE_OIDC_ISSUER": ("review",),
+    "VOUCHLINE_OIDC_AUDIENCE": ("review",),
+    "VOUCHLINE_OIDC_ROLES_CLAIM": ("review",),
+    "VOUCHLINE_RATE_LIMIT": ("review",),
+    "VOUCHLINE_EMBEDDING_MODEL": ("retrieval",),
+    "VOUCHLINE_MODEL_URL": ("eligibility",),
+    "VOUCHLINE_MODEL_NAME": ("eligibility",),
+    "VOUCHLINE_MODEL_KEY": ("eligibility",),
+    "VOUCHLINE_MODEL_ALLOW_REMOTE": ("eligibility",),
+}
 
 
 @dataclass(frozen=True)
@@ -13,13 +29,14 @@ class Wiring:
     home: PurePath
     http_host: str
     http_port: int
+    tls: TlsFiles | None = None
 
     def servers(self) -> dict[str, str]:
         return {
             "VOUCHLINE_HOME": str(self.home),
-            "VOUCHLINE_NATS_URL": f"nats://{self.nats_address}",
+            "VOUCHLINE_NATS_URL": f"{'tls' if self.tls else 'nats'}://{self.nats_address}",
             "VOUCHLINE_DATABASE_URL": f"postgresql://{self.postgres_address}/{DATABASE}",
-        }
+        } | ({"VOUCHLINE_TLS_CA": str(self.tls.authority)} if self.tls else {})
 
     def service(self, role: str, health_port: int) -> dict[str, str]:
         environment = self.servers() | {
@@ -29,6 +46,11 @@ class Wiring:
         if role == "review":
             environment["VOUCHLINE_HTTP_HOST"] = self.http_host
             environment["VOUCHLINE_HTTP_PORT"] = str(self.http_port)
+        if role == "review" and self.tls:
+            environment["VOUCHLINE_TLS_CERT"] = str(self.tls.certificate)
+            environment["VOUCHLINE_TLS_KEY"] = str(self.tls.key)
         if role == "retrieval":
             environment["VOUCHLINE_INDEX_DIR"] = str(self.home / "index")
+            # Its products are small, and idle BLAS threads spin.
+            environment["OPENBLAS_NUM_THREADS"] = "1"
         return environment

@@ -11,7 +11,7 @@ from vouchline_contracts.topology import (
     Service,
     inbox_prefix,
 )
-from vouchline_deploy.credentials import ADMIN, Credentials
+from vouchline_deploy.credentials import ADMIN, Credentials, TlsFiles
 
 MOST_MESSAGE_BYTES = 8 * 2**20
 
@@ -23,6 +23,7 @@ def nats_config(
     store_dir: str,
     sync_always: bool,
     monitor: str | None = None,
+    tls: TlsFiles | None = None,
 ) -> str:
     """`sync_always` needs nats-server 2.10. Without it, an ack is not yet an fsync."""
     users: list[dict[str, object]] = [{"user": ADMIN, "password": credentials.nats_password(ADMIN)}]
@@ -41,6 +42,8 @@ def nats_config(
         | ({"sync_interval": "always"} if sync_always else {}),
         "authorization": {"users": users},
     } | ({"http": monitor} if monitor else {})
+    if tls:
+        config["tls"] = {"cert_file": str(tls.certificate), "key_file": str(tls.key)}
     lines = (
         f"{key}: {json.dumps(value, indent=2, ensure_ascii=False)}" for key, value in config.items()
     )

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -49,12 +50,18 @@ async def connect(settings: Settings) -> Client:
         settings.nats_url,
         user=settings.role,
         password=settings.secret("nats_password"),
+        tls=settings.tls,
         **connection_options(settings),
     )
 
 
 def new_message(emitter: str, data: Payload, **attributes: object) -> Message:
     return encode(emitter, data, **{"id": uuid4().hex, "time": datetime.now(UTC)} | attributes)
+
+
+def received(delivery: Msg) -> Message:
+    """With a subject that PostgreSQL can store and index, whatever the sender made of it."""
+    return Message(re.sub(r"[^!-~]", "?", delivery.subject[:255]), delivery.data)
 
 
 async def publish(client: Client, messages: Sequence[Message], stream: str = LOG_STREAM) -> None:
@@ -93,6 +100,11 @@ async def acknowledge(messages: Sequence[Msg]) -> None:
 async def backlog(client: Client, consumer: Consumer) -> int:
     info = await client.jetstream(timeout=2).consumer_info(consumer.stream, consumer.name)
     return (info.num_pending or 0) + (info.num_ack_pending or 0)
+
+
+async def drained(client: Client, consumer: Consumer) -> None:
+    while client.is_connected and await backlog(client, consumer):  # noqa: ASYNC110
+        await asyncio.sleep(0.05)
 
 
 class BatchReader:

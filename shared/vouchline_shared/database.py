@@ -46,6 +46,7 @@ async def open_pool(settings: Settings, size: int = 8) -> Pool:
         settings.database_url,
         user=database_user(settings.role),
         password=settings.secret("database_password"),
+        ssl=settings.tls,
         min_size=0,
         max_size=size,
         server_settings={"search_path": settings.role, "application_name": settings.role},

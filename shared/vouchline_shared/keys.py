@@ -43,6 +43,9 @@ class KeyRing:
     def __init__(self, master_key: str) -> None:
         self.master = Key("master", bytes.fromhex(master_key))
 
+    def hide_ward(self, name: str) -> str:
+        return self.master.digest("ward", " ".join(name.casefold().split()).encode())[:16]
+
     @staticmethod
     def generate(key_id: str) -> Key:
         return Key(key_id, os.urandom(32))

@@ -1,9 +1,12 @@
 """What a service is told through its environment, the same under the launcher and Compose."""
 
 import os
+import ssl
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from vouchline_shared.addresses import trusting
 from vouchline_shared.errors import VouchlineError
 
 
@@ -15,6 +18,8 @@ class Settings:
     database_url: str
     secrets_dir: Path
     health_port: int
+    # When set, both servers must show a certificate that it trusts.
+    tls: ssl.SSLContext | None
 
     @classmethod
     def from_environment(cls, role: str) -> "Settings":
@@ -24,6 +29,7 @@ class Settings:
             database_url=required("VOUCHLINE_DATABASE_URL"),
             secrets_dir=Path(required("VOUCHLINE_SECRETS_DIR")),
             health_port=int(os.environ.get("VOUCHLINE_HEALTH_PORT", "0")),
+            tls=trusting(os.environ.get("VOUCHLINE_TLS_CA")),
         )
 
     def secret(self, name: str) -> str:
@@ -33,8 +39,8 @@ class Settings:
             raise VouchlineError(f"Can't read the secret {error.filename}.") from error
 
 
-def required(variable: str) -> str:
-    if value := os.environ.get(variable):
+def required(variable: str, environment: Mapping[str, str] = os.environ) -> str:
+    if value := environment.get(variable):
         return value
     raise VouchlineError(f"{variable} is not set.")
 

@@ -3,6 +3,7 @@ import json
 import asyncpg
 import pytest
 
+from tests.support.stack import Stack
 from vouchline_contracts.envelope import decode
 from vouchline_contracts.runs import Run
 from vouchline_services.coordinator.domain import evolve
@@ -75,3 +76,30 @@ async def test_the_audit_has_every_message_of_the_stream(stack, start):
         messages = [await jetstream.get_msg("VOUCHLINE_LOG", n + 1) for n in range(stored)]
     assert positions == list(range(1, len({(m.subject, m.data) for m in messages}) + 1))
     assert json.loads(messages[0].data)["specversion"] == "1.0"
+
+
+def test_an_export_verifies_offline_and_a_changed_one_does_not(stack, start, tmp_path):
+    start("eligible")
+    lines = stack.run("audit", "export").stdout.splitlines(keepends=True)
+    offline = Stack(tmp_path / "no-stack")
+
+    def verdict(lines, status):
+        (tmp_path / "export.jsonl").write_text("".join(lines), "utf-16", newline="\r\n")
+        key = stack.home.credentials.audit_public_key
+        return offline.json(
+            "audit", "verify", tmp_path / "export.jsonl", "--key", key, status=status
+        )
+
+    assert verdict(lines, 0).items() >= {"events": len(lines), "anchored": True}.items()
+    lines[6] = lines[6].replace('"source":"vouchline/', '"source":"other/')
+    assert verdict(lines, 1)["first_bad"] == 7
+
+
+def test_each_read_of_patient_data_is_audited(stack, start, thread):
+    start("eligible")
+    made = stack.http("POST", "/v1/tokens", {"name": "Night shift", "role": "requester"}).json()
+    for _ in range(2):
+        stack.http("GET", f"/v1/workflows/{thread}", token=made["token"])
+    reads = [each["data"] for each in stack.events(thread, "patient_data.read")]
+    read = {"reader": made["id"], "what": "run", "patients": ["synthetic-eligible"]}
+    assert reads[-2:] == [read, read]

@@ -52,6 +52,9 @@ async def test_a_late_failure_after_a_successful_retry_is_refused_and_logged_onc
     assert stack.settled(thread)["steps"] == run["steps"]
     assert stack.resume(thread, approved=True).json()["status"] == "approved"
     assert refusals(stack, thread, 1) == ["stale_attempt"]
+    story = stack.run("explain", thread).stdout
+    assert "attempt 1 of ingest was refused: that attempt had been replaced" in story
+    assert "Owner approved it" in story and f"{TRIAL} " in story
 
 
 async def test_a_role_cannot_approve_or_verify_by_claiming_to(stack, start, thread):
@@ -71,14 +74,31 @@ async def test_a_role_cannot_approve_or_verify_by_claiming_to(stack, start, thre
     assert stack.settled(thread)["status"] == "paused_for_human_review"
 
 
-async def test_a_malformed_message_is_recorded_and_blocks_nothing(stack, start):
+async def test_a_malformed_message_is_parked_with_its_reason_and_blocks_nothing(stack, start):
     async with stack.nats("intake") as client:
         junk = Message("vouchline.log.intake.coordinator.junk", b"\xff not JSON")
         await bus.publish(client, [junk])
 
     assert start("eligible")["status"] == "paused_for_human_review"
-    refused = [e for e in stack.events(name="input.refused") if e.get("causedigest") == junk.digest]
-    assert [each["data"]["reason"] for each in refused] == ["malformed"]
+    parked = stack.json("audit", "parked")["parked"][0]
+    assert (parked["subject"], parked["reason"]) == (junk.subject, "malformed")
+
+
+async def test_a_tool_call_without_a_persons_decision_is_refused_before_it_runs(
+    stack, start, thread
+):
+    waiting = start("eligible")
+    other = stack.screen(patient_id="synthetic-eligible", trials=[TRIAL])["thread_id"]
+    stack.resume(other, approved=True)
+    assigned = events.AttemptAssigned(**stack.events(other, "attempt.assigned")[-1]["data"])
+
+    # Governance is told to finalize a run that nobody has decided, with another run's documents.
+    await report_as(stack, "coordinator", waiting, assigned.model_copy(update={"reviews": {}}))
+
+    failed, *_ = eventually(lambda: stack.events(thread, "step.failed"))
+    assert failed["data"]["tools"][-1]["refusal"] == "approval_missing"
+    assert stack.log_entries(thread) == []
+    assert "governance was refused append_screening_log" in stack.run("explain", thread).stdout
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ import yaml
 from tests.support.data import REPOSITORY
 from tests.support.stack import clean_environment, eventually
 from vouchline_deploy.credentials import Credentials
-from vouchline_deploy.local import cluster, servers
+from vouchline_deploy.local import cluster, programs
 from vouchline_deploy.local.home import Running
 from vouchline_deploy.local.ports import free_port
 from vouchline_deploy.local.probes import is_ready
@@ -67,7 +67,7 @@ class Compose:
         command = [self._translate(name, part) for part in SERVICES[name]["command"]]
         log = self.folder / f"{name}.log"
         if "restart" not in SERVICES[name]:
-            if name == "secrets" and servers.nats_server().version < (2, 10):
+            if name == "secrets" and programs.nats_server().version < (2, 10):
                 command.append("--nats-before-2.10")
             subprocess.run(command, env=self._environment(name), check=True)
             self._collect_volumes(name)
@@ -75,11 +75,13 @@ class Compose:
         if name == "postgres":
             credentials = Credentials(self._root(name) / "vouchline/secrets")
             data, port = self.folder / "cluster", self.ports["5432"]
-            process = cluster.postgres_process(servers.postgres(None), data, credentials, port, log)
+            process = cluster.postgres_process(
+                programs.postgres(None), data, credentials, port, log
+            )
             process.command = [*process.command, *command[1:]]
         else:
             if name == "nats":
-                command[0] = str(servers.nats_server().path)
+                command[0] = str(programs.nats_server().path)
             process = Process(name, command, self._environment(name), log, 0)
         process.start()
         (self.folder / f"{name}.pid").write_text(Running.of(process.pid).model_dump_json())
@@ -121,7 +123,7 @@ class Compose:
 
     def _environment(self, name):
         given = SERVICES[name].get("environment", {})
-        environment = {key: self._translate(name, value) for key, value in given.items()}
+        environment = {key: self._translate(name, value) for key, value in given.items() if value}
         return clean_environment() | {"VOUCHLINE_CACHE": str(cache_dir())} | environment
 
     def _translate(self, name, text):

@@ -13,8 +13,10 @@ import nats
 
 from vouchline_contracts.topology import inbox_prefix
 from vouchline_deploy.local.home import Home
+from vouchline_shared.addresses import trusting
 from vouchline_shared.settings import database_user
 
+PATIENCE_SECONDS = float(os.environ.get("TEST_PATIENCE_SECONDS", 90))
 VOUCHLINE = [sys.executable, "-m", "vouchline_services.cli"]
 
 
@@ -29,7 +31,7 @@ def clean_environment():
     return inherited | {"VOUCHLINE_EMBEDDING_MODEL": "off"}
 
 
-def eventually(check, seconds=90):
+def eventually(check, seconds=PATIENCE_SECONDS):
     """The first true value of `check()`. The limit is for a hang, and measures nothing."""
     deadline = time.monotonic() + seconds
     while not (value := check()):
@@ -42,6 +44,12 @@ class Stack:
     def __init__(self, path, **environment):
         self.home = Home(path)
         self.environment = clean_environment() | {"VOUCHLINE_HOME": str(path)} | environment
+
+    @property
+    def tls(self):
+        return (
+            trusting(str(self.home.credentials.tls.authority)) if self.home.record().tls else None
+        )
 
     @contextmanager
     def running(self, *options):
@@ -75,7 +83,7 @@ class Stack:
             token = self.home.credentials.owner_token.read_text()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         headers |= options.pop("headers", {})
-        with httpx.Client(trust_env=False, verify=False, timeout=120) as client:
+        with httpx.Client(trust_env=False, verify=self.tls or False, timeout=120) as client:
             url = self.home.record().url + path
             return client.request(method, url, json=body, headers=headers, **options)
 
@@ -90,6 +98,14 @@ class Stack:
         answer = self.http("POST", "/v1/screenings", body)
         assert answer.status_code == 202, answer.text
         return self.settled(answer.json()["thread_id"])
+
+    def import_items(self, kind, *items):
+        started = self.http("POST", f"/v1/imports/{kind}", {"items": items}).json()
+        done = self.http("GET", f"/v1/imports/{started['import_id']}", params={"wait": 60}).json()
+        return [receipt["id"] for receipt in done["receipts"]]
+
+    def import_patients(self, *items):
+        return self.import_items("patients", *items)
 
     def resume(self, thread_id, token="owner", **body):
         return self.http("POST", f"/v1/workflows/{thread_id}/resume", body, token)
@@ -129,6 +145,7 @@ class Stack:
         connection = await asyncpg.connect(
             host="127.0.0.1",
             port=self.home.record().processes["postgres"].port,
+            ssl=self.tls,
             database="vouchline",
             user=database_user(role),
             password=self.home.credentials.database_password(role),
@@ -146,6 +163,7 @@ class Stack:
 
         client = await nats.connect(
             f"nats://127.0.0.1:{self.home.record().processes['nats'].port}",
+            tls=self.tls,
             user=user,
             password=self.home.credentials.nats_password(user),
             inbox_prefix=inbox_prefix(user),

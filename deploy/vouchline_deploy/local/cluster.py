@@ -8,9 +8,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from vouchline_deploy.credentials import ADMIN, Credentials
+from vouchline_deploy.credentials import ADMIN, Credentials, TlsFiles, write_private
 from vouchline_deploy.local.process import Process
-from vouchline_deploy.local.servers import Program
+from vouchline_deploy.local.programs import Program
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.settings import database_user
 
@@ -34,17 +34,40 @@ def existing_major(folder: Path) -> int | None:
 
 
 def postgres_process(
-    program: Program, folder: Path, credentials: Credentials, port: int, log: Path
+    program: Program,
+    folder: Path,
+    credentials: Credentials,
+    port: int,
+    log: Path,
+    tls: bool = False,
 ) -> Process:
     folder.mkdir(mode=0o700, exist_ok=True)
     reachable, options = _reach(folder)
     environment = program.environment | {"LC_ALL": "C"}
     if existing_major(folder) is None:
         _create(program, folder, reachable, credentials, environment, options)
-    settings = [f"--{name}={value}" for name, value in _SETTINGS.items()]
+    chosen = _SETTINGS | (_tls_settings(folder, reachable, credentials.tls) if tls else {})
+    settings = [f"--{name}={value}" for name, value in chosen.items()]
     command = [str(program.path), "-D", f"{reachable}/data", "-p", str(port), *settings]
     # SIGINT is PostgreSQL's fast shutdown. On SIGTERM it would wait for its clients.
     return Process("postgres", command, environment, log, port, signal.SIGINT, options)
+
+
+def _tls_settings(folder: Path, reachable: str, tls: TlsFiles) -> dict[str, str]:
+    files = {
+        "ssl_cert_file": tls.certificate.read_text(),
+        "ssl_key_file": tls.key.read_text(),
+        "hba_file": "hostssl all all 127.0.0.1/32 scram-sha-256\n",
+    }
+    for name, content in files.items():
+        _give(folder / name, content)
+    return {"ssl": "on"} | {name: f"{reachable}/{name}" for name in files}
+
+
+def _give(path: Path, content: str) -> None:
+    """A private file for the server's user, who owns the folder."""
+    write_private(path, content)
+    os.chown(path, path.parent.stat().st_uid, -1)
 
 
 def _reach(folder: Path) -> tuple[str, dict[str, Any]]:
@@ -84,8 +107,7 @@ def _create(
     # Under another name until it is whole, so that an interrupted first start leaves no half.
     shutil.rmtree(folder / "new", ignore_errors=True)
     password = folder / "password"
-    shutil.copy(credentials.postgres_password, password)
-    os.chown(password, folder.stat().st_uid, -1)
+    _give(password, credentials.postgres_password.read_text())
     command = [
         str(program.path.with_name("initdb")),
         f"--pgdata={reachable}/new",

@@ -40,6 +40,7 @@ class Running(Model):
 class StackRecord(Model):
     url: str
     demo: bool
+    tls: bool = False
     # Whether it has come up. A service may have died since.
     started: bool = False
     supervisor: Running

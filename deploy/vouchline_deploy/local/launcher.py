@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from vouchline_contracts.model import Model
-from vouchline_deploy.local import cluster, servers
+from vouchline_deploy.local import cluster, programs
 from vouchline_deploy.local.home import Home, Running
 from vouchline_deploy.local.leftovers import end, end_leftovers
 from vouchline_deploy.local.probes import is_ready
@@ -29,8 +29,8 @@ class StackStatus(Model):
 
 def fetch_servers(home: Home) -> None:
     """For before detaching, while the user can still see what is being installed."""
-    servers.nats_server()
-    servers.postgres(cluster.existing_major(home.path / "postgres"))
+    programs.nats_server()
+    programs.postgres(cluster.existing_major(home.path / "postgres"))
 
 
 def start_detached(home: Home, arguments: list[str]) -> None:

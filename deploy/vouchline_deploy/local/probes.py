@@ -13,8 +13,9 @@ def is_ready(name: str, port: int) -> bool:
     if name == "nats":
         return _answer(port, b"").startswith(b"INFO")
     if name == "postgres":
-        # Once it takes connections it asks for a password. Until then it answers with an error.
-        return _answer(port, struct.pack("!I", 4 + len(_STARTUP)) + _STARTUP).startswith(b"R")
+        answer = _answer(port, struct.pack("!I", 4 + len(_STARTUP)) + _STARTUP)
+        # It asks for a password, or insists on TLS. Until it is ready it has other errors.
+        return answer.startswith(b"R") or b"C28000" in answer
     return _answer(port, b"GET /ready HTTP/1.1\r\n\r\n").startswith(b"HTTP/1.1 200")
 
 

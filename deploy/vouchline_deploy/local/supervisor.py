@@ -1,18 +1,19 @@
 """Starts a home's processes in order, restarts any that dies, and stops them in order."""
 
+import asyncio
 import contextlib
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vouchline_contracts.topology import SERVICES
 from vouchline_deploy.credentials import write_private
-from vouchline_deploy.environment import Wiring
-from vouchline_deploy.local import cluster, servers
+from vouchline_deploy.environment import SITE_SETTINGS, Wiring
+from vouchline_deploy.local import cluster, programs
 from vouchline_deploy.local.home import Home, Running, StackRecord
 from vouchline_deploy.local.leftovers import end_leftovers
 from vouchline_deploy.local.ports import HOST, free_port, is_free
@@ -20,6 +21,7 @@ from vouchline_deploy.local.probes import is_ready
 from vouchline_deploy.local.process import Process
 from vouchline_deploy.nats_config import nats_config
 from vouchline_deploy.provisioning import provision
+from vouchline_deploy.servers import Servers
 from vouchline_shared.errors import VouchlineError
 
 SERVERS = ("nats", "postgres")
@@ -33,6 +35,7 @@ class Options:
     # 0 picks a free one.
     port: int
     demo: bool
+    tls: bool
 
 
 class _Interrupted(Exception):
@@ -41,6 +44,30 @@ class _Interrupted(Exception):
 
 def supervise(home: Home, options: Options, when_ready: Callable[[], None]) -> None:
     """Returns after a signal to stop, with every process ended."""
+    with _supervising(home, options) as supervisor:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: supervisor.stopping.set())
+        with contextlib.suppress(_Interrupted):
+            asyncio.run(provision(supervisor.start_servers()))
+            supervisor.start_services()
+            when_ready()
+            supervisor.watch()
+
+
+@contextlib.contextmanager
+def servers_of(home: Home) -> Iterator[Servers]:
+    """The running stack's NATS and PostgreSQL, or else the two alone, for as long as needed."""
+    if record := home.running():
+        ports = {name: running.port for name, running in record.processes.items()}
+        wiring = _wiring(home, ports | {"http": 0}, record.tls)
+        yield Servers.named_in(wiring.servers(), home.credentials)
+    else:
+        with _supervising(home, Options(port=0, demo=False, tls=False)) as supervisor:
+            yield supervisor.start_servers()
+
+
+@contextlib.contextmanager
+def _supervising(home: Home, options: Options) -> Iterator["_Supervisor"]:
     home.create()
     lock = home.lock()
     if lock is None:
@@ -48,15 +75,21 @@ def supervise(home: Home, options: Options, when_ready: Callable[[], None]) -> N
     with lock:
         end_leftovers(home)
         supervisor = _Supervisor(home, options)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: supervisor.stopping.set())
         try:
-            with contextlib.suppress(_Interrupted):
-                supervisor.start()
-                when_ready()
-                supervisor.watch()
+            yield supervisor
         finally:
             supervisor.stop()
+
+
+def _wiring(home: Home, ports: Mapping[str, int], tls: bool) -> Wiring:
+    return Wiring(
+        nats_address=f"{HOST}:{ports['nats']}",
+        postgres_address=f"{HOST}:{ports['postgres']}",
+        home=home.path,
+        http_host=HOST,
+        http_port=ports["http"],
+        tls=home.credentials.tls if tls else None,
+    )
 
 
 class _Supervisor:
@@ -73,15 +106,9 @@ class _Supervisor:
         for name in (*SERVERS, *SERVICES):
             preferred = before[name].port if name in before else None
             self._ports[name] = free_port(self._ports.values(), preferred)
-        self._wiring = Wiring(
-            nats_address=f"{HOST}:{self._ports['nats']}",
-            postgres_address=f"{HOST}:{self._ports['postgres']}",
-            home=home.path,
-            http_host=HOST,
-            http_port=self._ports["http"],
-        )
+        self._wiring = _wiring(home, self._ports, options.tls)
 
-    def start(self) -> None:
+    def start_servers(self) -> Servers:
         self._save()
         credentials = self._home.credentials
         cluster_folder = self._home.path / "postgres"
@@ -90,13 +117,17 @@ class _Supervisor:
             raise VouchlineError(
                 f"Restore {credentials.folder}: the data can't be read without it."
             )
-        credentials.ensure(self._wiring.nats_address)
+        addresses, tls = self._wiring.servers(), self._wiring.tls is not None
+        credentials.ensure(addresses["VOUCHLINE_NATS_URL"])
+        if tls:
+            credentials.ensure_certificate()
         port, log = self._ports["postgres"], self._home.log("postgres")
-        program = servers.postgres(major)
-        postgres = cluster.postgres_process(program, cluster_folder, credentials, port, log)
+        program = programs.postgres(major)
+        postgres = cluster.postgres_process(program, cluster_folder, credentials, port, log, tls)
         self._start_together([self._nats(), postgres])
-        addresses = self._wiring.servers()
-        provision(credentials, addresses["VOUCHLINE_NATS_URL"], addresses["VOUCHLINE_DATABASE_URL"])
+        return Servers.named_in(addresses, credentials)
+
+    def start_services(self) -> None:
         self._start_together([self._service(role) for role in SERVICES])
         self._started = True
         self._save()
@@ -120,12 +151,13 @@ class _Supervisor:
                 process.wait_until_stopped(STOP_SECONDS)
 
     def _nats(self) -> Process:
-        program, credentials = servers.nats_server(), self._home.credentials
+        program, credentials = programs.nats_server(), self._home.credentials
         config = nats_config(
             credentials,
             listen=self._wiring.nats_address,
             store_dir=str(self._home.path / "nats"),
             sync_always=program.version >= (2, 10),
+            tls=self._wiring.tls,
         )
         write_private(credentials.nats_config, config)
         command = [str(program.path), "--config", str(credentials.nats_config)]
@@ -133,10 +165,11 @@ class _Supervisor:
         return Process("nats", command, program.environment, log, port, signal.SIGINT)
 
     def _service(self, role: str) -> Process:
-        environment = self._wiring.service(role, self._ports[role]) | {
-            "VOUCHLINE_DEMO": "1" if self._demo else "0",
-            "VOUCHLINE_TOKEN": "",
-        }
+        environment = self._wiring.service(role, self._ports[role])
+        environment["VOUCHLINE_DEMO"] = "1" if self._demo else "0"
+        for name, roles in SITE_SETTINGS.items():
+            if role in roles and name in os.environ:
+                environment[name] = os.environ[name]
         command = [sys.executable, "-m", "vouchline_services.cli", "serve", role]
         return Process(role, command, environment, self._home.log(role), self._ports[role])
 
@@ -160,7 +193,8 @@ class _Supervisor:
     def _save(self) -> None:
         pids = {name: process.pid for name, process in self._processes.items()}
         record = StackRecord(
-            url=f"http://{HOST}:{self._ports['http']}",
+            tls=self._wiring.tls is not None,
+            url=f"http{'s' if self._wiring.tls else ''}://{HOST}:{self._ports['http']}",
             demo=self._demo,
             started=self._started,
             supervisor=Running.of(os.getpid()),

@@ -1,12 +1,20 @@
 """Creates the streams and consumers. Services can't, so their settings have one source."""
 
-import nats
+from nats.aio.client import Client
 from nats.js import JetStreamContext
-from nats.js.api import AckPolicy, ConsumerConfig, RetentionPolicy, StorageType, StreamConfig
+from nats.js.api import (
+    AckPolicy,
+    ConsumerConfig,
+    DeliverPolicy,
+    RetentionPolicy,
+    StorageType,
+    StreamConfig,
+)
 from nats.js.errors import NotFoundError
 
 from vouchline_contracts import topology
-from vouchline_deploy.credentials import ADMIN, Credentials
+from vouchline_deploy.provisioning.refilling import refill_log
+from vouchline_shared.database import Connection
 
 DAY_SECONDS = 24 * 3600
 ACK_WAIT_SECONDS = 10
@@ -36,21 +44,38 @@ STREAMS = (
         max_age=30 * DAY_SECONDS,
         allow_direct=True,
     ),
+    StreamConfig(
+        name=topology.ANCHOR_STREAM,
+        subjects=[topology.ANCHOR_SUBJECT],
+        storage=StorageType.FILE,
+        max_msgs=1,
+        allow_direct=True,
+    ),
 )
 
 
-async def provision_streams(url: str, credentials: Credentials) -> None:
-    password = credentials.nats_password(ADMIN)
-    client = await nats.connect(url, user=ADMIN, password=password, allow_reconnect=False)
+async def provision_streams(client: Client, connection: Connection) -> None:
+    jetstream = client.jetstream(timeout=30)
+    for stream in STREAMS:
+        await _ensure_stream(jetstream, stream)
+    consumers = [each for service in topology.SERVICES.values() for each in service.consumers]
+    # Consumers are made last, so a log without any is new, or its refill was cut short.
+    in_use = (await jetstream.stream_info(topology.LOG_STREAM)).state.consumer_count
+    start = 1 if in_use else await refill_log(client, connection)
+    for consumer in consumers:
+        if not await _consumer_exists(jetstream, consumer):
+            config = _consumer_config(
+                consumer, start if consumer.stream == topology.LOG_STREAM else 1
+            )
+            await jetstream.add_consumer(consumer.stream, config)
+
+
+async def _consumer_exists(jetstream: JetStreamContext, consumer: topology.Consumer) -> bool:
     try:
-        jetstream = client.jetstream(timeout=30)
-        for stream in STREAMS:
-            await _ensure_stream(jetstream, stream)
-        for service in topology.SERVICES.values():
-            for consumer in service.consumers:
-                await jetstream.add_consumer(consumer.stream, _consumer_config(consumer))
-    finally:
-        await client.close()
+        await jetstream.consumer_info(consumer.stream, consumer.name)
+    except NotFoundError:
+        return False
+    return True
 
 
 async def _ensure_stream(jetstream: JetStreamContext, stream: StreamConfig) -> None:
@@ -61,10 +86,12 @@ async def _ensure_stream(jetstream: JetStreamContext, stream: StreamConfig) -> N
         await jetstream.add_stream(stream)
 
 
-def _consumer_config(consumer: topology.Consumer) -> ConsumerConfig:
+def _consumer_config(consumer: topology.Consumer, start: int) -> ConsumerConfig:
     return ConsumerConfig(
         durable_name=consumer.name,
         filter_subject=consumer.subject,
+        deliver_policy=DeliverPolicy.BY_START_SEQUENCE,
+        opt_start_seq=start,
         ack_policy=AckPolicy.EXPLICIT,
         ack_wait=ACK_WAIT_SECONDS,
         # At its limit the broker would drop a message in silence. Workers count for themselves.

@@ -1,15 +1,16 @@
-"""The audit's loop: take what has arrived, append it, acknowledge."""
+"""The audit's loop: take what has arrived, append and sign it, move the anchor, acknowledge."""
 
 import asyncio
 from collections.abc import Sequence
 
 from nats.aio.msg import Msg
 
-from vouchline_contracts.chain import describe
-from vouchline_contracts.envelope import Message
+from vouchline_contracts.chain import Checkpoint, public_key_of
+from vouchline_contracts.envelope import MalformedEvent, decode
 from vouchline_contracts.topology import AUDIT_INPUT
 from vouchline_services.audit import store
 from vouchline_shared import bus, telemetry
+from vouchline_shared.anchor import move_anchor, read_anchor
 from vouchline_shared.database import Pool, patiently
 from vouchline_shared.service import Service
 
@@ -19,11 +20,16 @@ GATHER_SECONDS = 0.02
 
 async def serve(service: Service) -> None:
     client = await bus.connect(service.settings)
+    signing_key = service.settings.secret("signing_key")
+    anchor = await read_anchor(client)
+    if anchor and not anchor.is_signed_by(public_key_of(signing_key)):
+        anchor = None
     reader = bus.BatchReader(client, AUDIT_INPUT)
     service.mark_started(client)
     while True:
         if deliveries := await reader.take(0.5):
-            await _record(service.pool, deliveries)
+            if checkpoint := await _record(service.pool, deliveries, signing_key, anchor):
+                await move_anchor(client, anchor := checkpoint)
             await bus.acknowledge(deliveries)
             await asyncio.sleep(GATHER_SECONDS)
         elif service.stopping.is_set():
@@ -31,15 +37,21 @@ async def serve(service: Service) -> None:
     await client.close()
 
 
-async def _record(pool: Pool, deliveries: Sequence[Msg]) -> None:
+async def _record(
+    pool: Pool, deliveries: Sequence[Msg], signing_key: str, anchor: Checkpoint | None
+) -> Checkpoint | None:
     entries, parents = [], {}
     for delivery in deliveries:
-        message = Message(delivery.subject, delivery.data)
-        run_id, traceparent = describe(message)
-        entries.append(store.Entry(delivery.metadata.timestamp, message, run_id))
-        if run_id and traceparent:
-            parents[run_id] = traceparent
+        try:
+            event = decode(delivery.data)
+        except MalformedEvent:
+            event = None
+        run_id = event.subject if event else None
+        entries.append(store.Entry(delivery.metadata.timestamp, bus.received(delivery), run_id))
+        if event and run_id and event.traceparent:
+            parents[run_id] = event.traceparent
     spans = [telemetry.start_span("record", parent, run=run) for run, parent in parents.items()]
-    await patiently(lambda: store.append(pool, entries))
+    checkpoint = await patiently(lambda: store.append(pool, entries, signing_key, anchor))
     for span in spans:
         span.end()
+    return checkpoint

@@ -1,23 +1,41 @@
-"""`audit verify` and `audit export`."""
+"""`audit …` and `explain`."""
 
+import json
+import re
 import sys
 from argparse import Namespace
+from pathlib import Path
 
-from vouchline_contracts.api import AuditVerdict
+from vouchline_contracts.api import Explanation, Parked
+from vouchline_contracts.chain import AuditVerdict
+from vouchline_contracts.chain_export import verify_export
+from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import counted, print_json
+from vouchline_services.cli.output import counted, harmless, print_json, say
+from vouchline_shared.errors import InputError
+from vouchline_shared.paths import home_dir
+
+_FAULTS = {
+    "changed": "it is not what was logged there",
+    "missing": "it was removed or moved",
+    "unsigned": "the audit's key doesn't vouch for it",
+    "cut_off": "it and those after it were cut off",
+}
 
 
 def verify(options: Namespace) -> int:
-    verdict = AuditVerdict.model_validate(Api().call("GET", "/v1/audit/verification"))
+    if options.file:
+        verdict = _verify_file(options.file, options.key)
+    else:
+        verdict = AuditVerdict.model_validate(Api().call("GET", "/v1/audit/verification"))
     if options.json:
         print_json(verdict)
-    elif verdict.ok:
-        print(f"The chain of {counted(verdict.events, 'event')} holds. Its head is {verdict.head}.")
+    elif verdict.fault:
+        print(f"The chain is broken at event {verdict.first_bad}: {_FAULTS[verdict.fault]}.")
     else:
-        print(
-            f"The chain is broken at event {verdict.first_bad}: it was changed, moved or removed."
-        )
+        print(f"The chain of {counted(verdict.events, 'event')} holds. Its head is {verdict.head}.")
+    if verdict.ok and verdict.events and not verdict.anchored:
+        say("No anchor was found, so events cut off the end could have gone unnoticed.")
     return 0 if verdict.ok else 1
 
 
@@ -25,3 +43,42 @@ def export(options: Namespace) -> None:
     with Api().stream("GET", "/v1/audit/events", thread_id=options.thread) as response:
         for chunk in response.iter_bytes():
             sys.stdout.buffer.write(chunk)
+
+
+def parked(options: Namespace) -> None:
+    messages = Api().call("GET", "/v1/audit/parked")
+    if options.json:
+        print_json({"parked": messages})
+        return
+    for each in map(Parked.model_validate, messages):
+        print(f"{each.position:>8}  {each.logged_at:%Y-%m-%d %H:%M}  {each.reason}  {each.subject}")
+    if not messages:
+        say("No message is parked.")
+
+
+def explain(options: Namespace) -> None:
+    answer = Api().call("GET", "/v1/audit/explanation", thread_id=options.thread)
+    explanation = Explanation.model_validate(answer)
+    if options.json:
+        print_json(explanation)
+        return
+    for each in explanation.happenings:
+        version = f"v{each.version}" if each.version else ""
+        print(harmless(f"{each.time:%Y-%m-%d %H:%M:%S} {version:>4}  {each.text}"))
+    if versions := ", ".join(f"{name} {version}" for name, version in explanation.versions.items()):
+        print(harmless(f"Versions used: {versions}."))
+
+
+def _verify_file(path: Path, key_file: Path | None) -> AuditVerdict:
+    """The key must come from elsewhere: whoever could change the export could change one in it."""
+    key_file = key_file or Credentials(home_dir() / "secrets").audit_public_key
+    try:
+        key = key_file.read_text("utf-8-sig", "replace").strip()
+        if not re.fullmatch(r"[0-9a-fA-F]{64}", key):
+            raise InputError(f"{key_file} is not the audit's public key, secrets/audit.pub.")
+        with path.open("rb") as file:
+            encoding = json.detect_encoding(file.read(4))
+        with path.open(encoding=encoding, errors="replace") as lines:
+            return verify_export(lines, key)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}.") from None

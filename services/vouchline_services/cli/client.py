@@ -1,16 +1,18 @@
 """The HTTP API as the commands use it."""
 
 import os
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 import orjson
 
 from vouchline_contracts.api import RunView
 from vouchline_deploy.local.home import Home
+from vouchline_shared.addresses import is_loopback, trusting
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
 
@@ -23,15 +25,14 @@ class Api:
         home = Home(home_dir())
         self.url = _url(home)
         self.token = _token(home, self.url)
-        is_local = urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
         self._http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"},
             timeout=httpx.Timeout(600, connect=10),
             # A proxy must not see local traffic.
-            trust_env=not is_local,
+            trust_env=not is_loopback(self.url),
             # Loading the certificates takes longer than most commands.
-            verify=self.url.startswith("https:"),
+            verify=self.url.startswith("https:") and (trusted_by(home) or True),
         )
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
@@ -62,6 +63,14 @@ class Api:
             answer = self.call("GET", run_path(run.thread_id), wait=WAIT_SECONDS)
             run = RunView.model_validate(answer)
         return run
+
+
+def trusted_by(home: Home) -> ssl.SSLContext | None:
+    """None leaves it to the system's certificate authorities."""
+    record = home.record()
+    own = record and record.tls and os.environ.get("VOUCHLINE_URL", record.url) == record.url
+    default = str(home.credentials.tls.authority) if own else None
+    return trusting(os.environ.get("VOUCHLINE_TLS_CA") or default)
 
 
 def run_path(thread_id: str) -> str:

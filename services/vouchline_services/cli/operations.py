@@ -1,8 +1,9 @@
 """What a deployment runs: a service, and the set-up before the first one starts."""
 
+import asyncio
+import os
 from argparse import Namespace
 from importlib import import_module
-from urllib.parse import urlsplit
 
 from vouchline_deploy.credentials import Credentials, write_private
 from vouchline_shared.paths import home_dir
@@ -19,7 +20,7 @@ def secrets(options: Namespace) -> None:
     from vouchline_deploy.nats_config import nats_config
 
     credentials = Credentials(home_dir() / "secrets")
-    credentials.ensure(urlsplit(required("VOUCHLINE_NATS_URL")).netloc)
+    credentials.ensure(required("VOUCHLINE_NATS_URL"))
     config = nats_config(
         credentials,
         listen=options.nats_listen,
@@ -32,6 +33,7 @@ def secrets(options: Namespace) -> None:
 
 def servers(options: Namespace) -> None:
     from vouchline_deploy.provisioning import provision
+    from vouchline_deploy.servers import Servers
 
     credentials = Credentials(home_dir() / "secrets")
-    provision(credentials, required("VOUCHLINE_NATS_URL"), required("VOUCHLINE_DATABASE_URL"))
+    asyncio.run(provision(Servers.named_in(os.environ, credentials)))

@@ -37,7 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_json(parser, default=False)
     commands = _Commands(parser)
-    for add_commands in (_stack, _imports, _runs, _audit, _tokens, _offline, _operations):
+    for add_commands in (_stack, _imports, _runs, _audit, _tokens, _upkeep, _offline, _operations):
         add_commands(commands)
     return parser
 
@@ -47,6 +47,7 @@ def _stack(commands: _Commands) -> None:
     option("--port", type=_port, help=f"default {DEFAULT_PORT}, or a free one if that is taken")
     option = commands.add("up", "stack:up", "start the stack on this machine")
     option("--demo", action="store_true", help="with synthetic cases that need no token")
+    option("--tls", action="store_true", help="encrypt HTTP, NATS and PostgreSQL")
     option("--detach", "-d", action="store_true", help="return once ready")
     option("--port", type=_port, help=f"default {DEFAULT_PORT}; 0 picks a free one")
     commands.add("status", "stack:status", "show the stack's processes")
@@ -60,6 +61,8 @@ def _imports(commands: _Commands) -> None:
     patients = commands.group("patients", "the register of patients")
     option = patients.add("import", "imports:patients", "read FHIR records or notes")
     option("paths", metavar="PATH", nargs="+", type=Path)
+    option = patients.add("erase", "runs:erase", "make a patient's data unreadable, for good")
+    option("patient", metavar="PATIENT_ID")
 
 
 def _runs(commands: _Commands) -> None:
@@ -80,9 +83,13 @@ def _runs(commands: _Commands) -> None:
     option("--refer", action="append", metavar="TRIAL", help="default: those marked candidate")
     option("--comment", metavar="TEXT")
     option("--digest", help="decide only if the run still shows this")
+    retry = commands.parser("retry", "runs:retry", "try a failed run's failed steps again")
+    retry.add_argument("thread", metavar="THREAD")
+    option = retry.add_mutually_exclusive_group().add_argument
+    option("--delivered", action="store_const", const=True, help="the receiver has the referrals")
+    option("--not-delivered", dest="delivered", action="store_const", const=False, help="it hasn't")
     for name, summary in (
         ("show", "show a run"),
-        ("retry", "try a failed run's failed steps again"),
         ("cancel", "end a run for good"),
         ("trace", "print the link to a run's trace, or its id"),
     ):
@@ -94,7 +101,12 @@ def _runs(commands: _Commands) -> None:
 
 def _audit(commands: _Commands) -> None:
     audit = commands.group("audit", "the immutable record of events")
-    audit.add("verify", "audit:verify", "check the hash chain")
+    option = audit.add("verify", "audit:verify", "check the hash chain and its signatures")
+    option("file", metavar="EXPORT", nargs="?", type=Path, help="check a whole export, offline")
+    option("--key", metavar="FILE", type=Path, help="the audit's public key (secrets/audit.pub)")
+    audit.add("parked", "audit:parked", "list the messages that could not be used")
+    option = commands.add("explain", "audit:explain", "tell why a run stands as it does")
+    option("thread", metavar="THREAD")
     option = audit.add("export", "audit:export", "print events, one JSON object a line")
     option("thread", metavar="THREAD", nargs="?")
 
@@ -105,9 +117,26 @@ def _tokens(commands: _Commands) -> None:
     option("name", metavar="NAME")
     option("--role", required=True, choices=TOKEN_ROLES)
     option("--days", type=float, default=365, help="how long it is valid (365)")
+    for kind, value in (("trial", "ID"), ("ward", "NAME"), ("patient", "PATIENT_ID")):
+        option(f"--{kind}", action="append", metavar=value, help=f"limit it to this {kind}")
+    option("--without", action="append", metavar="PERMISSION", help="such as download or send")
     tokens.add("list", "tokens:show_all", "list the tokens")
     tokens.add("revoke", "tokens:revoke", "end a token")("id", metavar="ID")
     commands.add("credentials", "tokens:credentials", "print addresses and tokens as shell exports")
+
+
+def _upkeep(commands: _Commands) -> None:
+    for name, summary in (
+        ("backup", "write the data to one file, and its keys to another"),
+        ("restore", "read a backup into a new home"),
+    ):
+        option = commands.add(name, f"upkeep:{name}", summary)
+        option("data", metavar="FILE", type=Path)
+        option("--keys", metavar="FILE", type=Path, help="default: FILE.keys")
+    commands.add("rebuild", "upkeep:rebuild", "recreate run state from the audited events")
+    option = commands.add("prune", "upkeep:prune", "remove what is past its retention")
+    option("--run-days", type=_days, metavar="N", help="keep the state of ended runs this long")
+    option("--audit-days", type=_days, metavar="N", help="keep audit events this long")
 
 
 def _offline(commands: _Commands) -> None:
@@ -151,6 +180,12 @@ def _add_json(parser: argparse.ArgumentParser, default: object) -> None:
 def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
+    return int(text)
+
+
+def _days(text: str) -> int:
+    if not text.isdecimal() or int(text) > 36_500:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of days from 0 to 36500")
     return int(text)
 
 

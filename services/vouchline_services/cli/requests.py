@@ -17,6 +17,8 @@ from vouchline_contracts.topology import (
     outcome_subject,
 )
 from vouchline_deploy.credentials import Credentials
+from vouchline_deploy.local.home import Home
+from vouchline_services.cli.client import trusted_by
 from vouchline_services.cli.output import print_json
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
@@ -49,7 +51,11 @@ async def _publish(url: str, request_id: str, event: bytes, options: Namespace) 
         """The call that fails reports it."""
 
     client = await nats.connect(
-        url, inbox_prefix=inbox_prefix(REQUESTER), error_cb=ignore, max_reconnect_attempts=2
+        url,
+        tls=trusted_by(Home(home_dir())),
+        inbox_prefix=inbox_prefix(REQUESTER),
+        error_cb=ignore,
+        max_reconnect_attempts=2,
     )
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):

@@ -150,6 +150,12 @@ def _conclusion(run: RunView) -> Iterator[str]:
             for fault in run.verification.faults if run.verification else ():
                 place = "" if fault.criterion is None else f", criterion {fault.criterion + 1}"
                 yield f"  {fault.trial_id}{place}: {fault.message}"
+        case "failed" if (run.steps[-1].name, run.steps[-1].status) == (
+            "send_referrals",
+            "unknown",
+        ):
+            yield f"Approved{by}, but the referrals may not have arrived. Ask the receiver:"
+            yield f"  {program} retry {thread} --delivered    (or --not-delivered, to send again)"
         case "failed":
             failures = (f"{step.name} ({step.failure})" for step in run.steps if step.failure)
             yield f"Failed at {', '.join(failures)}. To try again: {program} retry {thread}"

@@ -4,12 +4,13 @@ import os
 import re
 from argparse import Namespace
 from pathlib import Path
+from urllib.parse import quote
 
-from vouchline_contracts.api import LogLine, RunView
+from vouchline_contracts.api import ErasureView, LogLine, RunView
 from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api, run_path
 from vouchline_services.cli.output import harmless, print_json, say
-from vouchline_shared.errors import InputError
+from vouchline_shared.errors import InputError, VouchlineError
 
 
 def screen(options: Namespace) -> int:
@@ -47,8 +48,19 @@ def review(options: Namespace) -> int:
 
 
 def retry(options: Namespace) -> int:
-    api = Api()
-    return _finish(api.settled(api.call("POST", f"{run_path(options.thread)}/retry")), options)
+    api, path = Api(), f"{run_path(options.thread)}/retry"
+    return _finish(api.settled(api.call("POST", path, {"delivered": options.delivered})), options)
+
+
+def erase(options: Namespace) -> None:
+    path = f"/v1/patients/{quote(options.patient, safe='')}"
+    erasure = ErasureView.model_validate(Api().call("DELETE", path))
+    if not erasure.erased:
+        raise VouchlineError("The erasure is stored, but isn't done yet. Is intake running?")
+    if options.json:
+        print_json(erasure)
+    else:
+        print(f"Erased {erasure.patient_id}. Replace your backups of the keys.")
 
 
 def cancel(options: Namespace) -> None:

@@ -25,16 +25,16 @@ def up(options: Namespace) -> None:
         stop = "`down`" if options.detach else "Ctrl-C"
         say(f"Vouchline is ready at {current.url}. Stop it with {stop}.")
 
-    if _is_running(home, demo=options.demo, port=options.port):
+    if _is_running(home, demo=options.demo, tls=options.tls, port=options.port):
         say("The stack is already running.")
         status(options)
     elif options.detach:
         launcher.fetch_servers(home)
-        demo = ["--demo"] if options.demo else []
-        launcher.start_detached(home, ["up", "--port", str(port), *demo])
+        flags = [f"--{name}" for name in ("demo", "tls") if getattr(options, name)]
+        launcher.start_detached(home, ["up", "--port", str(port), *flags])
         announce()
     else:
-        _serve_until_stopped(home, port, options.demo, announce)
+        _serve_until_stopped(home, port, announce, demo=options.demo, tls=options.tls)
 
 
 def status(options: Namespace) -> None:
@@ -73,23 +73,27 @@ def demo(options: Namespace) -> None:
             "\n\nServing until Ctrl-C."
         )
 
-    if _is_running(home, demo=True, port=options.port):
+    if _is_running(home, demo=True, tls=False, port=options.port):
         raise VouchlineError("The stack is already running. Stop it with `down` first.")
     free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
-    _serve_until_stopped(home, free if options.port is None else options.port, True, screen)
+    _serve_until_stopped(home, free if options.port is None else options.port, screen, demo=True)
 
 
-def _is_running(home: Home, *, demo: bool, port: int | None) -> bool:
+def _is_running(home: Home, *, demo: bool, tls: bool, port: int | None) -> bool:
     record = home.running()
-    if record and (record.demo != demo or (port and not record.url.endswith(f":{port}"))):
+    if record and (
+        (record.demo, record.tls) != (demo, tls) or (port and not record.url.endswith(f":{port}"))
+    ):
         raise VouchlineError("The stack is running with other options. Stop it with `down` first.")
     if record and not record.started:
         raise VouchlineError("The stack is starting. `status` tells when it is ready.")
     return record is not None
 
 
-def _serve_until_stopped(home: Home, port: int, demo: bool, when_ready: Callable[[], None]) -> None:
+def _serve_until_stopped(
+    home: Home, port: int, when_ready: Callable[[], None], *, demo: bool, tls: bool = False
+) -> None:
     from vouchline_deploy.local.supervisor import Options, supervise
 
     say("Starting NATS, PostgreSQL and the services...")
-    supervise(home, Options(port, demo), when_ready)
+    supervise(home, Options(port, demo, tls), when_ready)

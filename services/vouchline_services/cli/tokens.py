@@ -13,7 +13,9 @@ from vouchline_shared.paths import home_dir
 
 
 def create(options: Namespace) -> None:
-    token = _create(Api(), options.name, options.role, options.days)
+    scope = {"trials": options.trial, "wards": options.ward, "patients": options.patient}
+    limits = {"scope": scope, "without": options.without or []}
+    token = _create(Api(), options.name, options.role, options.days, **limits)
     if options.json:
         print_json(token)
     else:
@@ -58,6 +60,6 @@ def credentials(options: Namespace) -> None:
         print("\n".join(f"export {name}={shlex.quote(value)}" for name, value in values.items()))
 
 
-def _create(api: Api, name: str, role: str, days: float) -> NewToken:
-    body = {"name": name, "role": role, "valid_days": days}
+def _create(api: Api, name: str, role: str, days: float, **limits: object) -> NewToken:
+    body = {"name": name, "role": role, "valid_days": days} | limits
     return NewToken.model_validate(api.call("POST", "/v1/tokens", body))

@@ -5,10 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from nats.aio.client import Client
 
-from vouchline_contracts.envelope import Message
 from vouchline_contracts.topology import COORDINATOR_INPUT
 from vouchline_services.coordinator import store
-from vouchline_services.coordinator.batch import Batch, Incoming
+from vouchline_services.coordinator.batch import Incoming
 from vouchline_services.coordinator.domain import wake_time
 from vouchline_shared import bus
 from vouchline_shared.database import Pool, patiently
@@ -45,7 +44,7 @@ class Coordinator:
         # backlog would expire those whose renewals are still waiting in it.
         read_until = datetime.now(UTC)
         if deliveries:
-            incoming = [Incoming.of(Message(each.subject, each.data)) for each in deliveries]
+            incoming = [Incoming.of(bus.received(each)) for each in deliveries]
             await patiently(lambda: self._commit(incoming, (), read_until))
             await bus.acknowledge(deliveries)
             if deliveries[-1].metadata.num_pending:
@@ -69,8 +68,7 @@ class Coordinator:
         keys = [each.key for each in incoming]
         keys += [(each.message.emitter, each.message.digest) for each in incoming]
         async with self._pool.acquire() as connection, connection.transaction():
-            runs, seen = await store.lock_and_load(connection, run_ids, keys)
-            batch = Batch(runs, seen, datetime.now(UTC))
+            batch = await store.begin(connection, run_ids, keys)
             for each in incoming:
                 batch.take_in(each)
             for run_id in due:

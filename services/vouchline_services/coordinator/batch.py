@@ -1,5 +1,7 @@
 """Takes a batch of messages through the domain, in memory, and collects what must be stored."""
 
+import logging
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,6 +13,7 @@ from vouchline_contracts.runs import Run
 from vouchline_services.coordinator.domain import decide, evolve, wake
 from vouchline_shared import telemetry
 
+log = logging.getLogger(__name__)
 ROLE = "coordinator"
 # An event's emitter and id. One role can't use up another's ids.
 InboxKey = tuple[str, str]
@@ -41,43 +44,72 @@ class Incoming:
 
 
 class Batch:
-    def __init__(self, runs: dict[str, Run], seen: dict[InboxKey, str], now: datetime) -> None:
+    def __init__(
+        self,
+        runs: dict[str, Run],
+        seen: dict[InboxKey, str],
+        now: datetime,
+        pruned: Collection[str] = (),
+    ) -> None:
+        self._pruned = pruned
         self._runs = runs
         self._seen = seen
         self._now = now
         self.changed_runs: dict[str, Run] = {}
         self.first_seen: dict[InboxKey, str] = {}
+        self.runs_of_first_seen: list[str | None] = []
         self.outgoing: dict[str, Message] = {}
         self.spans: list[Span] = []
 
     def take_in(self, incoming: Incoming) -> None:
         event, digest = incoming.event, incoming.message.digest
-        known_digest = self._first_sight(incoming.key, digest)
+        known_digest = self._first_sight(incoming.key, digest, incoming.run_id)
         if known_digest == digest:
             return
-        decisions: list[events.Decision]
+        emitter = incoming.message.emitter
         if event is None or event.subject is None or not isinstance(event.data, events.Report):
             self._record(None, [events.InputRefused(reason="malformed")], digest)
-            return
-        if known_digest is None:
-            run, emitter = self._runs.get(event.subject), incoming.message.emitter
-            decisions = decide(
-                event.subject, run, emitter, event.data, self._now, event.traceparent
-            )
-        elif self._first_sight((incoming.message.emitter, digest), digest) is None:
-            decisions = [events.InputRefused(reason="conflicting_id")]
+        elif known_digest is not None:
+            if self._first_sight((emitter, digest), digest, event.subject) is None:
+                conflict = events.InputRefused(reason="conflicting_id")
+                self._record(event.subject, [conflict], digest, event)
+        elif event.subject in self._pruned:
+            self._record(event.subject, [events.InputRefused(reason="run_over")], digest, event)
         else:
-            return
-        self._record(event.subject, decisions, digest, event)
+            self._decide(event.subject, emitter, event.data, digest, event)
+
+    def _decide(
+        self,
+        run_id: str,
+        emitter: str,
+        report: events.Report,
+        digest: str,
+        event: Event[events.Payload],
+    ) -> None:
+        try:
+            run = self._runs.get(run_id)
+            decisions = decide(run_id, run, emitter, report, self._now, event.traceparent)
+        except Exception:
+            # Deciding is pure, so it would fail the same way at each redelivery, for ever.
+            log.exception("parked message %s", digest)
+            self._record(None, [events.InputRefused(reason="poison")], digest, event)
+        else:
+            self._record(run_id, decisions, digest, event)
+
+    def note_as_seen(self, incoming: Incoming) -> None:
+        digest, run_id = incoming.message.digest, incoming.run_id
+        if self._first_sight(incoming.key, digest, run_id) not in (None, digest):
+            self._first_sight((incoming.message.emitter, digest), digest, run_id)
 
     def wake(self, run_id: str, time: datetime) -> None:
         self._record(run_id, wake(self._runs[run_id], time))
 
-    def _first_sight(self, key: InboxKey, digest: str) -> str | None:
+    def _first_sight(self, key: InboxKey, digest: str, run_id: str | None) -> str | None:
         """Notes the key, and returns the digest that it already had, if any."""
         if key in self._seen:
             return self._seen[key]
         self._seen[key] = self.first_seen[key] = digest
+        self.runs_of_first_seen.append(run_id)
         return None
 
     def _record(

@@ -1,7 +1,7 @@
 """Run state, the inbox and the outbox, read and written a batch at a time."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from vouchline_contracts.runs import Run
 from vouchline_services.coordinator.batch import Batch, InboxKey
@@ -12,21 +12,31 @@ from vouchline_shared.outbox import Outbox
 SQL = load_queries(__file__)
 
 
-async def lock_and_load(
-    connection: Connection, run_ids: Collection[str], keys: Sequence[InboxKey]
-) -> tuple[dict[str, Run], dict[InboxKey, str]]:
-    # Locked in a statement of its own, so that the next one sees what the last holder committed.
+def as_stored(run: Run) -> str:
+    return run.model_dump_json(exclude_defaults=True)
+
+
+async def lock(connection: Connection, run_ids: Collection[str]) -> None:
+    # In a statement of its own, so that the next one sees what the last holder committed.
     await connection.execute(SQL["lock"], list(run_ids))
+
+
+async def begin(
+    connection: Connection, run_ids: Collection[str], keys: Sequence[InboxKey]
+) -> Batch:
+    """Locks these runs until the transaction ends, and loads them and these inbox entries."""
+    await lock(connection, run_ids)
     emitters, event_ids = [key[0] for key in keys], [key[1] for key in keys]
-    runs, seen = {}, {}
-    for first, second, content in await connection.fetch(
-        SQL["load"], list(run_ids), emitters, event_ids
-    ):
-        if second is None:
-            runs[first] = Run.model_validate_json(content)
-        else:
+    rows = await connection.fetch(SQL["load"], list(run_ids), emitters, event_ids)
+    runs, seen, pruned = {}, {}, set()
+    for first, second, content in rows:
+        if second is not None:
             seen[first, second] = content
-    return runs, seen
+        elif content is None:
+            pruned.add(first)
+        else:
+            runs[first] = Run.model_validate_json(content)
+    return Batch(runs, seen, datetime.now(UTC), pruned)
 
 
 async def save(connection: Connection, batch: Batch) -> None:
@@ -37,11 +47,12 @@ async def save(connection: Connection, batch: Batch) -> None:
         [run.version for run in runs],
         [run.workflow.name for run in runs],
         [run.status for run in runs],
-        [run.model_dump_json(exclude_defaults=True) for run in runs],
+        [as_stored(run) for run in runs],
         [wake_time(run) for run in runs],
         [emitter for emitter, _ in batch.first_seen],
         [event_id for _, event_id in batch.first_seen],
         list(batch.first_seen.values()),
+        batch.runs_of_first_seen,
     )
     if batch.outgoing:
         await Outbox.add(connection, batch.outgoing)

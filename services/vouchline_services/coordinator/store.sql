@@ -23,8 +23,8 @@ WITH saved AS (
     SET version = excluded.version, status = excluded.status, state = excluded.state,
         wake_at = excluded.wake_at, updated_at = now()
 )
-INSERT INTO inbox (emitter, event_id, digest)
-SELECT * FROM unnest($7::text[], $8::text[], $9::text[])
+INSERT INTO inbox (emitter, event_id, digest, run_id)
+SELECT * FROM unnest($7::text[], $8::text[], $9::text[], $10::text[])
 ON CONFLICT DO NOTHING;
 
 -- name: earliest_timers

@@ -1,9 +1,11 @@
-"""Governance's step: make the run's one entry in the screening log."""
+"""Governance's steps: make the run's one entry in the screening log, then send its referrals."""
 
 from vouchline_contracts.artifacts import LogEntry, ReviewDecision
 from vouchline_contracts.assessments import Assessment, Verification
 from vouchline_contracts.tools import APPEND_SCREENING_LOG
 from vouchline_services.governance.domain import NotAllowed, log_entry
+from vouchline_services.governance.referring import Referrer
+from vouchline_services.governance.webhook import Webhook
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.service import Service
 from vouchline_shared.work.attempt import Attempt, Done
@@ -14,7 +16,13 @@ SQL = load_queries(__file__)
 
 
 async def serve(service: Service) -> None:
-    await work(service, {"finalize": Governance(service.pool).finalize})
+    referrer = Referrer(service.pool, Webhook.from_environment())
+    handlers = {
+        "finalize": Governance(service.pool).finalize,
+        "send_referrals": referrer.send_referrals,
+    }
+    # A slow receiver takes up a slot, and two connections, for as long as it keeps us waiting.
+    await work(service, handlers, slots=3)
 
 
 class Governance:

@@ -1,12 +1,19 @@
-"""Intake's steps: take patients in, and turn one's record into facts."""
+"""Intake's steps: take patients in, turn one's record into facts, and erase one."""
 
 import asyncio
 
-from vouchline_contracts.artifacts import PatientLabel, Receipt, Receipts, ScreeningRequest, Upload
+from vouchline_contracts.artifacts import (
+    Erasure,
+    PatientLabel,
+    Receipt,
+    Receipts,
+    ScreeningRequest,
+    Upload,
+)
 from vouchline_contracts.model import Json
 from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.runs import References
-from vouchline_contracts.tools import READ_RECORD, Digests
+from vouchline_contracts.tools import ERASE_PATIENT, READ_RECORD, Digests
 from vouchline_services.intake.domain import build_profile, extract_facts
 from vouchline_services.intake.store import Register
 from vouchline_shared.errors import InputError
@@ -23,7 +30,12 @@ STALLED_READ_TIMEOUT_SECONDS = 0.5
 
 async def serve(service: Service) -> None:
     intake = Intake(service)
-    await work(service, {"ingest": intake.ingest, "register_patients": intake.register_patients})
+    handlers = {
+        "ingest": intake.ingest,
+        "register_patients": intake.register_patients,
+        "erase": intake.erase,
+    }
+    await work(service, handlers)
 
 
 class Intake:
@@ -57,6 +69,13 @@ class Intake:
         receipts = [await self._take_in(attempt, content, seen) for content in upload.items]
         return Done(await attempt.write(Receipts(items=tuple(receipts))))
 
+    async def erase(self, attempt: Attempt) -> Done:
+        erasure = await attempt.read(Erasure)
+        await attempt.tools.call(
+            ERASE_PATIENT, self._register.erase, erasure, idempotency_key=erasure.patient_id
+        )
+        return Done()
+
     async def _take_in(self, attempt: Attempt, content: Json, seen: set[str]) -> Receipt:
         try:
             record = await asyncio.to_thread(parse_patient, content)
@@ -81,7 +100,7 @@ class Intake:
             left_out=record.left_out,
         )
         stored = await attempt.write(record, label)
-        await self._register.set_record(patient, stored, record.synthetic, import_run)
+        await self._register.set_record(patient, record, stored, import_run)
         return patient.id, stored
 
     async def _read_from_a_stalled_database(self, attempt: Attempt, digest: str) -> PatientRecord:

@@ -6,9 +6,11 @@ from uuid import uuid4
 
 import orjson
 
+from vouchline_contracts.artifacts import Erasure
 from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.runs import References
 from vouchline_services.intake.identity import same_person
+from vouchline_services.intake.wards import current_wards
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.inputs.patients import identity_traits
 from vouchline_shared.keys import Key, KeyRing
@@ -56,10 +58,24 @@ class Register:
             return Patient(patient_id, key, stored_traits)
 
     async def set_record(
-        self, patient: Patient, stored: References, synthetic: bool, import_run: str | None
+        self, patient: Patient, record: PatientRecord, stored: References, import_run: str | None
     ) -> None:
-        values = (stored["record"], stored["patient_label"], patient.traits, synthetic, import_run)
-        await self._pool.execute(SQL["set_record"], patient.id, *values)
+        await self._pool.execute(
+            SQL["set_record"],
+            patient.id,
+            stored["record"],
+            stored["patient_label"],
+            patient.traits,
+            record.synthetic,
+            import_run,
+            [self._keys.hide_ward(ward) for ward in current_wards(record)],
+        )
+
+    async def erase(self, erasure: Erasure) -> Erasure:
+        async with self._pool.acquire() as connection, connection.transaction():
+            await connection.execute(SQL["remove"], erasure.patient_id)
+            await self._keys.destroy(connection, erasure.patient_id)
+        return erasure
 
     async def last_changed_by(self, patient_id: str) -> str | None:
         """The import that last changed the record. A retried import thus reports the same."""

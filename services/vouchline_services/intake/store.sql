@@ -10,7 +10,9 @@ INSERT INTO patients (patient_id, source_key, traits) VALUES ($1, $2, $3);
 -- name: set_record
 -- A record that came with a screening request never replaces an imported one.
 UPDATE patients
-SET record = $2, label = $3, traits = $4, synthetic = $5, imported_by = $6
+SET record = $2, label = $3, traits = $4, synthetic = $5, imported_by = $6,
+    -- Only an import can put a patient within reach of a ward's token.
+    wards = CASE WHEN $6::text IS NULL THEN '{}' ELSE $7::text[] END
 WHERE patient_id = $1
     AND CASE WHEN $6::text IS NULL THEN imported_by IS NULL
         ELSE imported_by IS NULL OR record <> $2 END;
@@ -20,6 +22,9 @@ SELECT imported_by FROM patients WHERE patient_id = $1;
 
 -- name: current
 SELECT record, label FROM patients WHERE patient_id = $1 AND record IS NOT NULL;
+
+-- name: remove
+DELETE FROM patients WHERE patient_id = $1;
 
 -- name: stall
 SELECT pg_sleep($1);

@@ -27,6 +27,8 @@ async def serve(service: Service) -> None:
         create_api(desk),
         host=os.environ.get("VOUCHLINE_HTTP_HOST", "127.0.0.1"),
         port=int(required("VOUCHLINE_HTTP_PORT")),
+        ssl_certfile=os.environ.get("VOUCHLINE_TLS_CERT") or None,
+        ssl_keyfile=os.environ.get("VOUCHLINE_TLS_KEY") or None,
         log_config=None,
         # A URL holds the thread_id, which may hold anything.
         access_log=False,

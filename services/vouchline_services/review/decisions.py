@@ -25,8 +25,8 @@ class Decisions:
         self._artifacts = service.artifacts
         self._outbox = outbox
 
-    async def record(self, run: KnownRun, body: ResumeBody, caller: Caller) -> Review:
-        """Returns the pause that was answered. Saying the same again changes nothing."""
+    async def record(self, run: KnownRun, body: ResumeBody, caller: Caller) -> ReviewDecision:
+        """Returns the decision that stands. Saying the same again changes nothing."""
         review = _review_meant(run.state, body.digest)
         decision = ReviewDecision(
             review_id=review.id,
@@ -38,6 +38,8 @@ class Decisions:
             reviewer_name=caller.name,
             decided_at=datetime.now(UTC),
         )
+        if decision.refer and run.state and "send_referrals" in run.state.steps:
+            caller.require("send")
         if not await self._store_if_first(run, decision):
             digest = await self._pool.fetchval(SQL["find"], review.id)
             first = await self._artifacts.get(ReviewDecision, digest)
@@ -45,7 +47,8 @@ class Decisions:
             if first.approved != decision.approved or other_referrals:
                 word = "approved" if first.approved else "rejected"
                 raise conflict("already_decided", f"{first.reviewer_name} has already {word} this.")
-        return review
+            return first
+        return decision
 
     async def _referrals(self, review: Review, body: ResumeBody) -> tuple[str, ...]:
         if not body.approved:

@@ -60,8 +60,8 @@ class Outcomes:
                     await self.publish(
                         Outcome(request_id=row["request_id"], status=status), version
                     )
-        if completed := [run_id for run_id, status, _ in stops if status == "completed"]:
-            await self._destroy_uploads(completed)
+        if ended := [run_id for run_id, status, _ in stops if status in ("completed", "failed")]:
+            await self._destroy_uploads(ended)
 
     async def _destroy_uploads(self, run_ids: Sequence[str]) -> None:
         """An upload holds many patients, so erasing one of them could never reach it."""

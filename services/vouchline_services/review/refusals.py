@@ -23,3 +23,12 @@ def conflict(code: str, detail: str) -> Refusal:
 
 def not_found(code: str, detail: str) -> Refusal:
     return Refusal(HTTPStatus.NOT_FOUND, code, detail)
+
+
+def forbidden(code: str, detail: str) -> Refusal:
+    return Refusal(HTTPStatus.FORBIDDEN, code, detail)
+
+
+def gone() -> Refusal:
+    detail = "This run ended long ago, and its state was pruned. The audit may still explain it."
+    return Refusal(HTTPStatus.GONE, "pruned", detail)

@@ -41,20 +41,22 @@ class NewRun:
 @dataclass(frozen=True)
 class KnownRun:
     run_id: str
-    workflow: str
+    request: events.RunRequested
     fingerprint: str
     built_in: bool
     traceparent: str | None
     # None until the coordinator has taken the request in.
     state: Run | None
+    # It ended so long ago that its state has been removed.
+    pruned: bool = False
 
     @property
     def has_stopped(self) -> bool:
-        return self.state is not None and self.state.status != "running"
+        return self.pruned or (self.state is not None and self.state.status != "running")
 
     @property
     def is_over(self) -> bool:
-        return self.state is not None and self.state.status in TERMINAL
+        return self.pruned or (self.state is not None and self.state.status in TERMINAL)
 
 
 class Runs:
@@ -81,7 +83,8 @@ class Runs:
         ) as span:
             traceparent = telemetry.traceparent(span)
             outgoing = report(requested, new.run_id, traceparent)
-            row = (new.workflow.name, fingerprint, inputs.get("thread"), new.built_in, traceparent)
+            graph = (new.workflow.name, requested.model_dump_json(exclude_defaults=True))
+            row = (*graph, fingerprint, inputs.get("thread"), new.built_in, traceparent)
             async with self._pool.acquire() as connection, connection.transaction():
                 if is_first := await connection.fetchval(SQL["add_request"], new.run_id, *row):
                     await self._keys.add(connection, key, belongs_to=new.patient_id)
@@ -89,8 +92,7 @@ class Runs:
                     await Outbox.add(connection, outgoing)
             if is_first:
                 await self._outbox.send(outgoing)
-                name = new.workflow.name
-                return KnownRun(new.run_id, name, fingerprint, new.built_in, traceparent, None)
+                return KnownRun(new.run_id, requested, fingerprint, new.built_in, traceparent, None)
         known = await self.find(new.run_id)
         if known is None or known.fingerprint != fingerprint:
             raise conflict("thread_in_use", "Another request has been made under this thread_id.")
@@ -109,7 +111,8 @@ class Runs:
             return None
         fields = dict(row)
         state = Run.model_validate_json(stored) if (stored := fields.pop("state")) else None
-        return KnownRun(run_id=run_id, state=state, **fields)
+        request = events.RunRequested.model_validate_json(fields.pop("request"))
+        return KnownRun(run_id=run_id, request=request, state=state, **fields)
 
     async def wait(
         self,

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from vouchline_contracts.api import DEFAULT_TOP, ScreeningBody
 from vouchline_contracts.artifacts import ScreeningRequest, Search, Thread, Upload
-from vouchline_contracts.builtin_workflows import SCREENING
 from vouchline_contracts.model import Model, canonical_json
+from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import invalid
 from vouchline_services.review.runs import KnownRun, NewRun, Runs
 from vouchline_shared.database import Pool, load_queries
@@ -17,7 +17,8 @@ SQL = load_queries(__file__)
 
 
 class Screenings:
-    def __init__(self, pool: Pool, runs: Runs, *, demo: bool) -> None:
+    def __init__(self, pool: Pool, runs: Runs, workflow: Workflow, *, demo: bool) -> None:
+        self._workflow = workflow
         self._pool = pool
         self._runs = runs
         self._demo = demo
@@ -50,7 +51,7 @@ class Screenings:
         as_of = body.as_of and body.as_of.timestamp()
         new = NewRun(
             run_id=self._runs.id_of(thread_id),
-            workflow=SCREENING,
+            workflow=self._workflow,
             documents=(Thread(thread_id=thread_id), request, search, *uploads),
             requester=requester,
             as_sent=canonical_json([asked, as_of, built_in, stall_first_read]),

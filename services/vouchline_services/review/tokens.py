@@ -1,12 +1,19 @@
-"""Bearer tokens. Only their hashes are stored."""
+"""Who a bearer token stands for. Of our own tokens, only hashes are stored."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
-from vouchline_contracts.access import PERMISSIONS, TOKEN_PREFIX, Permission, token_hash
-from vouchline_contracts.api import NewToken, TokenBody, TokenView
+import asyncpg
+
+from vouchline_contracts.access import TOKEN_PREFIX, permissions_of, token_hash
+from vouchline_contracts.api import NewToken, Permission, Scope, TokenBody, TokenView
+from vouchline_contracts.topology import REQUESTER
+from vouchline_services.review.refusals import forbidden
+from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_shared.database import Pool, load_queries
+from vouchline_shared.keys import KeyRing
 
 SQL = load_queries(__file__)
 
@@ -17,25 +24,69 @@ class Caller:
     id: str
     name: str
     permissions: frozenset[Permission]
+    scope: Scope = Scope()
+
+    def require(self, *permissions: Permission) -> None:
+        if lacking := [each for each in permissions if each not in self.permissions]:
+            raise forbidden("forbidden", f"This token lacks the permission `{lacking[0]}`.")
+
+
+# Someone at this machine with no token. They reach the demo's built-in cases and nothing else.
+VISITOR = Caller("demo", "A demo visitor", frozenset({"screen", "read_runs", "decide", "send"}))
 
 
 class Tokens:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, keys: KeyRing, single_sign_on: SingleSignOn | None) -> None:
         self._pool = pool
+        self._keys = keys
+        self._single_sign_on = single_sign_on
+        self._remembered: dict[str, str] = {}
 
     async def caller(self, token: str) -> Caller | None:
-        row = await self._pool.fetchrow(SQL["find"], token_hash(token))
-        return Caller(row["id"], row["name"], PERMISSIONS[row["role"]]) if row else None
+        if not token.startswith(TOKEN_PREFIX):
+            return await self._signed_on(token)
+        if row := await self._pool.fetchrow(SQL["find"], token_hash(token)):
+            found = _view(row)
+            permissions = permissions_of([found.role], found.scope, found.without)
+            return Caller(found.id, found.name, permissions, found.scope)
+        return None
 
     async def create(self, body: TokenBody) -> NewToken:
         token = TOKEN_PREFIX + secrets.token_hex(24)
-        values = (token_hash(token), body.name, body.role, timedelta(days=body.valid_days))
-        (row,) = await self._pool.fetch(SQL["create"], f"t{secrets.token_hex(8)}", *values)
-        return NewToken(token=token, **row)
+        (row,) = await self._pool.fetch(
+            SQL["create"],
+            f"t{secrets.token_hex(8)}",
+            token_hash(token),
+            body.name,
+            body.role,
+            timedelta(days=body.valid_days),
+            body.scope.model_dump_json(),
+            body.without,
+        )
+        return NewToken(token=token, **dict(_view(row)))
 
     async def all(self) -> list[TokenView]:
-        return [TokenView(**row) for row in await self._pool.fetch(SQL["list"])]
+        return [_view(row) for row in await self._pool.fetch(SQL["list"])]
 
     async def revoke(self, token_id: str) -> TokenView | None:
         row = await self._pool.fetchrow(SQL["revoke"], token_id)
-        return TokenView(**row) if row else None
+        return _view(row) if row else None
+
+    async def names(self, ids: Collection[str]) -> dict[str, str]:
+        known = {row["id"]: row["name"] for row in await self._pool.fetch(SQL["names"], [*ids])}
+        return known | {VISITOR.id: VISITOR.name, REQUESTER: "A system on NATS"}
+
+    async def _signed_on(self, token: str) -> Caller | None:
+        person = self._single_sign_on and await self._single_sign_on.person(token)
+        if not person:
+            return None
+        person_id = "u" + self._keys.master.digest("person", person.subject.encode())[:16]
+        if self._remembered.get(person_id) != person.name:
+            await self._pool.execute(SQL["remember_person"], person_id, person.name)
+            self._remembered[person_id] = person.name
+        permissions = permissions_of(person.roles, person.scope)
+        return Caller(person_id, person.name, permissions, person.scope)
+
+
+def _view(row: asyncpg.Record) -> TokenView:
+    return TokenView.model_validate(dict(row) | {"scope": Scope.model_validate_json(row["scope"])})

@@ -1,14 +1,20 @@
 -- name: find
-SELECT id, name, role FROM tokens
+SELECT * FROM tokens
 WHERE hash = $1 AND NOT revoked AND (expires_at IS NULL OR expires_at > now());
 
 -- name: create
-INSERT INTO tokens (id, hash, name, role, expires_at)
-VALUES ($1, $2, $3, $4, now() + $5::interval)
-RETURNING id, name, role, expires_at, revoked;
+INSERT INTO tokens (id, hash, name, role, expires_at, scope, without)
+VALUES ($1, $2, $3, $4, now() + $5::interval, $6, $7)
+RETURNING *;
 
 -- name: list
-SELECT id, name, role, expires_at, revoked FROM tokens ORDER BY created_at;
+SELECT * FROM tokens ORDER BY created_at;
 
 -- name: revoke
-UPDATE tokens SET revoked = true WHERE id = $1 RETURNING id, name, role, expires_at, revoked;
+UPDATE tokens SET revoked = true WHERE id = $1 RETURNING *;
+
+-- name: remember_person
+INSERT INTO people (id, name) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET name = $2;
+
+-- name: names
+SELECT id, name FROM tokens WHERE id = ANY($1) UNION ALL SELECT id, name FROM people WHERE id = ANY($1);

@@ -1,53 +1,71 @@
-"""Reads the audit's chain, a page at a time, to verify or export it."""
+"""Reads the audit's chain, a page at a time."""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
+import orjson
 from nats.aio.client import Client
 
-from vouchline_contracts.api import AuditVerdict
-from vouchline_contracts.chain import ChainCheck, Link, export_line
-from vouchline_contracts.envelope import Message
+from vouchline_contracts.api import Parked
+from vouchline_contracts.chain import AuditVerdict, ChainCheck, Checkpoint, Horizon, Link
+from vouchline_contracts.chain_export import export_line
 from vouchline_contracts.topology import AUDIT_INPUT
 from vouchline_shared import bus
+from vouchline_shared.anchor import read_anchor
 from vouchline_shared.database import Pool, load_queries
 
 SQL = load_queries(__file__)
 CATCH_UP_SECONDS = 5
+Bounds = tuple[Horizon | None, Checkpoint | None]
 
 
 class Trail:
-    def __init__(self, pool: Pool, client: Client) -> None:
+    def __init__(self, pool: Pool, client: Client, public_key: str) -> None:
         self._pool = pool
         self._client = client
+        self._public_key = public_key
 
     async def verify(self) -> AuditVerdict:
-        check = ChainCheck()
+        check = ChainCheck(self._public_key, *await self.bounds())
         async for links in self._pages(None):
             for link in links:
                 check.add(link)
-        ok = check.first_bad is None
-        return AuditVerdict(ok=ok, events=check.events, first_bad=check.first_bad, head=check.head)
+        return check.verdict()
 
-    async def export(self, run_id: str | None) -> AsyncIterator[bytes]:
-        async for links in self._pages(run_id):
-            yield b"".join(export_line(link) + b"\n" for link in links)
+    async def export(self, run_id: str | None, bounds: Bounds) -> AsyncIterator[bytes]:
+        async for first, *others in self._pages(run_id):
+            lines = [export_line(first) if run_id else export_line(first, *bounds)]
+            yield b"\n".join([*lines, *map(export_line, others), b""])
+            bounds = (None, None)
+
+    async def of_run(self, run_id: str) -> list[Link]:
+        await self._let_audit_catch_up()
+        return [link async for links in self._pages(run_id) for link in links]
+
+    async def parked(self) -> list[Parked]:
+        await self._let_audit_catch_up()
+        return [
+            Parked(reason=orjson.loads(row["refusal"])["data"]["reason"], **row)
+            for row in await self._pool.fetch(SQL["parked"])
+        ]
+
+    async def bounds(self) -> Bounds:
+        """Where the chain begins, and how far it must reach. Read before the links are."""
+        await self._let_audit_catch_up()
+        anchor = None
+        with contextlib.suppress(*bus.UNAVAILABLE):
+            anchor = await read_anchor(self._client)
+        return Horizon.read(await self._pool.fetchval(SQL["horizon"])), anchor
 
     async def _pages(self, run_id: str | None) -> AsyncIterator[list[Link]]:
-        await self._let_audit_catch_up()
         query, *run = (SQL["page_of_run"], run_id) if run_id else (SQL["page"],)
         after = -(2**63)
         while rows := await self._pool.fetch(query, after, *run):
-            yield [
-                Link(position, logged_at, Message(subject, body), named_run, link_hash)
-                for position, logged_at, subject, body, named_run, link_hash in rows
-            ]
+            yield [Link.from_row(row) for row in rows]
             after = rows[-1]["position"]
 
     async def _let_audit_catch_up(self) -> None:
         """So that what the caller has just done is in the answer."""
         with contextlib.suppress(*bus.UNAVAILABLE):
-            async with asyncio.timeout(CATCH_UP_SECONDS):
-                while self._client.is_connected and await bus.backlog(self._client, AUDIT_INPUT):  # noqa: ASYNC110
-                    await asyncio.sleep(0.05)
+            await asyncio.wait_for(bus.drained(self._client, AUDIT_INPUT), CATCH_UP_SECONDS)

@@ -5,43 +5,55 @@ from typing import Any
 from vouchline_contracts.api import LogLine, ReviewView, RunView, StepView
 from vouchline_contracts.artifacts import LogEntry, PatientLabel, ReviewDecision, Thread
 from vouchline_contracts.assessments import Assessment, Verification
-from vouchline_contracts.builtin_workflows import BUILTIN_WORKFLOWS
+from vouchline_contracts.events import PatientDataRead
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import Run
-from vouchline_services.review.runs import KnownRun
+from vouchline_contracts.workflows import Workflow
+from vouchline_services.review.refusals import gone
+from vouchline_services.review.runs import KnownRun, Runs
 from vouchline_shared import telemetry
-from vouchline_shared.artifacts import Artifacts
-from vouchline_shared.database import Pool, load_queries
+from vouchline_shared.database import load_queries
+from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
 _SHOWN = ("patient_label", "assessment", "verification", "decision", "log_entry")
 
 
 class Views:
-    def __init__(self, pool: Pool, artifacts: Artifacts, trace_url: str | None) -> None:
-        self._pool = pool
-        self._artifacts = artifacts
+    def __init__(self, service: Service, runs: Runs, trace_url: str | None) -> None:
+        self._pool = service.pool
+        self._artifacts = service.artifacts
+        self._runs = runs
         self._trace_url = trace_url
 
-    async def run(self, thread_id: str, known: KnownRun) -> RunView:
-        trace_id = telemetry.trace_id(known.traceparent)
-        fields = _progress(known.state) if known.state else _not_started(known.workflow)
+    async def run(self, thread_id: str, known: KnownRun, reader: str | None) -> RunView:
+        """The read is audited under `reader`. None when another event already says who saw it."""
+        if known.pruned:
+            raise gone()
+        workflow, trace_id = known.request.workflow, telemetry.trace_id(known.traceparent)
+        fields = _progress(known.state) if known.state else _not_started(workflow)
         for document in await self._documents(known.state) if known.state else ():
             fields |= _fields_from(document, fields.get("review"))
         if self._trace_url and trace_id:
             fields["trace_url"] = self._trace_url.replace("{trace_id}", trace_id)
+        if reader and (patient_id := fields.get("patient_id")):
+            read = PatientDataRead(reader=reader, what="run", patients=(patient_id,))
+            await self._runs.tell(read, known)
         return RunView(
             thread_id=thread_id,
             run_id=known.run_id,
-            workflow=known.workflow,
+            workflow=workflow.name,
             trace_id=trace_id,
             **fields,
         )
 
-    async def screening_log(self, offset: int, limit: int) -> list[LogLine]:
+    async def screening_log(self, offset: int, limit: int, reader: str) -> list[LogLine]:
         rows = await self._pool.fetch(SQL["screening_log"], offset, limit)
         entries = await self._artifacts.get_many(LogEntry, [row["entry"] for row in rows])
         threads = await self._artifacts.get_many(Thread, [row["thread"] for row in rows])
+        if patients := tuple({entry.patient_id: None for entry in entries}):
+            read = PatientDataRead(reader=reader, what="screening_log", patients=patients)
+            await self._runs.tell(read)
         return [
             LogLine(run_id=row["run_id"], thread_id=thread.thread_id, **dict(entry))
             for row, entry, thread in zip(rows, entries, threads, strict=True)
@@ -56,9 +68,8 @@ class Views:
         return [each.document for each in opened]
 
 
-def _not_started(workflow: str) -> dict[str, Any]:
-    steps = next(each.steps for each in BUILTIN_WORKFLOWS if each.name == workflow)
-    views = tuple(StepView(name=step.name, role=step.role) for step in steps)
+def _not_started(workflow: Workflow) -> dict[str, Any]:
+    views = tuple(StepView(name=step.name, role=step.role) for step in workflow.steps)
     return {"status": "running", "version": 0, "steps": views}
 
 

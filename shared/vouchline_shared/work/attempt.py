@@ -36,6 +36,7 @@ class Attempt:
         self.run_id = run_id
         self.number = assigned.attempt
         self.inputs = assigned.inputs
+        self.effect = assigned.effect
         self.tools = Executor(role, assigned.reviews)
         # Outputs are encrypted under the key of the first encrypted artifact read, so they are
         # erased with what they were made from.

@@ -13,7 +13,7 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from vouchline_contracts import events
-from vouchline_contracts.envelope import MalformedEvent, Message, decode
+from vouchline_contracts.envelope import MalformedEvent, decode
 from vouchline_contracts.topology import SERVICES, inbox_prefix
 from vouchline_shared import bus, database, telemetry
 from vouchline_shared.artifacts import Missing
@@ -38,7 +38,7 @@ async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2
     settings = service.settings
     broker = NatsBroker(
         settings.nats_url,
-        security=SASLPlaintext(service.role, settings.secret("nats_password")),
+        security=SASLPlaintext(service.role, settings.secret("nats_password"), settings.tls),
         logger=None,
         graceful_timeout=DRAIN_SECONDS - 1,
         **bus.connection_options(settings),
@@ -83,7 +83,7 @@ class _Worker:
             cause = {
                 "subject": event.subject,
                 "causeid": event.id,
-                "causedigest": Message(delivery.subject, delivery.data).digest,
+                "causedigest": bus.received(delivery).digest,
             }
             await self._answer(delivery, event.data, cause, event.traceparent)
         else:

@@ -29,8 +29,8 @@ CREATE TABLE coordinator.runs (
     version integer NOT NULL,
     workflow text NOT NULL,
     status text NOT NULL,
-    -- JSON. Nothing queries inside it.
-    state text NOT NULL,
+    -- JSON. Null once the run is pruned.
+    state text,
     wake_at timestamptz,
     updated_at timestamptz NOT NULL DEFAULT now()
 );
@@ -40,6 +40,7 @@ CREATE TABLE coordinator.inbox (
     emitter text,
     event_id text,
     digest text NOT NULL,
+    run_id text,
     PRIMARY KEY (emitter, event_id)
 );
 
@@ -69,6 +70,10 @@ CREATE TABLE audit.events (
 );
 CREATE INDEX ON audit.events (run_id, position);
 
+-- Signed JSON: one for each batch of events, and one for each time that the oldest were pruned.
+CREATE TABLE audit.checkpoints (first bigint PRIMARY KEY, content text NOT NULL);
+CREATE TABLE audit.horizons (position bigint PRIMARY KEY, content text NOT NULL);
+
 -- Stops an administrator's slip. An administrator's intent is what the chain is for.
 CREATE FUNCTION audit.refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -77,9 +82,13 @@ END
 $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit.events
 FOR EACH STATEMENT EXECUTE FUNCTION audit.refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit.checkpoints
+FOR EACH STATEMENT EXECUTE FUNCTION audit.refuse_change();
 
 CREATE VIEW audit.events_v1 AS
-SELECT position, logged_at, subject, body, run_id, hash FROM audit.events;
+SELECT position, logged_at, subject, body, digest, run_id, hash, content AS checkpoint
+FROM audit.events LEFT JOIN audit.checkpoints ON first = position;
+CREATE VIEW audit.horizon_v1 AS SELECT content FROM audit.horizons ORDER BY position DESC LIMIT 1;
 CREATE VIEW audit.digests_v1 AS SELECT digest FROM audit.events;
 
 CREATE SCHEMA review;
@@ -91,12 +100,20 @@ CREATE TABLE review.tokens (
     role text NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz,
-    revoked boolean NOT NULL DEFAULT false
+    revoked boolean NOT NULL DEFAULT false,
+    -- JSON.
+    scope text NOT NULL DEFAULT '{}',
+    without text[] NOT NULL DEFAULT '{}'
 );
+
+-- Those who came by single sign-on, so that the audit's opaque ids can be named.
+CREATE TABLE review.people (id text PRIMARY KEY, name text NOT NULL);
 
 CREATE TABLE review.requests (
     run_id text PRIMARY KEY,
     workflow text NOT NULL,
+    -- The data of its run.requested event, as JSON.
+    request text NOT NULL,
     fingerprint text NOT NULL,
     -- The artifact that holds the caller's thread_id.
     thread text,

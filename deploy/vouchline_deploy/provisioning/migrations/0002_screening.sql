@@ -9,6 +9,8 @@ CREATE TABLE intake.patients (
     record text,
     label text,
     synthetic boolean NOT NULL DEFAULT false,
+    -- Keyed hashes of where the patient is now.
+    wards text[] NOT NULL DEFAULT '{}',
     -- The import that last changed the record. Null for a patient who was only ever screened.
     imported_by text,
     created_at timestamptz NOT NULL DEFAULT now()
@@ -16,7 +18,7 @@ CREATE TABLE intake.patients (
 CREATE INDEX ON intake.patients (source_key);
 
 CREATE VIEW intake.patients_v1 AS
-SELECT patient_id, record, label, synthetic, imported_by IS NOT NULL AS imported
+SELECT patient_id, record, label, synthetic, wards, imported_by IS NOT NULL AS imported
 FROM intake.patients WHERE record IS NOT NULL;
 
 CREATE SCHEMA catalog;
@@ -48,6 +50,16 @@ CREATE TABLE governance.screening_log (
     entry text NOT NULL
 );
 CREATE INDEX ON governance.screening_log (decided_at, run_id);
+
+-- What is known of sending a run's referrals: sending, delivered or not_delivered.
+CREATE TABLE governance.deliveries (
+    position bigint GENERATED ALWAYS AS IDENTITY,
+    run_id text,
+    attempt integer NOT NULL,
+    state text NOT NULL,
+    noted_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (run_id, position)
+);
 
 CREATE VIEW governance.screening_log_v1 AS
 SELECT run_id, patient_id, outcome, decided_at, entry FROM governance.screening_log;

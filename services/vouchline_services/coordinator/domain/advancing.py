@@ -66,6 +66,7 @@ def _move_step(run: Run, step: Step, now: datetime) -> events.Decision | None:
         attempt=state.attempt + 1,
         definition=step,
         inputs=_inputs(run, step),
+        effect=state.effect,
         reviews={
             review.id: review.approved
             for review in run.reviews

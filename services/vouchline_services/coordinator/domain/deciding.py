@@ -6,7 +6,7 @@ from typing import assert_never
 
 from vouchline_contracts import events
 from vouchline_contracts.events import Decision, InputRefused, RefusalReason
-from vouchline_contracts.runs import TERMINAL, Run
+from vouchline_contracts.runs import TERMINAL, Effect, Run
 from vouchline_contracts.workflows import Step
 from vouchline_services.coordinator.domain.advancing import next_move, reopen
 from vouchline_services.coordinator.domain.evolving import evolve
@@ -37,7 +37,7 @@ def decide(
         case events.ReviewDecided():
             decisions = _judge_review(run, report)
         case events.RetryRequested():
-            decisions = _retry_failed_steps(run)
+            decisions = _retry_failed_steps(run, report.effect)
         case events.CancelRequested():
             decisions = _cancel(run)
         case _:
@@ -193,21 +193,21 @@ def _judge_review(run: Run, decided: events.ReviewDecided) -> list[Decision]:
     return [accepted]
 
 
-def _retry_failed_steps(run: Run) -> list[Decision]:
+def _retry_failed_steps(run: Run, effect: Effect | None) -> list[Decision]:
     if run.status != "failed":
         return [InputRefused(reason="not_failed")]
-    return [
-        reopen(run, name, f"{name}_retried_by_request_{state.attempt}", refill=True)
-        for name, state in run.steps.items()
-        if state.status in ("failed", "unknown")
-    ]
+    decisions: list[Decision] = []
+    for name, state in run.steps.items():
+        if state.status in ("failed", "unknown"):
+            reopened = reopen(run, name, f"{name}_retried_by_request_{state.attempt}", refill=True)
+            found = effect if state.status == "unknown" else None
+            decisions.append(reopened.model_copy(update={"effect": found}))
+    return decisions
 
 
 def _cancel(run: Run) -> list[Decision]:
     if run.status in TERMINAL:
         return [] if run.status == "cancelled" else [InputRefused(reason="run_over")]
-    begun = any(step.side_effect and run.steps[step.name].attempt for step in run.workflow.steps)
-    # A failed run is a person's to settle, even when its effect is unknown.
-    if begun and run.status != "failed":
+    if run.has_taken_effect:
         return [InputRefused(reason="too_late")]
     return [events.RunFinished(status="cancelled")]

@@ -51,7 +51,7 @@ def _start(run_id: str, started: events.RunStarted) -> Run:
 def _apply(run: Run, decision: events.Decision) -> Run:
     match decision:
         case events.AttemptAssigned(step=name, attempt=attempt, inputs=inputs):
-            cleared = {"failure": None, "retry_at": None, "started_at": None}
+            cleared = {"failure": None, "retry_at": None, "started_at": None, "effect": None}
             return _change(run, name, status="running", attempt=attempt, inputs=inputs, **cleared)
         case events.LeaseGranted(step=name, started_at=started_at, until=until):
             return _change(run, name, started_at=started_at, lease_until=until)
@@ -144,6 +144,7 @@ def _reopen(run: Run, reopened: events.StepsReopened) -> Run:
             retries=run.steps[name].retries,
             last_attempt_allowed=last_allowed,
             feedback=reopened.feedback if name == reopened.target else {},
+            effect=reopened.effect if name == reopened.target else None,
         )
         for name, last_allowed in reopened.steps.items()
     }

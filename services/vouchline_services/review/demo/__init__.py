@@ -35,6 +35,6 @@ async def load(imports: Imports) -> None:
     for run in started:
         status = "running"
         while status == "running":
-            status = (await patiently(partial(imports.view, run.run_id, 30))).status
+            status = (await patiently(partial(imports.view, run.run_id, 30, "demo"))).status
         if status != "completed":
             raise VouchlineError(f"The import of the synthetic data is {status}.")

@@ -1,10 +1,23 @@
 """Assembles the HTTP API."""
 
+import os
+
 from fastapi import FastAPI
 
 from vouchline_services.review.desk import Desk
-from vouchline_services.review.http import audit_routes, import_routes, run_routes, token_routes
+from vouchline_services.review.http import (
+    audit_routes,
+    import_routes,
+    patient_routes,
+    run_routes,
+    token_routes,
+)
 from vouchline_services.review.http.problems import DOCUMENTED, answer_errors_with_problems
+from vouchline_services.review.http.rates import RateLimit
+
+# For each token, and for each address that calls without a valid one.
+CALLS_A_SECOND = 500
+FAILED_CALLS_A_SECOND = 50
 
 
 def create_api(desk: Desk | None) -> FastAPI:
@@ -22,10 +35,13 @@ def create_api(desk: Desk | None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.desk = desk
+    app.state.calls = RateLimit(float(os.environ.get("VOUCHLINE_RATE_LIMIT") or CALLS_A_SECOND))
+    app.state.failed_calls = RateLimit(FAILED_CALLS_A_SECOND)
     answer_errors_with_problems(app)
     app.include_router(run_routes.router)
     app.include_router(run_routes.demo_router)
     app.include_router(import_routes.router)
+    app.include_router(patient_routes.router)
     app.include_router(audit_routes.router)
     app.include_router(token_routes.router)
     return app

@@ -1,30 +1,75 @@
-"""Routes that prove and export the audit."""
+"""Routes that prove, export and explain the audit."""
+
+import contextlib
+from typing import Annotated
 
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from vouchline_contracts.api import AuditVerdict
+from vouchline_contracts.api import Explanation, Parked
+from vouchline_contracts.chain import AuditVerdict
+from vouchline_services.review.desk import Desk
+from vouchline_services.review.explaining import explain, people_in
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
 from vouchline_services.review.refusals import not_found
+from vouchline_services.review.runs import KnownRun
+from vouchline_services.review.tokens import Caller
+from vouchline_shared.artifacts import Missing
 
-router = APIRouter(
-    prefix="/v1/audit", route_class=TokenRoute, tags=["audit"], dependencies=[may("read_audit")]
-)
+router = APIRouter(prefix="/v1/audit", route_class=TokenRoute, tags=["audit"])
 
 
 class JsonLines(StreamingResponse):
     media_type = "application/x-ndjson"
 
 
-@router.get("/verification")
+@router.get("/verification", dependencies=[may("read_audit")])
 async def verify_audit(desk: TheDesk) -> AuditVerdict:
     return await desk.trail.verify()
 
 
-@router.get("/events", response_class=JsonLines, status_code=200)
+@router.get(
+    "/events",
+    response_class=JsonLines,
+    status_code=200,
+    dependencies=[may("read_audit", "download")],
+)
 async def export_audit(desk: TheDesk, thread_id: str | None = None) -> JsonLines:
     """Every event, or one run's, as one JSON object a line."""
-    run_id = None if thread_id is None else desk.runs.id_of(thread_id)
-    if run_id and not await desk.runs.find(run_id):
-        raise not_found("unknown_thread", "No run has this thread_id.")
-    return JsonLines(desk.trail.export(run_id))
+    run_id = None if thread_id is None else (await _find(desk, thread_id)).run_id
+    return JsonLines(desk.trail.export(run_id, await desk.trail.bounds()))
+
+
+@router.get("/parked", dependencies=[may("read_audit")])
+async def list_parked(desk: TheDesk) -> list[Parked]:
+    """The latest 1,000 messages that the coordinator could do nothing with."""
+    return await desk.trail.parked()
+
+
+@router.get("/explanation")
+async def explain_run(
+    thread_id: str, desk: TheDesk, caller: Annotated[Caller, may()]
+) -> Explanation:
+    """Why the run stands as it does. For those who may read the run, or the audit."""
+    reads_runs = "read_runs" in caller.permissions
+    caller.require("read_runs" if reads_runs else "read_audit")
+    run = await _find(desk, thread_id)
+    await desk.reach.check_run(caller.scope, run)
+    links = await desk.trail.of_run(run.run_id)
+    happenings = explain(links, await desk.tokens.names(people_in(links)))
+    versions = {}
+    if reads_runs and not run.pruned:
+        # An erased patient's run can still be explained.
+        with contextlib.suppress(Missing):
+            view = await desk.views.run(thread_id, run, caller.id)
+            versions = {"terminology": view.terminology} if view.terminology else {}
+            versions |= {each.trial_id: each.trial_version for each in view.candidates}
+    return Explanation(
+        thread_id=thread_id, run_id=run.run_id, happenings=tuple(happenings), versions=versions
+    )
+
+
+async def _find(desk: Desk, thread_id: str) -> KnownRun:
+    if run := await desk.runs.find(desk.runs.id_of(thread_id)):
+        return run
+    raise not_found("unknown_thread", "No run has this thread_id.")

@@ -10,17 +10,14 @@ from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
-from vouchline_contracts.access import Permission
+from vouchline_contracts.api import Permission
 from vouchline_services.review.desk import Desk
 from vouchline_services.review.refusals import Refusal
-from vouchline_services.review.tokens import Caller
+from vouchline_services.review.tokens import VISITOR, Caller
+from vouchline_shared.addresses import LOOPBACK
 
 MOST_BODY_BYTES = 512 * 2**20
 MOST_VISITOR_BODY_BYTES = 2**16
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
-
-# Someone at this machine with no token. They reach the demo's built-in cases and nothing else.
-VISITOR = Caller("demo", "A demo visitor", frozenset({"screen", "read_runs", "decide"}))
 
 
 def token_needed() -> Refusal:
@@ -37,14 +34,12 @@ TheDesk = Annotated[Desk, Depends(_desk)]
 _documented_scheme = HTTPBearer(auto_error=False)
 
 
-def may(permission: Permission) -> Any:
-    """A dependency that gives the caller, if they have the permission."""
+def may(*permissions: Permission) -> Any:
+    """A dependency that gives the caller, if they have all these permissions."""
 
     async def check(request: Request, _: Annotated[object, Depends(_documented_scheme)]) -> Caller:
         caller: Caller = request.state.caller
-        if permission not in caller.permissions:
-            detail = f"This token's role lacks the permission `{permission}`."
-            raise Refusal(HTTPStatus.FORBIDDEN, "forbidden", detail)
+        caller.require(*permissions)
         return caller
 
     return Depends(check)
@@ -58,6 +53,7 @@ class TokenRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             request.state.caller = caller = await self._identify(request)
+            request.app.state.calls.count(caller.id)
             limit = MOST_VISITOR_BODY_BYTES if caller is VISITOR else MOST_BODY_BYTES
             response = await handle(_JsonRequest(request, await _read_body(request, limit)))
             response.headers["Cache-Control"] = "no-store"
@@ -72,6 +68,7 @@ class TokenRoute(APIRoute):
             return caller
         if not scheme and self.admits_visitors and desk.demo and _is_local(request):
             return VISITOR
+        request.app.state.failed_calls.count(request.client.host if request.client else "")
         raise token_needed()
 
 
@@ -83,9 +80,9 @@ def _is_local(request: Request) -> bool:
     """The Host check stops a web page whose name has been pointed at this machine."""
     host = request.headers.get("Host", "")
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    own_origin = request.headers.get("Origin") in (None, f"http://{host}")
-    return bool(request.client and request.client.host in _LOOPBACK) and (
-        name in _LOOPBACK and own_origin
+    own_origin = request.headers.get("Origin") in (None, f"{request.url.scheme}://{host}")
+    return bool(request.client and request.client.host in LOOPBACK) and (
+        name in LOOPBACK and own_origin
     )
 
 

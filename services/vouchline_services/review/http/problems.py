@@ -36,7 +36,7 @@ def _answer(request: Request, error: Exception) -> Response:
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if refusal.status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
-    if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
+    if refusal.status in (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS):
         headers["Retry-After"] = "2"
     return Response(problem.model_dump_json(), refusal.status, headers, MEDIA_TYPE)
 

@@ -12,24 +12,25 @@ from vouchline_contracts import events
 from vouchline_contracts.api import (
     LogLine,
     ResumeBody,
+    RetryBody,
     RunView,
     Scenario,
     ScenarioBody,
     ScreeningBody,
 )
+from vouchline_contracts.runs import Effect, Run
 from vouchline_services.review import demo
 from vouchline_services.review.desk import Desk
 from vouchline_services.review.http.guard import (
-    VISITOR,
     DemoRoute,
     TheDesk,
     TokenRoute,
     may,
     token_needed,
 )
-from vouchline_services.review.refusals import Refusal, conflict, not_found
+from vouchline_services.review.refusals import Refusal, conflict, gone, not_found
 from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
+from vouchline_services.review.tokens import VISITOR, Caller
 
 WAIT_SECONDS = 20
 STILL_MOVING: dict[int | str, dict[str, Any]] = {
@@ -42,6 +43,7 @@ class _AnyText(PathConvertor):
 
 
 register_url_convertor("any", _AnyText())
+Steerer = Annotated[Caller, may("steer", "read_runs")]
 router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["runs"])
 demo_router = APIRouter(prefix="/v1", route_class=DemoRoute, tags=["runs"])
 
@@ -50,15 +52,16 @@ demo_router = APIRouter(prefix="/v1", route_class=DemoRoute, tags=["runs"])
 async def start_screening(
     body: ScreeningBody,
     desk: TheDesk,
-    caller: Annotated[Caller, may("screen")],
+    caller: Annotated[Caller, may("screen", "read_runs")],
     response: Response,
     traceparent: Annotated[str | None, Header()] = None,
 ) -> RunView:
     """The same request again gives the same run. Another under its `thread_id` gets 409."""
     thread_id = body.thread_id or f"screening-{uuid4().hex[:12]}"
+    body = await desk.reach.limit(caller.scope, body)
     run = await desk.screenings.start(thread_id, body, caller.id, traceparent)
     response.headers["Location"] = f"/v1/workflows/{quote(thread_id, safe='')}"
-    return await desk.views.run(thread_id, run)
+    return await desk.views.run(thread_id, run, caller.id)
 
 
 @demo_router.post("/workflows/{scenario}/start", responses=STILL_MOVING)
@@ -66,7 +69,7 @@ async def start_scenario(
     scenario: Annotated[str, Path(json_schema_extra={"enum": [*get_args(Scenario)]})],
     body: ScenarioBody,
     desk: TheDesk,
-    caller: Annotated[Caller, may("screen")],
+    caller: Annotated[Caller, may("screen", "read_runs")],
     response: Response,
 ) -> RunView:
     """Screens a built-in synthetic case up to its pause. Only with `--demo`."""
@@ -76,13 +79,13 @@ async def start_scenario(
         raise not_found("unknown_scenario", f"The cases are {', '.join(get_args(Scenario))}.")
     run = await desk.screenings.start(
         body.thread_id,
-        demo.screening_of(scenario),
+        await desk.reach.limit(caller.scope, demo.screening_of(scenario)),
         caller.id,
         built_in=True,
         stall_first_read=body.simulate_transient_failure,
     )
     run = await desk.runs.wait(run, WAIT_SECONDS)
-    return await _answer(desk, body.thread_id, run, response, settled=run.has_stopped)
+    return await _answer(desk, body.thread_id, run, caller.id, response, settled=run.has_stopped)
 
 
 @demo_router.get("/workflows/{thread_id:any}")
@@ -93,7 +96,8 @@ async def show_run(
     wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for a stop.")] = 0,
 ) -> RunView:
     run = await _find(desk, thread_id, caller, HTTPStatus.NOT_FOUND)
-    return await desk.views.run(thread_id, await desk.runs.wait(run, wait) if wait else run)
+    run = await desk.runs.wait(run, wait) if wait else run
+    return await desk.views.run(thread_id, run, caller.id)
 
 
 @demo_router.post("/workflows/{thread_id:any}/resume", responses=STILL_MOVING)
@@ -101,63 +105,74 @@ async def resume_run(
     thread_id: str,
     body: ResumeBody,
     desk: TheDesk,
-    caller: Annotated[Caller, may("decide")],
+    caller: Annotated[Caller, may("decide", "read_runs")],
     response: Response,
 ) -> RunView:
     """Approves or rejects what the run shows. A repeat changes nothing."""
     run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
-    answered = await desk.decisions.record(run, body, caller)
+    decision = await desk.decisions.record(run, body, caller)
 
     def has_moved_on(run: KnownRun) -> bool:
         reviews = run.state.reviews if run.state else ()
-        return run.has_stopped and not any(r.id == answered.id and r.is_open for r in reviews)
+        return run.has_stopped and not any(
+            r.id == decision.review_id and r.is_open for r in reviews
+        )
 
     run = await desk.runs.wait(run, WAIT_SECONDS, has_moved_on)
-    return await _answer(desk, thread_id, run, response, settled=has_moved_on(run))
+    reader = None if decision.reviewer == caller.id else caller.id
+    return await _answer(desk, thread_id, run, reader, response, settled=has_moved_on(run))
 
 
 @router.post("/workflows/{thread_id:any}/retry", responses=STILL_MOVING)
 async def retry_run(
-    thread_id: str, desk: TheDesk, caller: Annotated[Caller, may("steer")], response: Response
+    thread_id: str,
+    desk: TheDesk,
+    caller: Steerer,
+    response: Response,
+    body: RetryBody | None = None,
 ) -> RunView:
     """Gives a failed run's failed steps a new round of attempts."""
     run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
     if run.state is None or run.state.status != "failed":
         raise conflict("not_failed", "Only a failed run can be retried.")
+    effect = _effect_found(run.state, body)
+    if "send_referrals" in run.state.steps and run.state.steps["send_referrals"].attempt:
+        caller.require("send")
     recoveries = len(run.state.recovery_events)
 
     def has_run_again(run: KnownRun) -> bool:
         return bool(run.has_stopped and run.state and len(run.state.recovery_events) > recoveries)
 
-    await desk.runs.tell(events.RetryRequested(requester=caller.id), run)
+    await desk.runs.tell(events.RetryRequested(requester=caller.id, effect=effect), run)
     run = await desk.runs.wait(run, WAIT_SECONDS, has_run_again)
-    return await _answer(desk, thread_id, run, response, settled=has_run_again(run))
+    return await _answer(desk, thread_id, run, caller.id, response, settled=has_run_again(run))
 
 
 @router.post("/workflows/{thread_id:any}/cancel", responses=STILL_MOVING)
-async def cancel_run(
-    thread_id: str, desk: TheDesk, caller: Annotated[Caller, may("steer")], response: Response
-) -> RunView:
+async def cancel_run(thread_id: str, desk: TheDesk, caller: Steerer, response: Response) -> RunView:
     """Ends a run for good. Once a person's decision is being recorded, it is too late."""
     run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
     # The coordinator can cancel only what it has started.
     run = await desk.runs.wait(run, WAIT_SECONDS, lambda run: run.state is not None)
+    if run.state and run.state.has_taken_effect:
+        raise conflict("too_late", "A person's decision has been, or is being, carried out.")
     if not run.is_over:
         await desk.runs.tell(events.CancelRequested(requester=caller.id), run)
         run = await desk.runs.wait(run, WAIT_SECONDS, lambda run: run.is_over)
     if run.state and run.is_over and run.state.status != "cancelled":
         raise conflict("too_late", f"The run is already {run.state.status}.")
-    return await _answer(desk, thread_id, run, response, settled=run.is_over)
+    return await _answer(desk, thread_id, run, caller.id, response, settled=run.is_over)
 
 
-@router.get("/screening-log", dependencies=[may("decide")])
+@router.get("/screening-log")
 async def screening_log(
     desk: TheDesk,
+    caller: Annotated[Caller, may("read_runs", "download")],
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 1000,
 ) -> list[LogLine]:
     """One entry for each decided screening, oldest first."""
-    return await desk.views.screening_log(offset, limit)
+    return await desk.views.screening_log(offset, limit, caller.id)
 
 
 async def _find(desk: Desk, thread_id: str, caller: Caller, if_unknown: HTTPStatus) -> KnownRun:
@@ -166,11 +181,28 @@ async def _find(desk: Desk, thread_id: str, caller: Caller, if_unknown: HTTPStat
         raise Refusal(if_unknown, "unknown_thread", "No run has this thread_id.")
     if caller is VISITOR and not run.built_in:
         raise token_needed()
+    await desk.reach.check_run(caller.scope, run)
+    if run.pruned:
+        raise gone()
     return run
 
 
+def _effect_found(run: Run, body: RetryBody | None) -> Effect | None:
+    if body is None or body.delivered is None:
+        return None
+    if all(step.status != "unknown" for step in run.steps.values()):
+        raise conflict("nothing_unknown", "No step's effect is unknown. Retry without saying.")
+    return "present" if body.delivered else "absent"
+
+
 async def _answer(
-    desk: Desk, thread_id: str, run: KnownRun, response: Response, *, settled: bool
+    desk: Desk,
+    thread_id: str,
+    run: KnownRun,
+    reader: str | None,
+    response: Response,
+    *,
+    settled: bool,
 ) -> RunView:
     response.status_code = HTTPStatus.OK if settled else HTTPStatus.ACCEPTED
-    return await desk.views.run(thread_id, run)
+    return await desk.views.run(thread_id, run, reader)

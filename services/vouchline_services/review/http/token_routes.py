@@ -5,9 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from vouchline_contracts.access import permissions_of
 from vouchline_contracts.api import NewToken, TokenBody, TokenView
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
 from vouchline_services.review.refusals import not_found
+from vouchline_services.review.tokens import Caller
 
 router = APIRouter(
     prefix="/v1/tokens", route_class=TokenRoute, tags=["tokens"], dependencies=[may("tokens")]
@@ -15,8 +17,11 @@ router = APIRouter(
 
 
 @router.post("", status_code=HTTPStatus.CREATED)
-async def create_token(body: TokenBody, desk: TheDesk) -> NewToken:
-    """The token is shown this once."""
+async def create_token(
+    body: TokenBody, desk: TheDesk, caller: Annotated[Caller, may()]
+) -> NewToken:
+    """The token is shown this once. It can't have a permission that its maker lacks."""
+    caller.require(*sorted(permissions_of([body.role], body.scope, body.without)))
     return await desk.tokens.create(body)
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from vouchline_deploy.local import servers
+from vouchline_deploy.local import programs
 from vouchline_shared.errors import VouchlineError
 
 MICROMAMBA = """#!/bin/sh
@@ -21,7 +21,7 @@ def install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setenv("VOUCHLINE_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("VOUCHLINE_NATS_SERVER", raising=False)
-    monkeypatch.setattr(servers, "SYSTEM_NATS", ())
+    monkeypatch.setattr(programs, "SYSTEM_NATS", ())
 
     def install_program(name, script):
         (tmp_path / "bin" / name).write_text(script)
@@ -38,23 +38,23 @@ def test_the_next_package_manager_is_tried_and_the_server_is_fetched_once(
     install("micromamba", MICROMAMBA)
     install("nats-server", "#!/bin/sh\necho nats-server: v2.1.0")
 
-    program = servers.nats_server()
+    program = programs.nats_server()
 
     assert (program.version, program.path.is_relative_to(tmp_path / "cache")) == ((2, 11, 4), True)
     assert "conda-forge" in capsys.readouterr().err
-    assert servers.nats_server() == program
+    assert programs.nats_server() == program
     assert capsys.readouterr().err == ""
 
 
 def test_with_no_package_manager_the_message_says_what_to_do(install):
     with pytest.raises(VouchlineError, match="put it on the PATH"):
-        servers.nats_server()
+        programs.nats_server()
 
 
 def test_a_named_server_is_used_or_refused_never_replaced(install, monkeypatch):
     install("mine", "#!/bin/sh\necho nats-server: v2.10.27")
     monkeypatch.setenv("VOUCHLINE_NATS_SERVER", "mine")
-    assert servers.nats_server().version == (2, 10, 27)
+    assert programs.nats_server().version == (2, 10, 27)
     monkeypatch.setenv("VOUCHLINE_NATS_SERVER", "absent")
     with pytest.raises(VouchlineError, match="absent"):
-        servers.nats_server()
+        programs.nats_server()

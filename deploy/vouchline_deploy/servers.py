@@ -1,0 +1,75 @@
+"""The administrator's way to NATS and PostgreSQL."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import asyncpg
+import nats
+from nats.aio.client import Client
+
+from vouchline_deploy.credentials import ADMIN, Credentials
+from vouchline_shared.addresses import trusting
+from vouchline_shared.database import Connection
+from vouchline_shared.settings import database_user, required
+
+
+@dataclass(frozen=True)
+class Servers:
+    credentials: Credentials
+    nats_url: str
+    database_url: str
+    tls_authority: str | None = None
+
+    @classmethod
+    def named_in(cls, environment: Mapping[str, str], credentials: Credentials) -> "Servers":
+        return cls(
+            credentials,
+            required("VOUCHLINE_NATS_URL", environment),
+            required("VOUCHLINE_DATABASE_URL", environment),
+            environment.get("VOUCHLINE_TLS_CA"),
+        )
+
+    @asynccontextmanager
+    async def database(self) -> AsyncIterator[Connection]:
+        """Creates the database if it isn't there."""
+        try:
+            connection = await self._connect()
+        except asyncpg.InvalidCatalogNameError:
+            connection = await self._connect("postgres")
+            await connection.execute(f'CREATE DATABASE "{urlsplit(self.database_url).path[1:]}"')
+            await connection.close()
+            connection = await self._connect()
+        try:
+            yield connection
+        finally:
+            await connection.close()
+
+    @asynccontextmanager
+    async def nats(self) -> AsyncIterator[Client]:
+        async def ignore(error: Exception) -> None:
+            """The call that fails reports it."""
+
+        client = await nats.connect(
+            self.nats_url,
+            user=ADMIN,
+            password=self.credentials.nats_password(ADMIN),
+            tls=trusting(self.tls_authority),
+            allow_reconnect=False,
+            max_reconnect_attempts=1,
+            error_cb=ignore,
+        )
+        try:
+            yield client
+        finally:
+            await client.close()
+
+    async def _connect(self, database: str | None = None) -> "asyncpg.Connection[asyncpg.Record]":
+        return await asyncpg.connect(
+            self.database_url,
+            user=database_user(ADMIN),
+            password=self.credentials.database_password(ADMIN),
+            database=database,
+            ssl=trusting(self.tls_authority),
+        )

@@ -1,0 +1,1 @@
+"""What an operator does to the stored data, as the servers' administrator."""

@@ -1,0 +1,111 @@
+"""`backup`, `restore`, `rebuild` and `prune`. They go to the servers, not through the API."""
+
+import asyncio
+import os
+from argparse import Namespace
+from collections.abc import Callable, Coroutine
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import asyncpg
+
+from vouchline_contracts.topology import AUDIT_INPUT
+from vouchline_deploy.local.home import Home
+from vouchline_deploy.local.supervisor import servers_of
+from vouchline_deploy.servers import Servers
+from vouchline_deploy.upkeep import backup as backups
+from vouchline_deploy.upkeep import pruning
+from vouchline_services.cli.output import counted, print_json
+from vouchline_services.coordinator.rebuild import Rebuilt
+from vouchline_services.coordinator.rebuild import rebuild as rebuild_runs
+from vouchline_shared import bus, database
+from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.paths import home_dir
+
+T = TypeVar("T")
+CATCH_UP_SECONDS = 30
+
+
+def backup(options: Namespace) -> None:
+    async def work(servers: Servers) -> None:
+        async with servers.database() as connection:
+            await backups.back_up(connection, servers.credentials, options.data, keys)
+
+    keys = options.keys or options.data.with_name(f"{options.data.name}.keys")
+    if keys.resolve() == options.data.resolve():
+        raise InputError("The data and the keys need a file each.")
+    _with_servers(work)
+    said = f"The data is in {options.data}. Keep its keys, {keys}, somewhere else."
+    _report(options, {"data": str(options.data), "keys": str(keys)}, said)
+
+
+def restore(options: Namespace) -> None:
+    async def work(servers: Servers) -> None:
+        async with servers.database() as connection:
+            await backups.restore(connection, servers.credentials, options.data, keys)
+
+    keys = options.keys or options.data.with_name(f"{options.data.name}.keys")
+    made_at = backups.check_pair(options.data, keys)[0].made_at
+    _with_servers(work, new_home=True)
+    said = f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC. Start the stack with `up`."
+    _report(options, {"made_at": made_at}, said)
+
+
+def rebuild(options: Namespace) -> int:
+    async def work(servers: Servers) -> Rebuilt:
+        async with servers.database() as connection, servers.nats() as client:
+            try:
+                await asyncio.wait_for(bus.drained(client, AUDIT_INPUT), CATCH_UP_SECONDS)
+            except TimeoutError:
+                raise VouchlineError("The audit is behind the log. Is its service up?") from None
+            return await rebuild_runs(connection)
+
+    result = _with_servers(work)
+    said = f"Rebuilt {counted(result.runs, 'run')}; {result.changed:,} differed."
+    if result.incomplete:
+        said += f" The audit lacks decisions of: {', '.join(result.incomplete[:20])}."
+    _report(options, asdict(result), said)
+    return 1 if result.incomplete else 0
+
+
+def prune(options: Namespace) -> None:
+    async def work(servers: Servers) -> dict[str, int]:
+        removed = {"runs": 0, "events": 0}
+        async with servers.database() as connection, servers.nats() as client:
+            if options.run_days is not None:
+                removed["runs"] = await pruning.prune_runs(connection, timedelta(options.run_days))
+            if options.audit_days is not None:
+                age, (_, key) = timedelta(options.audit_days), servers.credentials.lasting_keys()
+                removed["events"] = await pruning.prune_audit(connection, age, key)
+                await pruning.limit_stream_age(client, age)
+        return removed
+
+    if options.run_days is None and options.audit_days is None:
+        raise InputError("Give --run-days, --audit-days or both.")
+    removed = _with_servers(work)
+    runs, events = counted(removed["runs"], "run"), counted(removed["events"], "audit event")
+    _report(options, removed, f"Pruned {runs} and {events}.")
+
+
+def _with_servers(
+    work: Callable[[Servers], Coroutine[Any, Any, T]], *, new_home: bool = False
+) -> T:
+    """Those that the environment names, else the home's, which are started if need be."""
+    home = Home(home_dir())
+    try:
+        if os.environ.get("VOUCHLINE_DATABASE_URL"):
+            return asyncio.run(work(Servers.named_in(os.environ, home.credentials)))
+        if not new_home and home.record() is None:
+            raise VouchlineError(f"No stack has run in {home.path}.")
+        with servers_of(home) as servers:
+            return asyncio.run(work(servers))
+    except (asyncpg.PostgresError, *database.UNAVAILABLE, *bus.UNAVAILABLE) as error:
+        raise VouchlineError(f"A server failed: {error}") from None
+
+
+def _report(options: Namespace, result: object, said: str) -> None:
+    if options.json:
+        print_json(result)
+    else:
+        print(said)

@@ -1,0 +1,9 @@
+-- name: lock
+-- Held while sending, so that a replaced attempt and its successor never send side by side.
+SELECT pg_advisory_xact_lock(hashtextextended($1, 3));
+
+-- name: last_note
+SELECT state, attempt FROM deliveries WHERE run_id = $1 ORDER BY position DESC LIMIT 1;
+
+-- name: note
+INSERT INTO deliveries (run_id, attempt, state) VALUES ($1, $2, $3);

@@ -1,0 +1,29 @@
+"""Routes about one patient."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Response
+
+from vouchline_contracts.api import ErasureView
+from vouchline_services.review.erasures import start_erasure
+from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.tokens import Caller
+
+WAIT_SECONDS = 60
+router = APIRouter(prefix="/v1/patients", route_class=TokenRoute, tags=["patients"])
+
+
+@router.delete("/{patient_id}", responses={202: {"model": ErasureView}})
+async def erase_patient(
+    patient_id: Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,96}$")],
+    desk: TheDesk,
+    caller: Annotated[Caller, may("delete")],
+    response: Response,
+) -> ErasureView:
+    """Destroys the patient's key, and cancels their open runs. 202 while that is under way."""
+    run = await start_erasure(desk.pool, desk.runs, patient_id, caller.id)
+    state = (await desk.runs.wait(run, WAIT_SECONDS)).state
+    erased = state is not None and state.status == "completed"
+    response.status_code = HTTPStatus.OK if erased else HTTPStatus.ACCEPTED
+    return ErasureView(patient_id=patient_id, run_id=run.run_id, erased=erased)

@@ -1,0 +1,57 @@
+"""Keeps a limited token to its trials, wards and patients."""
+
+from collections.abc import Collection
+
+from vouchline_contracts.api import Scope, ScreeningBody
+from vouchline_contracts.artifacts import Search
+from vouchline_services.review.refusals import Refusal, forbidden
+from vouchline_services.review.runs import KnownRun
+from vouchline_shared.database import load_queries
+from vouchline_shared.service import Service
+
+SQL = load_queries(__file__)
+
+
+class Reach:
+    def __init__(self, service: Service) -> None:
+        self._pool = service.pool
+        self._keys = service.keys
+        self._artifacts = service.artifacts
+
+    async def limit(self, scope: Scope, body: ScreeningBody) -> ScreeningBody:
+        """A token for some trials screens for those, unless it names fewer."""
+        await self._check_patient(scope, body.patient_id)
+        if scope.trials is None:
+            return body
+        trials = body.trials or scope.trials
+        _check_trials(scope, trials, body.top or 0)
+        return body.model_copy(update={"trials": trials})
+
+    async def check_run(self, scope: Scope, run: KnownRun) -> None:
+        if scope.patients is not None or scope.wards is not None:
+            patient_id = await self._pool.fetchval(SQL["patient_of_run"], run.run_id)
+            await self._check_patient(scope, patient_id)
+        if scope.trials is not None:
+            if "search" not in run.request.inputs:
+                raise _out_of_scope("trials")
+            search = await self._artifacts.get(Search, run.request.inputs["search"])
+            _check_trials(scope, search.trials, search.top)
+
+    async def _check_patient(self, scope: Scope, patient_id: str | None) -> None:
+        """A record sent with the request could claim to be anyone's, so it is in no scope."""
+        if scope.patients is not None and patient_id not in scope.patients:
+            raise _out_of_scope("patients")
+        if scope.wards is not None:
+            wards = [self._keys.hide_ward(ward) for ward in scope.wards]
+            if not await self._pool.fetchval(SQL["is_on_a_ward"], patient_id, wards):
+                raise _out_of_scope("wards")
+
+
+def _check_trials(scope: Scope, trials: Collection[str], others: int) -> None:
+    allowed = {trial_id.upper() for trial_id in scope.trials or ()}
+    if others or not all(trial_id.upper() in allowed for trial_id in trials):
+        raise _out_of_scope("trials")
+
+
+def _out_of_scope(what: str) -> Refusal:
+    return forbidden("out_of_scope", f"This token is limited to other {what}.")

@@ -1,0 +1,5 @@
+-- name: patient_of_run
+SELECT belongs_to FROM store.keys WHERE id = $1;
+
+-- name: is_on_a_ward
+SELECT wards && $2 FROM intake.patients_v1 WHERE patient_id = $1;
