@@ -1,6 +1,10 @@
 """Makes syntax of one item of a list, and of the brackets that hang on it."""
 
-from vouchline_services.catalog.domain.grammar.elaborations import Elaboration, elaborate
+from vouchline_services.catalog.domain.grammar.elaborations import (
+    Elaboration,
+    elaborate,
+    only_describes,
+)
 from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
 from vouchline_services.catalog.domain.grammar.syntax import (
     Conditional,
@@ -36,6 +40,8 @@ def item_syntax(phrase: Phrase, parse: Parse) -> Syntax:
             syntax = syntax if isinstance(syntax, Opaque) else Framed(phrase.frame, syntax)
         else:
             syntax = _with_brackets(syntax, label, brackets, parse)
+            is_of_findings = all(isinstance(atom, Finding) for atom in atoms(syntax))
+            syntax = Framed(phrase.frame, syntax) if is_of_findings else syntax
     if all(isinstance(atom, Opaque) for atom in atoms(syntax)):
         return opaque(phrase.tokens)
     for words in phrase.borrowed:
@@ -116,6 +122,8 @@ def _with_brackets(syntax: Syntax, label: Tokens, brackets: Token, parse: Parse)
         if is_linked:
             return elaborate(label, syntax, Elaboration(first.tag, body, inner))
         if isinstance(said[0], Measure):
+            if isinstance(syntax, Finding) and not only_describes(label):
+                return Join("all", [syntax, body])
             return elaborate(label, syntax, Elaboration(Tag.DEFINED, body, inner))
         if all(isinstance(atom, Finding) for atom in said) and not isinstance(body, Negated):
             # They may be examples, or the only kinds that count.

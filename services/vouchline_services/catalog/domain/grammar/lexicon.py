@@ -59,7 +59,10 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.LIFE_STAGE, "adult"): "adult(|s)",
     (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(|s), adolescent(|s)",
-    (Tag.LIFE_STAGE, "other"): "infant(|s), elderly, older adult(|s), young adults, newborn(|s)",
+    (Tag.LIFE_STAGE, "other"): """
+        infant(|s), elderly, older adult(|s), young adults, newborn(|s), neonate(|s), toddler(|s),
+        teenager(|s), senior(|s)
+    """,
     (Tag.AGE, ""): """
         age, aged, ages, aging, (|in the |within the )age (range|group),
         age at (screening|enrollment|enrolment|inclusion), (the|an) age(|s) of
@@ -85,6 +88,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (one|1) or more of (the following|these), any of following, one of following,
         (any|one|at least one|either) of the (below|followings)
     """,
+    (Tag.FOLLOWING, "any before a colon"): "(any|one|either|at least one|one or more) of :",
     (Tag.FOLLOWING, "all"): "(all|both|each) (|of )(the following|these), all of the below",
     (Tag.FOLLOWING, "several"): """
         (|at least |any )(two|three|four|2|3|4) (|or more )of (the following|these)
@@ -119,7 +123,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         cannot (participate|be included|be enrolled), may not participate, exclude, exclusion of
     """,
     (Tag.ALLOWED, ""): """
-        (|is |are |will be )(|also )(allowed|permitted|acceptable|permissible),
+        (|is |are |will be )(|also )(allowed|permitted|acceptable|permissible|excepted),
         (is|are|will) not (|be )(excluded|exclusionary|required|an exclusion),
         not (required|specified), see disease characteristics, (any|all) (age|ages),
         no age (limit|limits|restriction|restrictions), not (an exclusion criterion|excluded),
@@ -149,12 +153,13 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.USE, ""): """
         use, uses, using, usage, user(|s), taking, take(|s), receiving, receive(|s), on,
         treatment(|s), therapy, therapies, medication(|s), drug(|s), agent(|s), intake,
-        (treatment|therapy|treated|medication) with, under treatment with, administration,
-        prescribed, medicine(|s), regimen(|s), procedure(|s), products
+        (treatment|therapy|treated|medication) with, treated by, administered, ingestion,
+        consumption, supplementation, under treatment with, administration, prescribed,
+        medicine(|s), regimen(|s), procedure(|s), products
     """,
     (Tag.USE, "past"): "used, taken, received, receipt, (exposure|exposed) to, exposure",
     (Tag.ALLERGY, ""): """
-        (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to),
+        (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to|against|for),
         (intolerance|intolerant|sensitivity) (to|of), intolerance,
         (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to)
     """,
@@ -183,23 +188,25 @@ PHRASES: dict[tuple[Tag, str], str] = {
         additional, systemic, regular, heavy, life threatening, adequately treated,
         curatively treated, healthy, otherwise healthy, uncontrollable, relevant,
         (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
-        locally advanced, newly diagnosed, marked, excessive, long term, high dose, acquired,
-        ambulatory, (inpatient|outpatient)(|s), hospitalized
+        locally advanced, newly diagnosed, marked, excessive, long term, prolonged, frequent,
+        extensive, high dose, low dose, stable (dose|doses|regimen) of, acquired, ambulatory,
+        (inpatient|outpatient)(|s), hospitalized
     """,
     (Tag.QUALIFIER, "past"): "recent, recently",
     (Tag.DOUBT, ""): """
         suspected, suspicion, possible, probable, potential, risk, at risk, anti, pre, post,
         pseudo, (require|requires|requiring|requirement|need|needs|needing) (|for|of),
         (candidate|candidates|eligible|ineligible|suitable|indication|indicated|referred) for,
-        contraindicat(ion|ions|ed), (sign|signs|symptom|symptoms) of, naive, off, discontinue(|d),
-        failed, failure of, resistant to, since, after, before, prior to,
+        contraindicat(ion|ions|ed), (sign|signs|symptom|symptoms) of, naive, naïve, off,
+        discontinue(|d), failed, failure of, resistant to, since, after, before, prior to,
         (scheduled|planned) (|for|to), anticipated, elective, partner(|s), donor(|s), mother(|s),
         parent(|s), caregiver(|s), relative(|s), gestational, fetal
     """,
     (Tag.PREPOSITION, ""): """
-        in, at, by, for, from, to, due to, caused by, secondary to, during, within, as, per,
-        according to, despite, based on, involving, affecting, related to, associated with,
-        because, between, into, through, throughout, until, while, where, via
+        near, around, adjacent to, overlying, in, at, by, for, from, to, due to, caused by,
+        secondary to, during, within, as, per, according to, despite, based on, involving,
+        affecting, related to, associated with, because, between, into, through, throughout, until,
+        while, where, via
     """,
     (Tag.VISIT, ""): """
         consent(|s|ed|ing), assent, icf, sign, signed, signing, signature,
@@ -218,8 +225,9 @@ PHRASES: dict[tuple[Tag, str], str] = {
         access to, available for, availability, transportation, reside(|s|nt|nts), residing,
         (participation|participating|participated|enrolled|enrollment|enrolment) in, employee(|s),
         investigational (drug|drugs|agent|agents|product|products|device|therapy|treatment),
-        investigational (medication|medications|medicinal), experimental (drug|drugs|therapy),
-        (|blood |plasma )donation, donated, donate, insurance, insured, compensation, litigation,
+        investigational (medication|medications|medicinal),
+        experimental (drug|drugs|therapy|treatment|agent|agents), (|blood |plasma )donation,
+        donated, donate, insurance, insured, compensation, litigation,
         (lives|live|living) (in|within), commut(e|ing), geographic(|al|ally), household, married,
         heterosexual, sexual (intercourse|activity|attempts|life), intercourse,
         (steady|same|fixed|regular) (|female |sexual )(relationship|partner), available to,
@@ -231,7 +239,10 @@ PHRASES: dict[tuple[Tag, str], str] = {
         attend(|ance|ing), exclusion period, judicial, curatorship, deprived of liberty,
         (another|other) (|clinical |interventional |research )(trial|trials|study|studies),
         accept(|s|ance), communicate, (good|general) health, prisoner(|s), incarcerated,
-        guardianship, legal (protection|incapacity), social security, sexually active,
+        imprisoned, institutionalized, detained, agreeable, interested in, proficient,
+        informed (about|of), decision making, physical (exam|examination),
+        shift (work|worker|workers), unmarried, guardianship, legal (protection|incapacity),
+        social security, sexually active,
         (stable|heterosexual|monogamous|sexual) (relationship|partner),
         (urine )drug (screen|screening|test)
     """,
@@ -261,7 +272,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal (|to), at most, up to,
         (less|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to), not above,
         (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
-        (no|not) (more|greater|higher|longer) than,
+        (no|not|nor) (more|greater|higher|longer) than,
         (|does |must |should )not (exceed|exceeding|to exceed),
         (must|should|may|can) not be (above|over),
         (must|should|may|can) not be (greater|more|higher) than

@@ -27,6 +27,8 @@ _MODIFIERS = {
     *(Tag.HISTORY, Tag.CURRENT, Tag.USE, Tag.FAMILY, Tag.KIND, Tag.QUALIFIER, Tag.NOISE),
     *(Tag.WINDOW, Tag.LASTING, Tag.MUST, Tag.FOLLOWING),
 }
+# These can be an item by themselves: "any medication or surgery".
+_THINGS_USED = ("medication", "drug", "medicine", "product", "procedure", "agent", "therapy")
 # After a comma, these carry on the item before it: "asthma, requiring steroids".
 _CARRY_ON = (Tag.WHO, Tag.PREPOSITION, Tag.IF, Tag.OPINION, Tag.WITH, Tag.WITHOUT, Tag.REGARDLESS)
 
@@ -66,7 +68,7 @@ def _operator(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Operator:
     if has(joiners, Tag.OR):
         return "any"
     if all(joiner.tag is Tag.AND and not joiner.sense for joiner in joiners):
-        return "all"
+        return "and"
     are_names = all(isinstance(atom, Finding | Opaque) for part in parts for atom in atoms(part))
     return "any" if are_names and all(j.tag is Tag.SLASH for j in joiners) else "list"
 
@@ -139,6 +141,8 @@ def _parts_items(item: Tokens, joiner: Token, rest: Tokens) -> bool:
 
 
 def _only_modifies(tokens: Tokens) -> bool:
+    if tokens and tokens[-1].word.removesuffix("s") in _THINGS_USED:
+        return False
     return all(token.tag in _MODIFIERS or token.tag in JOINERS for token in tokens)
 
 

@@ -30,6 +30,7 @@ _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic tro
 _OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
 _REPRODUCTIVE = ("pregnan", "breastfeed", "lactat")
 _OPEN_A_TAIL = ("requir", "need", "after", "since", "before", "prior to", "post", "resistant")
+_OTHER_PEOPLE = ("relative", "parent", "mother", "father", "sibling", "family", "donor")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
 
 
@@ -113,8 +114,11 @@ def _only_leads_in(phrase: Phrase, token: Token, at: int) -> bool:
 
 def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after: bool) -> bool:
     if token.tag in (Tag.OF, Tag.HAVE, Tag.WHO) and phrase.adjectives and not is_after:
-        # "Complications of diabetes" is not diabetes.
-        return False
+        # "Complications of diabetes" is not diabetes, but "daily use of insulin" is use of it.
+        before = phrase.tokens[phrase.tokens.index(token) - 1]
+        return token.tag is Tag.OF and before.word in ("use", "history", "diagnosis", "intake")
+    if token.word == "on" and phrase.bound and not phrase.has_head:
+        return True  # "A score of 12 on the MMSE"
     if frame := _frame_of(token):
         phrase.is_opaque |= _clash(frame, phrase.frame)
         phrase.frame = _with_frame(phrase.frame, frame)
@@ -152,7 +156,9 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
             pass
         case Tag.MUST if token.sense == "not":
             phrase.is_opaque = True
-        case Tag.DOUBT if token.word == "naive" and phrase.name and not phrase.is_negated:
+        case Tag.DOUBT if (
+            token.word in ("naive", "naïve") and phrase.name and not phrase.is_negated
+        ):
             phrase.is_negated, phrase.frame = True, replace(phrase.frame, timing="ever")
         case Tag.WORD if token.word == "outside" and phrase.analyte and not phrase.bound:
             phrase.is_negated = True
@@ -254,6 +260,12 @@ def _settle(phrase: Phrase) -> None:
     if phrase.name and not (phrase.result or phrase.analyte):
         # "HIV status" and "pain score" don't say that the patient has either.
         phrase.adjectives += [token for token in phrase.tokens if token.word in _OF_A_TEST]
+    if phrase.frame.window:
+        phrase.qualifiers = [token for token in phrase.qualifiers if token.sense != "past"]
+    if has(phrase.tail[:1], Tag.PREPOSITION) and any(
+        token.word.removesuffix("s") in _OTHER_PEOPLE for token in phrase.tail
+    ):
+        phrase.is_opaque = True
     if phrase.name and phrase.result and not phrase.analyte:
         phrase.is_negated ^= phrase.result == "negative"
         phrase.result = None
