@@ -415,6 +415,10 @@ services:
       VOUCHLINE_MODEL_NAME: null
       VOUCHLINE_MODEL_KEY: null
       VOUCHLINE_MODEL_ALLOW_REMOTE: null
+      VOUCHLINE_MODEL_MAX_STEPS: null
+      VOUCHLINE_MODEL_MAX_CRITERIA: null
+      VOUCHLINE_MODEL_MAX_TOKENS: null
+      VOUCHLINE_MODEL_MAX_SECONDS: null
     depends_on:
       provision:
         condition: service_completed_successfully

@@ -7,7 +7,7 @@ from vouchline_deploy.credentials import TlsFiles
 
 DATABASE = "vouchline"
 # What a site may set, and the services that get it. Secrets among these reach no other service.
-SITE_SETTINGS = {
+SITE_SETTINGS: dict[str, tuple[str, ...]] = {
     "VOUCHLINE_WEBHOOK_URL": ("review", "governance"),
     "VOUCHLINE_WEBHOOK_SECRET": ("governance",),
     "VOUCHLINE_OIDC_ISSUER": ("review",),
@@ -15,10 +15,10 @@ SITE_SETTINGS = {
     "VOUCHLINE_OIDC_ROLES_CLAIM": ("review",),
     "VOUCHLINE_RATE_LIMIT": ("review",),
     "VOUCHLINE_EMBEDDING_MODEL": ("retrieval",),
-    "VOUCHLINE_MODEL_URL": ("eligibility",),
-    "VOUCHLINE_MODEL_NAME": ("eligibility",),
-    "VOUCHLINE_MODEL_KEY": ("eligibility",),
-    "VOUCHLINE_MODEL_ALLOW_REMOTE": ("eligibility",),
+} | {
+    f"VOUCHLINE_MODEL_{name}": ("eligibility",)
+    for name in ("URL", "NAME", "KEY", "ALLOW_REMOTE")
+    + ("MAX_STEPS", "MAX_CRITERIA", "MAX_TOKENS", "MAX_SECONDS")
 }
 
 

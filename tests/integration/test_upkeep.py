@@ -1,4 +1,4 @@
-"""One stack's data through a rebuild, an erasure, a backup, a restore and pruning, in that order."""
+"""One stack's data through a rebuild, an erasure, a backup, a restore and pruning, in order."""
 
 import pytest
 
@@ -65,7 +65,9 @@ async def test_an_erased_patient_is_unreadable_and_the_chain_still_holds(first, 
     assert "The run was cancelled" in first.run("explain", "of-erased").stdout
     assert first.json("audit", "verify")["ok"]
     async with first.database("admin") as connection:
-        owners = "SELECT coalesce(belongs_to, keys.id) FROM store.artifacts JOIN store.keys ON id = key_id"
+        owners = (
+            "SELECT coalesce(belongs_to, id) FROM store.keys JOIN store.artifacts ON id = key_id"
+        )
         assert {row[0] for row in await connection.fetch(owners)} == {first.kept}
 
 

@@ -90,8 +90,8 @@ def _consumer_config(consumer: topology.Consumer, start: int) -> ConsumerConfig:
     return ConsumerConfig(
         durable_name=consumer.name,
         filter_subject=consumer.subject,
-        deliver_policy=DeliverPolicy.BY_START_SEQUENCE,
-        opt_start_seq=start,
+        deliver_policy=DeliverPolicy.BY_START_SEQUENCE if start > 1 else DeliverPolicy.ALL,
+        opt_start_seq=start if start > 1 else None,
         ack_policy=AckPolicy.EXPLICIT,
         ack_wait=ACK_WAIT_SECONDS,
         # At its limit the broker would drop a message in silence. Workers count for themselves.
