@@ -1,6 +1,7 @@
 """What a deployment runs: a service, and the set-up before the first one starts."""
 
 import asyncio
+import gc
 import os
 from argparse import Namespace
 from importlib import import_module
@@ -11,9 +12,14 @@ from vouchline_shared.settings import required
 
 
 def serve(options: Namespace) -> int:
+    # What is imported lives as long as the process, so the collector need never look at it.
+    gc.disable()
     from vouchline_shared.service import run_service
 
-    return run_service(options.role, import_module(f"vouchline_services.{options.role}.app").serve)
+    app = import_module(f"vouchline_services.{options.role}.app")
+    gc.freeze()
+    gc.enable()
+    return run_service(options.role, app.serve)
 
 
 def secrets(options: Namespace) -> None:

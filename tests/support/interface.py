@@ -1,0 +1,140 @@
+"""What programs outside the project rely on, and which changes to it would break them."""
+
+import argparse
+
+from vouchline_contracts.documents import asyncapi, json_schemas
+from vouchline_services.cli.parser import build_parser
+from vouchline_services.review.http.api import create_api
+
+_LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
+_UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+
+
+def current_interface():
+    return {
+        "schemas": json_schemas(),
+        "channels": {name: each["address"] for name, each in asyncapi()["channels"].items()},
+        "openapi": create_api(None).openapi(),
+        "commands": sorted(_commands(build_parser(), "vouchline")),
+    }
+
+
+def breaks(released, current):
+    """Each way in which `current` lets down a program written against `released`."""
+    found = [f"{each}: removed" for each in released["commands"] if each not in current["commands"]]
+    for name, address in released["channels"].items():
+        if current["channels"].get(name) != address:
+            found.append(f"{name}: no longer on {address}")
+    for name, old in released["schemas"].items():
+        found += schema_breaks(old, current["schemas"].get(name), name)
+    old_api, new_api = _operations(released["openapi"]), _operations(current["openapi"])
+    for name, old in old_api.items():
+        found += schema_breaks(old, new_api.get(name), name)
+    return found
+
+
+def schema_breaks(old, new, place):
+    if new is None:
+        return [f"{place}: removed"]
+    return list(_Comparison(old, new).compare(old, new, place))
+
+
+class _Comparison:
+    """What was valid stays valid, and what was always there stays there. Additions are free."""
+
+    def __init__(self, old_root, new_root):
+        self._roots = old_root, new_root
+        self._under_way = set()
+
+    def compare(self, old, new, place):
+        pair = (old.get("$ref"), new.get("$ref"))
+        if pair in self._under_way:
+            return []
+        self._under_way |= {pair} - {(None, None)}
+        try:
+            return self._compare(*map(_resolved, (old, new), self._roots), place)
+        finally:
+            self._under_way.discard(pair)
+
+    def _compare(self, old, new, place):
+        if (choices := _choices(old)) != [old]:
+            return [each for choice in choices for each in self.compare(choice, new, place)]
+        if (choices := _choices(new)) != [new]:
+            return min((self.compare(old, choice, place) for choice in choices), key=len)
+        found = [f"{place}: {each}" for each in _narrowings(old, new)]
+        for name, schema in old.get("properties", {}).items():
+            if name in new.get("properties", {}):
+                found += self.compare(schema, new["properties"][name], f"{place}.{name}")
+            else:
+                found.append(f"{place}.{name}: removed")
+        for key in ("items", "additionalProperties"):
+            if isinstance(old.get(key), dict) and isinstance(new.get(key), dict):
+                found += self.compare(old[key], new[key], f"{place}[]")
+        return found
+
+
+def _narrowings(old, new):
+    for key in ("type", "format", "pattern"):
+        if key in new and new[key] != old.get(key):
+            yield f"{key} changed"
+    if (values := _values(new)) is not None and not {*(_values(old) or ["any"])} <= {*values}:
+        yield "values removed"
+    for name in sorted({*old.get("required", ())} ^ {*new.get("required", ())}):
+        has_default = "default" in new.get("properties", {}).get(name, {})
+        if name in new.get("required", ()) or not has_default:
+            yield f"whether {name} is required changed"
+    for key in (*_LOWER_LIMITS, *_UPPER_LIMITS):
+        sign = 1 if key in _LOWER_LIMITS else -1
+        if key in new and (key not in old or sign * (new[key] - old[key]) > 0):
+            yield f"{key} tightened"
+    if new.get("additionalProperties") is False and old.get("additionalProperties") is not False:
+        yield "other fields are now refused"
+
+
+def _values(schema):
+    return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
+def _choices(schema):
+    return schema.get("anyOf") or schema.get("oneOf") or [schema]
+
+
+def _resolved(schema, root):
+    if "$ref" not in schema:
+        return schema
+    for name in schema["$ref"].split("/")[1:]:
+        root = root[name]
+    return root
+
+
+def _operations(openapi):
+    """Each route's parameters, body and answers, as schemas."""
+    found = {}
+    for path, methods in openapi["paths"].items():
+        for method, operation in methods.items():
+            parameters = operation.get("parameters", ())
+            parts = {
+                "parameters": {
+                    "properties": {each["name"]: each["schema"] for each in parameters},
+                    "required": [each["name"] for each in parameters if each.get("required")],
+                }
+            }
+            contents = {"body": operation.get("requestBody", {})} | operation["responses"]
+            for name, part in contents.items():
+                for media_type, content in part.get("content", {}).items():
+                    parts[f"{name} {media_type}"] = content["schema"]
+            for name, schema in parts.items():
+                found[f"{method} {path} {name}"] = schema | {"components": openapi["components"]}
+    return found
+
+
+def _commands(parser, words):
+    yield words
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for name, command in action.choices.items():
+                yield from _commands(command, f"{words} {name}")
+        else:
+            for name in action.option_strings:
+                yield f"{words} {name}"
+                yield from (f"{words} {name} {choice}" for choice in action.choices or ())
