@@ -17,8 +17,10 @@ from tests.support.records import bundle, study
 from tests.support.site import serving_site
 from tests.support.stack import VOUCHLINE, Stack, eventually
 from vouchline_contracts.envelope import Message
+from vouchline_contracts.events import StepFailed
 from vouchline_contracts.runs import TERMINAL
 from vouchline_contracts.topology import LOG_STREAM, SERVICES
+from vouchline_shared import bus
 
 RUNS = int(os.environ.get("TEST_CHAOS_RUNS", 1000))
 SEED = int(os.environ.get("TEST_CHAOS_SEED", 1))
@@ -140,11 +142,20 @@ class Chaos:
             wanted = "approved" if approved else "rejected"
             body = {"thread_id": f"chaos-{number}", "bundle": bundle(), "trials": [TRIAL]}
             run = await self._call("POST", "/v1/screenings", body)
+            if number % 5 == 0:
+                await self._presume_dead(run["run_id"])
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(GIVE_UP_SECONDS):
                     while run.get("status") not in (*TERMINAL, "blocked", 404):
                         run = await self._move_on(body["thread_id"], run["status"], approved)
             return wanted, run
+
+    async def _presume_dead(self, run_id):
+        """As when a lease runs out: the attempt is replaced, and its worker still answers."""
+        failed = StepFailed(step="ingest", attempt=1, code="presumed_dead")
+        with contextlib.suppress(OSError, *bus.UNAVAILABLE):
+            async with self._stack.nats("intake") as client:
+                await bus.publish(client, [bus.new_message("intake", failed, subject=run_id)])
 
     async def _move_on(self, thread, status, approved):
         path = f"/v1/workflows/{thread}"
