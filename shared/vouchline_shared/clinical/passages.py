@@ -10,18 +10,25 @@ Section = Literal[
     "differential", "denied", "advice", "fluid", "immunizations", "procedures",
 ]  # fmt: skip
 
+BLOOD_RELATIVE = (
+    r"(?:grand|half-)?(?:mother|father|parent|sister|brother|sibling|son|daughter|aunt|uncle"
+    r"|cousin|niece|nephew|m[ou]m(?:my)?|dad(?:dy)?|bro|sis|relative|family member"
+    r"|grand(?:ma|pa|ad|child(?:ren)?)|granny|nana?)s?"
+)
+# Anyone but the patient.
 RELATIVE = (
-    r"(?:grand|step-?|half-)?(?:mother|father|parent|sister|brother|sibling|son|daughter|aunt|uncle"
-    r"|cousin|niece|nephew|mom|dad|wife|husband|spouse"
-    r"|partner(?! abuse| violence)|boyfriend|girlfriend|roommate|friend"
-    r"|coworker|classmate|relative|family member|grandma|grandpa)s?"
+    rf"(?:(?:step-?)?{BLOOD_RELATIVE}(?:-in-law)?|(?:wife|husband|spouse|fianc[eé]e?"
+    r"|partner(?! abuse| violence)|(?:boy|girl)?friend|(?:room|class|flat|house|cell)mate"
+    r"|co-?worker|colleague|neighbou?r|(?:household|close) contact|f[o]?etus"
+    r"|(?:(?<=his )|(?<=her ))(?:dog|cat|pet))s?)"
 )
 _HEADINGS: dict[Section, str] = {
-    "family": rf".*\bfamily\b.*|fhx?|fam hx|fmh|(?:\w+ )?{RELATIVE}(?: \W.*)?|children",
+    "family": r".*\bfamily\b(?! (?:meeting|conference|discussion|update|planning|physician|doctor"
+    rf"|medicine|practice)).*|fhx?|fam hx|fmh|(?:\w+ )?{RELATIVE}(?: \W.*)?|children",
     "allergies": r"(?:known |drug |medication |food )*(?:allerg(?:y|ies)|intolerances?|adrs?"
     r"|adverse (?:drug )?reactions)(?:(?: and |\W+)[\w ]+)?|all",
     "denied": r".*\b(?:denies|denied|negative for|negatives|no history of)(?: any)?"
-    r"(?: of)?(?: the following.*)?",
+    r"(?: of)?(?: the following.*)?|neg|absent",
     "differential": r"differential.*|ddx|rule out|r/o",
     "advice": r".*\b(?:instructions|precautions|education|risks|side effects|warning signs|goals?"
     r"|(?:in|ex)clusion criteria|care ?plans?|reports were generated)(?: \w+)?|.*\bif\b.*"
@@ -45,20 +52,22 @@ _HEADINGS: dict[Section, str] = {
 }
 _HEADING_PATTERNS = [(section, re.compile(pattern)) for section, pattern in _HEADINGS.items()]
 _LABEL = re.compile(r"[#*_\s]*([^\W\d][^:\n]{0,70}?)[*_\s]*:(?!\d\d)[*_]*")
-_BULLET = re.compile(r"\s*(?:[-–•*·]+|\(?\d{1,2}[.)](?!\d))\s*")
+_BULLET = re.compile(r"\s*(?:[-–•*·]+(?!ve\b)|\(?\d{1,2}[.)](?!\d))\s*")
 _SENTENCE_END = re.compile(r"[.!?]+[\"')\]]*\s+|(?<=[a-z]{2})\.(?=[A-Z][a-z])")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:Dr|Mrs?|Ms|St|vs|approx|[Pp]t|[Hh]x|[Dd]x|e\.g|i\.e|y\.?o|[a-z]\.[a-z]|wks?|yrs?"
-    r"|mos?)"
+    r"|mos?|[Pp]oss|[Pp]rob|[Ss]usp)"
     r"|(?<![\w°/])[A-Z])$"
 )
 _TITLES = ("Dr", "Mr", "Mrs", "Ms", "St", "vs", "e.g", "i.e")
 _UNFINISHED = re.compile(
-    r"(?i)(?:,|\b(?:and|or|of|no|not|with|without|for|denies|any|the|had|has))$"
+    r"(?i)(?:,|(?<![:=|\t-])(?<![:=|\s-] )\bno|\b(?:and|or|of|not|with|without|for|denies|any|the"
+    r"|had|has))$"
 )
 _ABOUT_PATIENT = re.compile(
     r"(?i)(?:(?:the |this )?patient|pt|s?he)\b(?!'s)|on (?:physical )?exam|an? \d+[- ]"
 )
+_OWN_VERB = re.compile(r"(?i)(?:takes|taking|on|has|reports|endorses|presents|admitted|started) ")
 _WRAPPED_LINE = 55
 _LONGEST_SENTENCE = 4000
 _LISTS = (
@@ -119,6 +128,8 @@ def passages(text: str, read: Callable[[str], Line] = read_line) -> Iterator[Pas
                 # "Father: ..." labels its own line only, where "Medications: ..." opens a section.
                 if offset == 0 and not opened and not re.match(RELATIVE, sentence.lower()):
                     outer = current if labelled in ("medications", "past") else ("other", None)
+            elif current != outer and _ends_labelled_list(current[0], sentence):
+                current = ("other", None)
             elif _returns_to_patient(Passage(start + offset, sentence, *current), text):
                 current = ("other", None)
                 outer = outer if outer[0] == "family" else current
@@ -129,6 +140,12 @@ def _ends_list(section: Section, line: str) -> bool:
     """For the line after a blank one. Some systems print drug lists double-spaced."""
     is_item = section in ("allergies", "medications") and len(line.split()) <= 2
     return section in _LISTS and not is_item
+
+
+def _ends_labelled_list(section: Section, sentence: str) -> bool:
+    """For a later sentence of the label's line: "Allergies: none. Takes warfarin."."""
+    is_a_list = section in ("allergies", "stopped", "differential", "immunizations")
+    return section == "denied" or (is_a_list and bool(_OWN_VERB.match(sentence)))
 
 
 def _returns_to_patient(passage: Passage, text: str) -> bool:

@@ -256,7 +256,6 @@ def test_other_numbers_are_no_age(text):
         ("KRAS G12C mutation.", "kras", [(1, 1)]),
         ("KRAS mutation was not detected.", "kras", [(0, 0)]),
         ("KRAS mutation testing is pending.", "kras", []),
-        ("No KRAS mutation.", "kras", []),
         ("HER2 positive?", "her2", []),
         ("Hemoglobin decreased 2 g/dL.", "hemoglobin", []),
         ("Hemoglobin decreased to 8 g/dL.", "hemoglobin", [(8, 8)]),

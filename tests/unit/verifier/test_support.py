@@ -227,6 +227,19 @@ def test_a_stated_result_outranks_the_word_mutation(faults):
     assert faults(rule, "met", note(quote), quote) == ["value"]
 
 
+def test_a_denied_mutation_is_a_negative_result(faults):
+    rule = rules.ResultTest(analyte="kras", name="", result="positive")
+    assert faults(rule, "not_met", note("No KRAS mutation."), "No KRAS mutation") == []
+    assert faults(rule, "met", note("No KRAS mutation."), "KRAS mutation") == ["value"]
+    assert faults(rule, "not_met", note("A KRAS mutation."), "KRAS mutation") == ["value"]
+
+
+def test_paired_values_go_by_their_place(faults):
+    rule, quote = measurement("alt", "U/L", low=50), "AST/ALT 40/55"
+    assert faults(rule, "met", note(quote), quote) == []
+    assert faults(rule, "not_met", note(quote), quote) == ["value"]
+
+
 def test_a_computed_value_is_computed_again(faults):
     record = chart(lab("Serum creatinine", 1.5, "mg/dL"))
     inputs = ("o", "birthDate", "gender")

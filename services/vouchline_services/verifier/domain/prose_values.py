@@ -7,10 +7,17 @@ from itertools import islice
 from vouchline_services.verifier.domain.figures import Stated, figures, limits_in, results_in
 from vouchline_services.verifier.domain.passages import Passage
 from vouchline_services.verifier.domain.ranges import Range
+from vouchline_services.verifier.domain.wording import Wording
 from vouchline_shared.clinical.terms.vocabulary import Analyte, Mention, Terms
 
 _PRESSURES = re.compile(r"(?P<systolic_bp>\d{2,3}) ?(?:/|over) ?(?P<diastolic_bp>\d{2,3})")
 _COUNT_BEFORE = re.compile(r"[<>]?[\d.]+[- ]$")
+_PAIRED = re.compile(
+    r"(?P<names>[^\W\d][\w -]{0,40}?(?:(?: ?/ ?|,? and |, )[^\W\d][\w -]{0,40}?){1,6})[ :=]+"
+    r"(?P<values>[<>=]* ?[\d.]+[^\d]{0,10}?(?:/ ?|,? and |, )[<>=]* ?[\d.].*)"
+)
+_PARTING = re.compile(r"/|,? and |, ")
+_FIGURE = re.compile(r"(?:[<>]=? ?)?(?<![\w.])(?:\d{1,3}(?:,\d{3})+|\d*\.?\d+)")
 _GIVES_A_RANGE = re.compile(r"(?i)[(\[]\s*(?:normal|ref|nl|uln|lln|[\d<>])")
 
 
@@ -41,12 +48,39 @@ def prose_values(
     )
 
 
+def _by_place(passage: Passage, mention: Mention, analyte: Analyte) -> list[Range]:
+    """In "AST/ALT 40/55" the second name has the second figure, and either may have the unit."""
+    text = passage.text
+    pair = _PAIRED.fullmatch(text, passage.start, passage.end)
+    if pair is None or not pair.start() <= mention.start < pair.end("names"):
+        return []
+    place = len(_PARTING.findall(text, pair.start(), mention.end))
+    numbers = list(_FIGURE.finditer(text, *pair.span("values")))
+    if len(numbers) < len(_PARTING.split(pair["names"])) or re.search(r"\s\d", pair["names"]):
+        return []
+    own = numbers[place]
+    units = (analyte.unit_at(text, each.end()) for each in numbers[place:])
+    written = f"{own[0]} {next((unit[0] for unit in units if unit), '')}"
+    return list(figures(written, 0, len(own[0]), analyte))
+
+
+def _as_worded(results: list[Range], wording: Wording) -> list[Range]:
+    """A mutation is a positive result, unless it is denied: "no KRAS mutation"."""
+    negative = Range.exactly(0)
+    if wording.denies_an_alteration():
+        return [negative]
+    return [*results, negative] if wording.quotes_a_denial() else results
+
+
 def _beside(
     passage: Passage, mention: Mention, others: list[Mention], analyte: Analyte, in_words: bool
 ) -> list[Range]:
     """What the quote states between this analyte's name and the next result of another."""
     text, start = passage.text, max(mention.end, passage.start)
     in_words = in_words or analyte.kind == "qualitative"
+    if not in_words and (paired := _by_place(passage, mention, analyte)):
+        return paired
+    wording = passage.wording(mention.start, mention.end)
     for end in (*(each.start for each in others if start <= each.start), passage.end):
         ranks = (analyte.result_at(text, position) for position in range(start, end))
         ranked = [Range.exactly(rank.value) for rank in islice(filter(None, ranks), 1)]
@@ -57,8 +91,8 @@ def _beside(
             else [*ranked, *figures(text, start, end, analyte)]
         )
         if found:
-            return found
+            return _as_worded(found, wording) if in_words else found
     if in_words:
-        return results_in(text[passage.start : start])
+        return _as_worded(results_in(text[passage.start : start]), wording)
     count = _COUNT_BEFORE.search(text, passage.start, mention.start)
     return list(figures(text, count.start(), count.end(), analyte)) if count else []

@@ -14,7 +14,7 @@ from vouchline_services.verifier.domain.dates import ago, stretch
 
 _KIN = (
     r"(?:grand|step-?|half-)?(?:mother|father|parent|sister|brother|sibling|son|daughter|aunt"
-    r"|uncle|cousin|niece|nephew|mom|dad|wife|husband|spouse)s?"
+    r"|uncle|cousin|niece|nephew|m[ou]m|dad|wife|husband|spouse)s?"
 )
 _FAMILY_HISTORY = r"(?:family (?:medical )?(?:history|hx)|fhx)(?: of|(?: is)? \w+ for|:)"
 _KIN_HAS = (
@@ -48,12 +48,14 @@ _NOT_AN_ITEM = re.compile(r"\b(?:and|change|improvement|relief|response|history|
 _DENIED_AFTER = re.compile(rf"(?: (?:was|is|has been) ruled out|: (?:no|none|denies)){_ENDS}")
 _NEGATIVE = re.compile(
     r"\b(?:no|not|non\w*|never|neither|nor|nil|den(?:y|ies|ied|ying)|without|w/o|neg\w*|absen\w+"
-    r"|free|lack\w*|rule[ds] out|exclude[ds]|cannot|naive|nk\w?a)\b|n't\b|\(-\)|[:-] *n$"
+    r"|free|lack\w*|rule[ds] out|exclude[ds]|cannot|naive|nk\w?a|zero|clear of|fail\w* to"
+    r"|un(?:remarkable|revealing) for)\b|n't\b|\(-\)|-ve\b|[ø∅]|(?:[:=|-]|\s\s)\s*n$"
 )
 _NEGATIVE_AFTER = re.compile(
     r"[^,;]{0,30}\b(?:neg\w*|absent|ruled out|excluded|denied|naive|not \w+(?:ed|en|nt|nd))\b"
     r"|[^,;]{0,20}[:(-] *(?:no|none|never|denies|nil|-\))"
 )
+_ALTERATION = re.compile(r" (?:mutation|amplification|overexpression|rearrangement|fusion)")
 _BUT = re.compile(r";|\b(?:but|however)\b")
 _NEW_STATEMENT = re.compile(
     r"[;.:]|\b(?:but|however|s?he|patient|who|which|presents?|reports?|with|and (?:has|is|was))\b"
@@ -70,10 +72,15 @@ _RELATIVE_BEFORE = re.compile(
 )
 _OPENS_ON_RELATIVE = re.compile(rf"(?:{_FAMILY_HISTORY}|(?:his |her )?{_KIN_HAS}) (?P<gap>[^\n]*)$")
 _RELATIVE_AFTER = re.compile(rf" in (?:his|her|their) {_KIN}{_ENDS}")
-_FAMILY = re.compile(rf"\b(?:{_KIN}|fam\w*|fm?hx?|relatives?|[mp]aternal|child\w*|twin|grand\w+)\b")
+_FAMILY = re.compile(
+    rf"\b(?:{_KIN}|fam\w*|fm?hx?|fmh|relatives?|[mp]aternal|child\w*|twin|gran\w+|nana?|bros?|sis"
+    r"|m[ou]mmy|daddy)\b"
+)
 _OTHERS = re.compile(r"\b(?:partner|\w*friend|\w+mate|coworker|baby|infant|donor)s?\b")
 _ALLERGEN_BEFORE = re.compile(r"\ballerg(?:y|ies|ic)(?: to|:) $")
-_REACTION = re.compile(r"allerg|intoleran|hypersensitiv|anaphyla|reaction|\b(?:adrs?|all|nk\w?a)\b")
+_REACTION = re.compile(
+    r"allerg|intoleran|hypersensitiv|anaphyla|angio|hives|reaction|\b(?:adrs?|all|nk\w?a)\b"
+)
 _OVER_BEFORE = re.compile(r"\b(?:former|ex|stopped|discontinued|no longer (?:on|tak\w+))[ -]$")
 _OVER_AFTER = re.compile(rf",? (?:was|has|has been|now) (?:stopped|discontinued|resolved){_ENDS}")
 _PAST_BEFORE = re.compile(r"\b(?:history of|h/o|remote|prior|previous) $")
@@ -120,6 +127,12 @@ class Wording:
         lead = self.quoted_before if under_heading else _BUT.split(self.quoted_before)[-1]
         places = (lead, self.quoted_after, _NEW_STATEMENT.split(self.wide_before)[-1])
         return any(map(_NEGATIVE.search, places)) or bool(_NEGATIVE_AFTER.match(self.after))
+
+    def denies_an_alteration(self) -> bool:
+        return bool(_DENIED_BEFORE.search(self.before) and _ALTERATION.match(self.after))
+
+    def quotes_a_denial(self) -> bool:
+        return bool(_NEGATIVE.match(self.quoted_before))
 
     def is_unsure(self) -> bool:
         return bool(_UNSURE_BEFORE.search(self.before)) and not _CONFIRMED.search(self.after)

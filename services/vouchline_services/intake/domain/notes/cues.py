@@ -35,14 +35,18 @@ _CUES = {
     rf"|(?:no|without) (?:(?:known|significant|other|past|prior|previous|medical|relevant) )*"
     rf"(?:{_HISTORY}\b(?! *(?:of|for|:|[\x01-\x04]))|(?:acute |apparent )?distress"
     r"|complaints\b(?! of))"
-    r"|history of present(?:ing)? illness",
+    rf"|history of present(?:ing)? illness|(?:un)?like (?:his|her|their) {RELATIVE}",
     "uncertain": rf"(?:can ?not|can't|could not|unable to|{_NOT}) (?:be |been |yet )*"
     r"(?:rule[ds]? out|excluded?)|rul(?:e|ing) out|r/o|possibl[ey]|possibility of|probabl[ey]"
     r"|(?:un)?likely|suspect(?:ed|s)?|suspici(?:on|ous)|concern(?:s|ed|ing)? (?:for|of|that)"
     r"|worrisome for|c/f|question(?:able| of)|query|presum(?:ed|ptive|ably)|suggest(?:s|ive|ing|ed)"
     r"|(?:may|might|could)(?= (?:also |not |well )?(?:be|have|has|represent|indicate|reflect))"
     r"|differential|ddx|versus|vs|whether|unclear|uncertain|unsure|unknown if|equivocal|borderline"
-    r"|(?:thought|felt|believed) to|compatible with|consistent with|c/w|doubt\w*",
+    r"|(?:thought|felt|believed) to|compatible with|(?:in)?consistent with|c/w|doubt\w*"
+    r"|in keeping with|perhaps|maybe|(?:poss|prob|susp)\.?|(?:probability|likelihood) of|mimic\w*"
+    rf"|{_NOT} (?:clear|certain|sure|convinced|think|believe)|to (?:exclude|confirm|suggest)"
+    r"|(?:thinks?|believes?|worried|afraid)(?= (?:that )?s?he)|wonder\w+|misdiagnos\w+"
+    r"|(?:argu\w+|evidence) against|(?:side[- ]effects|complications),? (?:includ\w+|such as)",
     "investigated": r"(?:evaluat\w+|assessed|work(?:ed)?[- ]?up|investigat\w+) (?:for|of)",
     "hypothetical": r"if|unless|in case|in the event|(?:at )?risks? (?:factors? )?(?:of|for)"
     r"|(?:screen|test|check|monitor|watch|look|observ)\w* for|screening|prophyla\w+ (?:for|against"
@@ -50,28 +54,36 @@ _CUES = {
     r"|prevent(?:s|ing|ion)?|(?:vaccin|immuni[sz])\w+ (?:against|for)|expos(?:ure|ed) to"
     r"|contacts? with|(?:counsel\w+|educat\w+|warned|advised|information) (?:on|about|regarding|of)"
     r"|(?:detection|assessment) of|(?:return|call) (?:for|with)|fears?|afraid of|worried about"
-    r"|ask(?:s|ed|ing) about"
+    r"|ask(?:s|ed|ing) about|chances? of|(?:prone|predispos\w+|susceptib\w+) to|leaflet"
+    r"|seek (?:help|care|advice|medical|urgent)|call (?:us|911|(?:your|the) \w+)"
+    r"|(?:carer|caregiver) (?:of|for|to)"
     r"|avoid(?:s|ing)?|goal|target|(?:keep|maintain|aim for)(?= (?:\w+ )?\x04| bp)|(?:trying"
     r"|wants?|wishes|hoping|plans?|planning) to (?:become"
     r"|get)"
     r"|(?:can|may) (?:cause|lead to|develop)|should (?:s?he|the patient)|car(?:es|ing) for",
     "declined": r"refus\w+|declin(?:ed|es)|unable to (?:perform|undergo|have|take)|deferred"
-    r"|not an? (?:\w+ )?candidate for|(?:ineligible|not eligible|unfit) for|instead of|cancell?ed",
+    r"|not an? (?:\w+ )?candidate for|(?:ineligible|not eligible|unfit) for|instead of|cancell?ed"
+    r"|(?:opted|decided|advised) against",
     "planned": r"will|would|should|plan(?:s|ned|ning)?|scheduled?|recommend\w*|consider\w*|awaiting"
     r"|to (?:start|begin|undergo|receive)|(?:is|are) to be|(?:candidate|referred|listed|due"
     r"|transferred) for"
     r"|referral|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised",
-    "negated": r"(?:negative|neg) for|(?:free|absence|lack) of|ruled out for|(?:rule[ds] out"
+    "negated": r"(?:negative|neg|-ve|unremarkable|unrevealing) for|negatives includ\w+"
+    rf"|negative(?= {_HISTORY})|fail(?:s|ed)? to (?:show|demonstrate|reveal|identify|detect|find)"
+    r"|zero(?= \x01)|(?:free|absence|lack|none|clear) of|ruled out for|(?:rule[ds] out"
     r"|exclude[ds])(?= (?:\w+ )?[\x01])|den(?:y|ies|ied|ying)"
     rf"|no(?! longer)|{_NOT}|cannot|never|neither|without|w/o|nil|non(?=[- ]?[\x01-\x04])"
     r"|(?:negative|absent)(?= [\x01-\x04])",
     "family": rf"famil(?:y|ial) (?:\w+ )?{_HISTORY}|fhx?|fam hx",
     "informant": rf"(?:by|per|according to|with|to) (?:his|her|their|the|a) (?:\w+ )?{RELATIVE}"
-    rf"(?! (?:who|with|having))|per {RELATIVE}|(?:mother|father) of"
+    rf"(?!,? who\b(?! (?:has |had |also )*(?:{_REPORTS}))| having| with(?! (?:an? )?(?:\d|compl)))"
+    rf"|brought (?:in )?by (?:his |her |their )?{RELATIVE}(?= with)|per {RELATIVE}|(?:mother"
+    rf"|father) of"
     rf"|{RELATIVE}(?= (?:has |have |had |also )*(?:{_REPORTS}))",
     "relative": rf"{RELATIVE}(?! (?:risk|[\x01-\x04]+ (?:is|was)))|(?:his|her|their) (?:child"
     r"|children"
-    r"|baby|infant|twin|family)|[mp]aternal|donor",
+    r"|baby|infant|twin|family)|[mp]aternal|donor"
+    r"|(?:other|several|many|some) (?:children|kids|people|students|residents|workers)",
     "allergy": r"allerg(?:y|ies|ic)(?: reactions?)?(?: to|(?= *:)| includes?)"
     r"|(?:hypersensitiv\w+|intoleran\w+|(?:adverse |anaphylactic )?reactions?) (?:to|of)",
     "over": r"no longer|former(?:ly)?|ex(?=[- ]?[\x01-\x04])|quit|stopp(?:ed|ing)|discontinu\w+"
@@ -79,7 +91,9 @@ _CUES = {
     r"|completed|finished|used to|resolved|resolution of|remote|childhood|recovered from|gave up"
     r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of|removal of"
     r"|(?:switch|chang|transition)ed from",
-    "past": rf"{_HISTORY}|h/o|previously|initially|ever",
+    "past": rf"{_HISTORY}(?: (?:is |was )?(?:\w+ly |also |otherwise )?"
+    r"(?:(?:significant|notable|remarkable|positive) for|includes?))?|h/o|previously|initially"
+    r"|ever",
     # Unlike "past", these reach only the item that they stand before.
     "earlier": r"s/p|status post|prior(?! to)|previous|(?<!the )past"
     r"|(?<!-)(?<!year )(?<!yr )old(?= [\x01-\x04])|baseline"
@@ -105,7 +119,7 @@ _CUE = re.compile(
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _CUES.items())
     + r")(?![a-z0-9])|(?P<semicolon>;)|(?P<open>\()|(?P<close>\))"
     r"|(?P<unticked>(?:\[ ?\]|☐)(?= ?[\x01-\x04]))|(?P<ticked>\[x\]|[☑☒])"
-    r"|(?P<query>\?(?= ?[\x01-\x04]))"
+    r"|(?P<query>\?(?= ?[\x01-\x04])|(?<![^ ])\?(?=[a-z]))"
 )
 
 

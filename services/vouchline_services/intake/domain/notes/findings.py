@@ -6,7 +6,8 @@ from datetime import timedelta
 from typing import Literal
 
 from vouchline_contracts.facts import Assertion, Finding, FindingDomain, Moment
-from vouchline_services.intake.domain.notes.cues import TERM
+from vouchline_services.intake.domain.notes.cues import TERM, Cue
+from vouchline_services.intake.domain.notes.frames import frames_of
 from vouchline_services.intake.domain.notes.negation import denial
 from vouchline_services.intake.domain.notes.scopes import Governing
 from vouchline_services.intake.domain.notes.sentence import Sentence
@@ -14,62 +15,22 @@ from vouchline_services.intake.domain.notes.timing import Timing
 from vouchline_services.intake.domain.qualifiers import QUALIFIERS, qualifiers_in
 from vouchline_services.intake.domain.reading import Reading
 from vouchline_shared.clinical.documents import Span
-from vouchline_shared.clinical.passages import RELATIVE
+from vouchline_shared.clinical.passages import BLOOD_RELATIVE
 from vouchline_shared.clinical.terms.vocabulary import Mention
 
-_IS = r"(?:(?:is|are|was|were|has|have|had|been|also|then|later|now|\w+ly|all|both|came back) )*"
-_REST_OF_LIST = rf"(?:(?:,|,? and|,? or|/) ?{TERM})+ (?=(?:are|were|have)\b)"
-_LINK = (
-    rf"(?:{_REST_OF_LIST}|(?: (?:use|test|testing|screen|serology|status|history))?[ :(,-]*){_IS}"
+_KIN = re.compile(rf"(?<!step-)\b(?:{BLOOD_RELATIVE}|family|[mp]aternal|twin)\b(?!-in-law)")
+_OWN_CHILD = re.compile(r"(?:his|her|their) (?:child|baby|infant)")
+_REACTION_TO = re.compile(r"(?i)\b(?:anaphylaxis|angio-?o?edema|hives) to $")
+_LISTED_AS_NEGATIVE = re.compile(rf"(?:(?:,|,? and) {TERM})+ (?:\w+ )?(?:negative|neg)\b(?! for)")
+_OF_A_PREGNANCY = re.compile(
+    r"(?i)(?:(?P<earlier>previous|prior|last|earlier) )?pregnancy (?:was )?complicated by"
+    r"(?:(?!present|now)[^;]){0,60}$"
+    r"|born to an? [^,;]{0,40}(?:woman|mother) with (?:(?!present|now)[^,;]){0,40}$"
 )
-_ENDS = r"(?= *(?:$|[,.;)]))"
-# What may follow a mention and change its meaning. The first that matches is taken.
-_AFTER = re.compile(
-    "|".join(
-        f"(?P<{kind}>{pattern})"
-        for kind, pattern in {
-            "uncertain": rf"{_LINK}(?:(?:can ?not|could not|not) (?:be |been |yet )*(?:ruled out"
-            r"|excluded|confirmed)|(?:suspected|possible|probable|(?:un|less )?likely"
-            rf"|unknown){_ENDS}"
-            r"|(?:to|should|must) be (?:ruled out|excluded)|(?:being )?considered|pending"
-            r"|in the differential)|(?: \w+)? ?\?| (?:vs|versus)\b|(?<=\x01) (?:is|was) suspected",
-            "negated": rf"{_LINK}(?:(?:not|never) (?:been )?(?:present|seen|found|detected|noted"
-            r"|identified|observed|reported|appreciated)|(?:ruled out|excluded)(?! (?:\w+ )?\x01)"
-            r"|(?:absent|denied"
-            r"|negative"
-            r"|neg)\b(?! for| [\x01-\x04]))"
-            rf"|(?: use| history)? *[:-] *(?:no|none|never|denies|nil|n){_ENDS}|[- ]naive| ?\(-\)",
-            "confirmed": rf"{_LINK}(?:positive|confirmed){_ENDS}",
-            "started": rf"{_LINK}(?:started|initiated|begun|added|resumed|restarted|continued)\b",
-            "qualified": r"(?:,| is| \(| ?-) ?(?:(?:poorly|not|well)[- ]controlled|uncontrolled"
-            r"|severe"
-            r"|moderate|mild|stable|metastatic|recurrent|relapsed|refractory)(?= *(?:$|[,.;)]"
-            r"|on\b))",
-            "hypothetical": r" (?:screening|prophylaxis|prevention|risk|vaccin\w+|immuni[sz]ation"
-            r"|exposure|education|counsel\w+|precautions|clinic|specialist|contacts?|work-?up|scale"
-            r"|score|questionnaire|test(?:ing)?\b(?!.{0,12}positive)|levels?|protocol)\b|-like",
-            "named_after": rf"(?<=\x01)(?:(?:(?:,|,? and|/) ?{TERM})* (?:vaccin|immuni[sz]"
-            r"|shots?\b|booster|toxoid)"
-            r"|(?: [a-z-]+){0,2}? (?:scale|index|inventory|questionnaire|identification test)\b"
-            r"| (?:activity|severity|symptom|assessment) score| assessment| (?:\w+ )?(?:plan"
-            r"|team)\b"
-            r"|(?: \w+)? (?:antigen|antibod\w+|titer|titre|serology|pcr|panel"
-            r"|culture)\b(?!.{0,25}(?:positive|negative)))",
-            "allergy": rf"(?:(?:,|,? and|,? or|/) ?{TERM})*[ -](?:allerg(?:y|ies|ic)|intoleran\w+"
-            r"|hypersensitivity)\b",
-            "relative": rf"(?:(?:,|,? and) {TERM})*(?:(?: runs?)? in (?:(?:his|her|their|the|an?"
-            rf"|both|two|several|[mp]aternal|older|younger) )*(?:{RELATIVE}|family)"
-            rf"| ?[(:-] ?(?:(?:his|her|[mp]aternal) )?{RELATIVE})\b",
-            "declined": rf"{_LINK}(?:refused|declined|deferred|cancell?ed|contraindicated"
-            r"|not (?:done|performed|given|started|indicated|recommended|needed|required))",
-            "planned": rf"{_LINK}(?:planned|scheduled|recommended|offered|advised|discussed"
-            r"|will be|to be|tomorrow|next (?:week|month))\b",
-            "over": rf"(?:,? which)?{_LINK}(?:resolved|stopped|discontinued|held|on hold|completed"
-            r"|cured|in (?:\w+ )?remission|but quit|quit|d/c'?d)\b|[- ]free\b| cessation"
-            r"| (?:as an? (?:child|teen\w*|infant)|in (?:childhood|infancy|the past\b(?! \w)))",
-        }.items()
-    )
+_IN_AN_EARLIER_PREGNANCY = re.compile(
+    r"(?i) (?:in|during|with) (?:her |an? |the )?(?:previous|prior|last|earlier) pregnanc"
 )
+_TOO_YOUNG_TO_BEAR = timedelta(days=9 * 365)
 _MODIFIERS = re.compile(
     rf"(?:\b(?:{'|'.join(sorted(QUALIFIERS))}|(?:poorly|not|non|well)[- ]\w+|to|or) )+$"
 )
@@ -91,14 +52,13 @@ class _Statement:
     sentence: Sentence
     mention: Mention
     before: Governing
-    after: re.Match[str] | None
+    frames: dict[str, Cue]
     spans: list[Span] = field(default_factory=list)
     needs_heading: bool = False
 
     def cued(self, *kinds: str) -> bool:
-        spans = [(cue.start, cue.end) for kind in kinds if (cue := self.before.get(kind))]
-        if self.after and self.after.lastgroup in kinds:
-            spans.append(self.after.span())
+        cues = (near.get(kind) for kind in kinds for near in (self.before, self.frames))
+        spans = [(cue.start, cue.end) for cue in cues if cue]
         self.spans += spans
         return bool(spans)
 
@@ -113,22 +73,27 @@ class _Statement:
         gap = self.sentence.masked[cue.end : self.mention.start] if cue else ","
         return not re.search(r",|\bfor\b|\bwith\b|\x01 and ", gap) and self.cued(kind)
 
-    def followed_by(self, kind: str) -> bool:
-        if self.after is None or self.after.lastgroup != kind:
-            return False
-        self.spans.append(self.after.span())
-        return True
+    def framed_by(self, kind: str) -> bool:
+        if frame := self.frames.get(kind):
+            self.spans.append((frame.start, frame.end))
+        return frame is not None
 
 
 def read_finding(
     reading: Reading, sentence: Sentence, mention: Mention, cues: Governing, opening: bool
 ) -> Finding | None:
     """None when the mention says nothing of anyone: advice, a risk, a treatment declined."""
-    said = _Statement(sentence, mention, cues, _AFTER.match(sentence.masked, mention.end))
+    after_dash = sentence.note.text.endswith("-", 0, sentence.passage.start)
+    frames = frames_of(sentence.masked, mention.start, mention.end, after_dash)
+    said = _Statement(sentence, mention, cues, frames)
     domain = _domain(said)
     if domain is None or said.cued("named_after") or said.under("advice"):
         return None
     if said.cued("hypothetical") and not _is_tested_for(said):
+        return None
+    if _is_of_a_stranger(said) or _is_of_a_childs_mother(said, reading):
+        return None
+    if domain == "condition" and said.cued("contingent"):
         return None
     is_treatment = domain in ("medication", "procedure")
     if is_treatment and said.cued("declined"):
@@ -139,6 +104,8 @@ def read_finding(
     planned = is_treatment and _is_planned(said)
     symptom = reading.is_symptom(mention.concept.id)
     assertion = "uncertain" if planned else _assertion(said, symptom, is_treatment)
+    if assertion == "present" and _may_share_a_negative(reading, said):
+        assertion = "uncertain"
     relative = said.cued("relative", "family") or said.under("family")
     if relative and assertion == "absent" and not (said.cued("family") or said.under("family")):
         assertion = "uncertain"
@@ -174,7 +141,10 @@ def read_finding(
 def _domain(said: _Statement) -> FindingDomain | None:
     domain = said.mention.concept.domain
     if domain == "medication":
-        return "allergy" if said.cued("allergy") or said.under("allergies") else domain
+        start = said.mention.start
+        if reaction := _REACTION_TO.search(said.sentence.passage.text, max(0, start - 20), start):
+            said.spans.append(reaction.span())
+        return "allergy" if reaction or said.cued("allergy") or said.under("allergies") else domain
     if domain == "measurement" or (domain == "procedure" and said.cued("allergy")):
         return None
     # In these lists a condition is the reaction, or what a vaccine or a test is for.
@@ -183,18 +153,52 @@ def _domain(said: _Statement) -> FindingDomain | None:
     return None if is_aside else domain
 
 
+def _is_of_a_stranger(said: _Statement) -> bool:
+    """A husband's illness is neither the patient's nor family history."""
+    other = said.frames.get("relative") or said.before.get("relative")
+    return other is not None and not (_KIN.search(other.words) or _OWN_CHILD.match(other.words))
+
+
+def _is_of_a_childs_mother(said: _Statement, reading: Reading) -> bool:
+    born = said.sentence.birth
+    is_child = born is not None and reading.as_of - born.earliest < _TOO_YOUNG_TO_BEAR
+    return is_child and "relative" not in said.before and _pregnancy_before(said) is not None
+
+
+def _pregnancy_before(said: _Statement) -> re.Match[str] | None:
+    start = said.mention.start
+    return _OF_A_PREGNANCY.search(said.sentence.passage.text, max(0, start - 110), start)
+
+
+def _was_in_an_earlier_pregnancy(said: _Statement) -> bool:
+    before = _pregnancy_before(said)
+    found = _IN_AN_EARLIER_PREGNANCY.match(said.sentence.passage.text, said.mention.end)
+    if found := found or (before if before and before["earlier"] else None):
+        said.spans.append(found.span())
+    return found is not None
+
+
+def _may_share_a_negative(reading: Reading, said: _Statement) -> bool:
+    """As HIV may in "HIV, hepatitis B and hepatitis C negative"."""
+    listed = _LISTED_AS_NEGATIVE.match(said.sentence.masked, said.mention.end)
+    if listed is None or not reading.is_kind_of(said.mention.concept.id, "infection"):
+        return False
+    said.spans.append(listed.span())
+    return True
+
+
 def _is_tested_for(said: _Statement) -> bool:
     """A test or workup for it is followed by its result."""
     cue = said.before.get("hypothetical") or said.before.get("investigated")
     is_test = cue and cue.words.startswith(("test", "screen", "work", "evaluat", "check"))
-    return bool(is_test) and (said.followed_by("confirmed") or said.followed_by("negated"))
+    return bool(is_test) and (said.framed_by("confirmed") or said.framed_by("negated"))
 
 
 def _is_planned(said: _Statement) -> bool:
     taking = said.before.get("taking")
     if taking and taking.words.startswith("continu"):
         return False
-    if said.cued("planned") or (taking and taking.words == "start"):
+    if said.cued("planned", "awaited") or (taking and taking.words == "start"):
         return True
     return not {"did", "past", "earlier", "over"} & said.before.keys() and said.under("plan")
 
@@ -209,14 +213,13 @@ def _assertion(said: _Statement, symptom: bool, is_treatment: bool) -> Assertion
         verdict = denial(said.sentence.masked, cue, said.mention.start, said.mention.end)
         if verdict != "unaffected":
             said.cued("negated")
-            twice = said.followed_by("over") and "the past" not in said.sentence.masked
-            is_allergy = said.followed_by("allergy") or _is_named_allergy(said, cue.end)
+            twice = said.framed_by("over") and "the past" not in said.sentence.masked
+            is_allergy = said.framed_by("allergy") or _is_named_allergy(said, cue.end)
             return "absent" if (verdict == "denied" and not twice) or is_allergy else "uncertain"
-    if said.followed_by("negated"):
+    if said.framed_by("negated"):
         # "CT was negative" is about the result, not about whether there was a CT.
-        has_result = (
-            said.mention.concept.domain == "procedure" and said.after and "neg" in said.after[0]
-        )
+        is_procedure = said.mention.concept.domain == "procedure"
+        has_result = is_procedure and "neg" in said.frames["negated"].words
         return "present" if has_result else "absent"
     return "absent" if said.under("denied") else "present"
 
@@ -253,7 +256,8 @@ def _course(
     said: _Statement, domain: FindingDomain, timing: Timing | None
 ) -> tuple[bool | None, Moment | None, Moment | None]:
     """Whether it still holds, when it began and when it ended."""
-    over = said.followed_by("over") or said.led_by("over") or said.under("stopped")
+    over = said.framed_by("over") or said.led_by("over") or said.under("stopped")
+    over = over or (domain == "condition" and _was_in_an_earlier_pregnancy(said))
     if domain == "medication" and not over and "over" in said.before:
         over = said.cued("over")
     if (
@@ -279,7 +283,7 @@ def _course(
     if domain == "medication":
         listed = said.sentence.passage.section == "medications"
         taking = said.cued("taking") and not past and "did" not in said.before
-        started = said.followed_by("started") or _STARTED.search(
+        started = said.framed_by("started") or _STARTED.search(
             said.sentence.masked, 0, said.mention.start
         )
         return True if listed or taking or (started and not past) else None, moment, None
@@ -302,8 +306,8 @@ def _qualifiers(said: _Statement) -> tuple[str, ...]:
     if modifiers and qualifiers_in(modifiers[0]):
         said.spans.append(modifiers.span())
         start = modifiers.start()
-    if said.after and said.followed_by("qualified"):
-        end = said.after.end()
+    if said.framed_by("qualified"):
+        end = said.frames["qualified"].end
     words = said.sentence.passage.text[start:end].lower()
     return qualifiers_in(_SEVERITY_RANGE.sub("", words))
 

@@ -41,14 +41,18 @@ _ITEM_ENDS = re.compile(
 _LIST_GOES_ON = re.compile(r"[^;.]{0,200}?\bn?or\b")
 _EXCEPT = re.compile(r"[ ,(]*(?:except|other than|(?:apart|aside) from|besides)\b")
 _WITH = re.compile(rf"(?:,|{TERM}) *(?:and )?with\b|\b(?:and|,) (?:an?|the|his|her|some)\b|[, ]\+")
-_TAKES_LISTS = ("den", "negative", "neg ", "free", "absence", "neither")
+_TAKES_LISTS = ("den", "negative", "neg ", "-ve", "free", "absence", "neither", "none")
+# "Never treated for hypertension" denies the treatment.
+_TREATED_FOR = re.compile(r"\b(?:treated|tak\w+|took|us\w+|receiv\w+|given|on)\b.*\bfor\b")
 
 
 def denial(text: str, cue: Cue, start: int, end: int) -> Denial:
     """For the mention at `start:end` of the masked `text`, which `cue` governs."""
     gap = _PARENTHESES.sub("", text[cue.end : start])
-    if cue.words in ("non", "negative", "absent"):
+    if cue.words in ("non", "negative", "absent") and not re.search("history|hx", gap):
         return "unaffected" if gap.strip("- ") else _by_ending(text, end)
+    if _TREATED_FOR.search(gap):
+        return "doubtful"
     items = _SEPARATOR.split(gap)
     if _WITH.search(gap) and not (len(items) > 1 and _LIST_GOES_ON.match(text, end)):
         return "unaffected"

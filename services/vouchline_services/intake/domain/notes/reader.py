@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from vouchline_contracts.facts import Birth, Death, NoKnownAllergies, RecordedSex, Sex
@@ -20,6 +20,9 @@ from vouchline_shared.clinical.passages import Line, Passage, passages, read_lin
 NoteFact = Fact | Birth | Death | RecordedSex
 
 _PRONOUN = re.compile(r"(?i)(he|she)\b( (?:died|passed away))?")
+_OF_SEVERAL = re.compile(
+    r"(?i)(?:one|another|the other|both|they)(?: of them)? (?:also )?(?:ha[sdv]|died|[iw]\w?s\b)"
+)
 
 
 @dataclass
@@ -40,15 +43,16 @@ class NoteReader:
                 birth = birth or (fact.when if isinstance(fact, Birth) else None)
                 self.sex = self.sex or (fact.sex if isinstance(fact, RecordedSex) else None)
                 yield fact
-        opening = True
+        opening, relative = True, None
         for previous, passage in zip([None, *trusted], trusted, strict=False):
+            relative = self._relative_meant(previous, passage, relative)
             if (passage.section, passage.text) in self._seen:
                 continue
             self._seen.add((passage.section, passage.text))
             mentions = mentions_in(passage, self.reading.terms)
             text = masked(passage.text, mentions)
             sentence = Sentence(note, passage, mentions, text, birth)
-            yield from self._facts(sentence, self._relative_meant(previous, passage), opening)
+            yield from self._facts(sentence, relative, opening)
             if death := read_death(sentence, self.reading.as_of):
                 yield death
             opening = opening and not any(m.concept.domain == "condition" for m in mentions)
@@ -65,19 +69,22 @@ class NoteReader:
                 tainted_heading = None
                 yield passage
 
-    def _relative_meant(self, previous: Passage | None, passage: Passage) -> Cue | None:
-        """The relative whom "he" or "she" picks up from the sentence before."""
+    def _relative_meant(
+        self, previous: Passage | None, passage: Passage, meant_before: Cue | None
+    ) -> Cue | None:
+        """The relative whom "he", "she" or "another" picks up from the sentence before."""
         pronoun = _PRONOUN.match(passage.text)
-        if previous is None or pronoun is None:
+        if previous is None or not (pronoun or _OF_SEVERAL.match(passage.text)):
             return None
-        sex = sex_of(pronoun[1].lower())
-        if sex == self.sex and not pronoun[2]:
+        sex = sex_of(pronoun[1].lower()) if pronoun else None
+        if pronoun and sex == self.sex and not pronoun[2]:
             return None
-        for cue in cues_in(plain(previous.text)):
-            cannot_be_patient = self.sex not in (None, sex)
+        for cue in filter(None, (*cues_in(plain(previous.text)), meant_before)):
+            cannot_be_patient = pronoun and self.sex not in (None, sex)
             is_other = cue.kind == "relative" or (cue.kind == "informant" and cannot_be_patient)
-            if is_other and sex_of(cue.words) == sex:
-                return Cue("relative", cue.start + previous.start - passage.start, 0, cue.words)
+            if is_other and sex in (None, sex_of(cue.words)):
+                start = cue.start + previous.start - passage.start
+                return replace(cue, kind="relative", start=start, end=0)
         return None
 
     def _facts(self, sentence: Sentence, relative: Cue | None, opening: bool) -> Iterator[Fact]:

@@ -8,7 +8,7 @@ from vouchline_services.intake.domain.notes.cues import Cue, cues_in
 
 Governing = Mapping[str, Cue]
 
-_FEMALE = re.compile(r"mother|sister|daughter|aunt|niece|mom|wife|girlfriend|grandma|^she$")
+_FEMALE = re.compile(r"mother|sister|daughter|aunt|niece|m[ou]m|wife|girlfriend|grandma|^she$")
 _MALE = re.compile(r"father|brother|son|uncle|nephew|dad|husband|boyfriend|grandpa|^he$")
 # What may stand between two cues of one phrase: "has not yet been diagnosed", "if he also has".
 _ADJACENT = re.compile(
@@ -19,6 +19,7 @@ _OR_FOLLOWS = re.compile(r"[^;.()]{0,120}?\bn?or\b")
 # "Aspirin was stopped and warfarin ...": the cue was about what came before it.
 _LOOKS_BACK = re.compile(r",| and (?!then)")
 _NEW_CLAUSE = re.compile(r"(?:[,\x01-\x04]|\b(?:and|then))[ )]*(?:(?:\w+ly|also|still|the) )*$")
+_BARE_TERM = re.compile(r" *(?:and |or )?\x01+ *(?:[;.]|$)")
 _CLAUSE_OPENERS = ("verb", "did", "taking", "subject", "reason")
 _DOUBTS = ("negated", "uncertain", "investigated", "planned", "declined")
 
@@ -79,7 +80,7 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
     joined = previous is not None and bool(_ADJACENT.fullmatch(text, previous.end, cue.start))
     before = text[max(0, cue.start - 30) : cue.start]
     if cue.kind == "semicolon":
-        return {}
+        return _past_semicolon(state, cue, text)
     if cue.kind in ("over", "planned", "declined") and _LOOKS_BACK.match(text, cue.end):
         return state
     if cue.kind in ("stop", "harmless"):
@@ -105,6 +106,15 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
     if cue.kind == "taking" and not joined:
         state = _without(state, "over", "past", "earlier", "did", "allergy")
     return {**state, cue.kind: cue}
+
+
+def _past_semicolon(state: dict[str, Cue], semicolon: Cue, text: str) -> dict[str, Cue]:
+    """In "family history of gout; asthma; stroke" the list may or may not go on."""
+    denial, doubt = state.get("negated"), state.get("uncertain")
+    in_list = "family" in state or (denial and denial.words.startswith("den"))
+    if (in_list or (doubt and doubt.words == ";")) and _BARE_TERM.match(text, semicolon.end):
+        return {"uncertain": semicolon} if semicolon.words == ";" else {}
+    return {}
 
 
 def _new_clause(state: dict[str, Cue], cue: Cue, text: str, before: str) -> dict[str, Cue]:

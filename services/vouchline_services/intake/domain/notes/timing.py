@@ -47,10 +47,11 @@ _DATE = re.compile(
     rf"(?: (?P<day>\d\d?)(?:st|nd|rd|th)?)?,? (?:of )?(?P<month_year>{_YEAR})"
     rf"|(?:(?<=\bin )|(?<=since )|(?<=\()|(?<=[\x01-\x03] ))(?P<year>{_YEAR})(?! ?(?:mg|mcg|u|iu"
     r"|ml|g)\w*\b)"
+    r"|(?P<season>last (?:spring|summer|autumn|fall|winter|christmas))"
     r"|(?P<near>yesterday|last night|today|this morning))(?![\w/*])"
 )
 _AT_AGE = re.compile(rf"\b(?:at|since) (?:the )?age (?:of )?(?P<count>{COUNT})\b")
-_HAS_TIME = re.compile(rf"{_UNIT}|\d{{4}}|age|night|morning")
+_HAS_TIME = re.compile(rf"{_UNIT}|\d{{4}}|age|night|morning|last |today")
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +125,9 @@ def _before(now: Moment | None, fewest_days: float, most_days: float) -> Moment 
 
 def _dates(text: str, now: Moment | None) -> Iterator[Timing]:
     for found in _DATE.finditer(text):
-        if found["near"]:
+        if found["season"]:
+            moment = _before(now, 0, 15 * _DAYS["m"])
+        elif found["near"]:
             moment = now if found["near"].startswith("t") else _before(now, 0, 2)
         else:
             readings = [moment for date in _readings(found) if (moment := read_moment(date))]

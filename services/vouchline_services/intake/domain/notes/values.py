@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vouchline_contracts.facts import Interval, Measurement
 from vouchline_services.intake.domain import results
+from vouchline_services.intake.domain.notes import markers
 from vouchline_services.intake.domain.notes.cues import plain
+from vouchline_services.intake.domain.notes.pairs import pairing_of
 from vouchline_services.intake.domain.notes.scopes import Governing
 from vouchline_services.intake.domain.notes.sentence import Sentence
 from vouchline_services.intake.domain.reading import Reading
@@ -105,9 +107,8 @@ def read_values(
             continue
         if analyte.id == "cancer_stage" and not _is_about_cancer(reading, sentence, mention):
             continue
-        ranked = _tested if analyte.kind == "qualitative" else _graded
-        stated = ranked(analyte, sentence, mention) or _numeric(analyte, sentence, text, mention)
-        stated = stated or _in_words(analyte, sentence, mention) or _counted(analyte, text, mention)
+        stated = _denied_marker(analyte, sentence, mention, cues)
+        stated = stated or _stated(analyte, sentence, text, mention)
         if stated and (measurement := _dated(reading, sentence, stated, cues)):
             yield measurement
 
@@ -129,6 +130,35 @@ def read_blood_pressure(
             stated = _Stated(analyte, found.span(), value)
             if measurement := _dated(reading, sentence, stated, cues):
                 yield measurement
+
+
+def _stated(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) -> _Stated | None:
+    if analyte.kind == "qualitative":
+        return _tested(analyte, sentence, mention) or _in_words(analyte, sentence, mention)
+    masked = sentence.masked
+    if text.startswith("pt/inr", mention.start):
+        # One term to the vocabulary, but two results in "PT/INR 13/1.1".
+        masked = f"{masked[: mention.start]}pt/{masked[mention.start + 3 :]}"
+    if pairing := pairing_of(masked, mention.end - 1):
+        if pairing.value_at is None:
+            return None
+        own = _numeric(analyte, sentence, text, pairing.value_at, pairing.span[1])
+        return own and replace(own, span=(pairing.span[0], max(own.span[1], pairing.span[1])))
+    if graded := _graded(analyte, sentence, mention):
+        return graded
+    if numeric := _numeric(analyte, sentence, text, mention.end):
+        return replace(numeric, span=(mention.start, numeric.span[1]))
+    return _in_words(analyte, sentence, mention) or _counted(analyte, text, mention)
+
+
+def _denied_marker(
+    analyte: Analyte, sentence: Sentence, mention: Mention, cues: Governing
+) -> _Stated | None:
+    cue = cues.get("negated")
+    if cue is None or analyte.kind != "qualitative":
+        return None
+    end = markers.denial_ends(sentence.masked, cue, analyte.id, mention.start, mention.end)
+    return None if end is None else _Stated(analyte, (cue.start, end), results.ranked(analyte, 0))
 
 
 def _is_of_something_else(text: str, mention: Mention) -> bool:
@@ -180,7 +210,7 @@ def _tested(analyte: Analyte, sentence: Sentence, mention: Mention) -> _Stated |
     found = found or _result_after(analyte, sentence, named.end())
     if found is None and named["noun"] and _ITEM_ENDS.match(text, named.end()):
         found = analyte.result_at(sentence.passage.text, named.start("noun"))
-    if found is None:
+    if found is None or (not found.value and markers.names_one_variant(named[0])):
         return None
     return _Stated(analyte, (mention.start, found.end), results.ranked(analyte, found.value))
 
@@ -190,9 +220,12 @@ def _result_after(analyte: Analyte, sentence: Sentence, position: int) -> Result
     return analyte.result_at(text, position) or (link and analyte.result_at(text, link.end()))
 
 
-def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) -> _Stated | None:
-    found = _NUMERIC.match(text, mention.end)
-    if found is None or analyte.kind == "qualitative":
+def _numeric(
+    analyte: Analyte, sentence: Sentence, text: str, start: int, last_of_pair: int | None = None
+) -> _Stated | None:
+    """The number that follows `start`. One of a pair may have its unit after the last."""
+    found = _NUMERIC.match(text, start)
+    if found is None:
         return None
     if any(timing.start <= found.start("value") < timing.end for timing in sentence.timings):
         return None
@@ -202,8 +235,15 @@ def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) 
         upper = parse_number(found["upper"])
         interval = Interval(low=number, high=upper) if number <= upper else None
     unit: str | None
-    if written := analyte.unit_at(sentence.passage.text, end):
+    written = analyte.unit_at(sentence.passage.text, end)
+    if last_of_pair and end < last_of_pair and not written:
+        written = analyte.unit_at(sentence.passage.text, last_of_pair)
+    if written:
         unit, end = written
+    elif last_of_pair and end < last_of_pair:
+        unit = (
+            analyte.guess_unit(number) if text.startswith(("/", " /", ",", " and"), end) else None
+        )
     elif _NOT_A_VALUE.match(text, end):
         return None
     elif other := _OTHER_UNIT.match(text, end):
@@ -211,7 +251,7 @@ def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) 
     else:
         unit = analyte.guess_unit(number)
     if interval is None or unit is None:
-        return _Stated(analyte, (mention.start, end), results.Value())
+        return _Stated(analyte, (start, end), results.Value())
     value = results.measured(analyte, Amount(interval, (unit,)))
     if value.interval and not _is_believable(analyte, value.interval):
         value = results.Value()
@@ -219,7 +259,7 @@ def _numeric(analyte: Analyte, sentence: Sentence, text: str, mention: Mention) 
     if limits := _RANGE_GIVEN.match(text, end):
         given = Interval(low=parse_number(limits["low"]), high=parse_number(limits["high"]))
         normal, end = results.canonical(analyte, Amount(given, (unit,))), limits.end()
-    return _Stated(analyte, (mention.start, end), value, normal)
+    return _Stated(analyte, (start, end), value, normal)
 
 
 def _counted(analyte: Analyte, text: str, mention: Mention) -> _Stated | None:
@@ -261,8 +301,8 @@ def _dated(
         return None
     if _NOT_A_RESULT.match(sentence.masked, stated.span[1]):
         return None
-    doubt = cues.get("negated") or cues.get("uncertain")
-    if doubt and doubt.start < stated.span[0]:
+    doubts = (cues.get("negated"), cues.get("uncertain"))
+    if doubt := next((cue for cue in doubts if cue and cue.start < stated.span[0]), None):
         gap = sentence.masked[doubt.end : stated.span[0]]
         if stated.value.interval is None or not re.search(r"[,(]|\b(?:and|with)\b", gap):
             return None
