@@ -78,7 +78,7 @@ def test_each_value_under_a_lead_in_is_its_own_criterion():
 
 
 def test_a_lead_in_leaves_the_logic_within_an_item_alone():
-    text = "Exclusion:\n* Any of the following:\n  * Gout and asthma\n  * NYHA IV heart failure"
+    text = "Exclusion:\n* Any of the following:\n  * Gout with asthma\n  * NYHA IV heart failure"
     assert rules(text) == ["has gout and has asthma", "has heart failure and NYHA class is 4"]
 
 
@@ -129,6 +129,11 @@ def test_a_trial_does_not_forbid_the_disease_it_studies():
     assert cancer.understood == "part"
     (heart,) = rules("Exclusion:\n* Heart disease", conditions=("Heart failure",))
     assert heart == "has heart disease (other than heart failure)"
+
+
+def test_a_trial_does_not_forbid_a_disease_that_it_asks_for():
+    _, endocrine = rules("* Hypothyroidism\nExclusion:\n* Endocrine disease")
+    assert endocrine == "has endocrine disease (other than hypothyroidism)"
 
 
 def test_demands_that_nobody_could_meet_together_cannot_rule_out():

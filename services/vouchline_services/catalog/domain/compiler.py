@@ -16,6 +16,7 @@ from vouchline_contracts.trials import Trial
 from vouchline_services.catalog.domain.algebra import softened
 from vouchline_services.catalog.domain.grammar.building import build
 from vouchline_services.catalog.domain.grammar.parsing import parse_node, separable
+from vouchline_services.catalog.domain.grammar.syntax import is_of_fertility
 from vouchline_services.catalog.domain.layout import headings
 from vouchline_services.catalog.domain.layout.splitting import Entry, single_entry, split_criteria
 from vouchline_services.catalog.domain.reconciling import reconciled
@@ -73,4 +74,11 @@ def _as_one_leaf_if_no_test(rule: Rule, text: str) -> Rule:
     if not unknown or not all(isinstance(leaf, Unknown | Allowed) for leaf in every):
         return rule
     mentions = tuple(dict.fromkeys(term for leaf in unknown for term in leaf.mentions))
-    return Unknown(text=text, reason=unknown[0].reason, mentions=mentions[:_MOST_MENTIONS])
+    # What a chart has a say in must not pass as a matter for the visit.
+    telling = next(filter(_is_clinical, unknown), unknown[0])
+    return Unknown(text=text, reason=telling.reason, mentions=mentions[:_MOST_MENTIONS])
+
+
+def _is_clinical(leaf: Unknown) -> bool:
+    names = [term.name for term in leaf.mentions]
+    return leaf.reason != "needs_visit" and bool(names) and not any(map(is_of_fertility, names))

@@ -50,18 +50,24 @@ class _Setting:
         self._terms = terms
         self._cancer = terms.named("cancer", "condition")
         self._cns_disease = terms.named("CNS disease", "condition")
-        self._studied = dict.fromkeys(
-            Term(concept=mention.concept.id, name=mention.concept.name)
-            for condition in trial.conditions
-            for mention in terms.mentions(condition)
-            if mention.concept.domain == "condition"
-        )
         self._demands = [
             part
             for criterion in criteria
             if criterion.kind == "inclusion" and criterion.cohort is None
             for part in conjuncts(criterion.rule)
         ]
+        listed = [
+            Term(concept=mention.concept.id, name=mention.concept.name)
+            for condition in trial.conditions
+            for mention in terms.mentions(condition)
+            if mention.concept.domain == "condition"
+        ]
+        demanded = [
+            Term(concept=part.concept, name=part.name)
+            for part in self._demands
+            if isinstance(part, ConditionTest) and part.subject == "patient"
+        ]
+        self._studied = dict.fromkeys([*listed, *demanded])
 
     def rule_for(self, criterion: Criterion) -> Rule:
         is_demanded = criterion.kind == "inclusion"

@@ -35,6 +35,8 @@ _MEANT_AS_SYSTEMIC = (
     "chemotherapy",
     "anticancer therapy",
 )
+# "Non-metastatic" is not "metastatic".
+_WORD = re.compile(r"(?:\b(?:non|not)[- ])?[a-z]+")
 _LOCAL_ROUTE = re.compile(
     r"topical|cream|ointment|lotion|inhal|actuat|nasal|ophthalm|eye drop|\botic", re.IGNORECASE
 )
@@ -202,7 +204,7 @@ def _concerns(finding: Finding, test: Test) -> bool:
 def _has_words(finding: Finding, qualifiers: Sequence[str]) -> bool:
     return not qualifiers or set(qualifiers) <= {
         *finding.qualifiers,
-        *re.findall(r"[a-z]+", finding.display.lower()),
+        *_WORD.findall(finding.display.lower().partition(" without ")[0]),
     }
 
 

@@ -38,6 +38,7 @@ _LIMITING = (
     *(Tag.PREPOSITION, Tag.DOUBT, Tag.OPINION, Tag.WITHOUT, Tag.COLON),
 )
 _NO_FRAME = Frame()
+_EITHER_OR_BOTH = Unknown(text='"and" may mean that one of these is enough')
 
 
 def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FRAME) -> Rule:
@@ -55,6 +56,9 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
             return measure_rule(syntax, syntax.frame.inside(frame), terms)
         case Demographic():
             return demographic_rule(syntax.token)
+        case Join(operator="and") if not is_demanded and _are_bare_names(syntax):
+            parts = [inner(part) for part in syntax.parts]
+            return all_of([any_of(parts), any_of([all_of(parts), _EITHER_OR_BOTH])])
         case Join():
             needs_all = is_demanded if syntax.operator == "list" else syntax.operator != "any"
             return (all_of if needs_all else any_of)(map(inner, syntax.parts))
@@ -80,6 +84,13 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
             return _permission(syntax)
         case _:
             assert_never(syntax)
+
+
+def _are_bare_names(join: Join) -> bool:
+    """Diseases, or else treatments. One of each, as in "gout and on diuretics", means both."""
+    names = [part.name.concept for part in join.parts if isinstance(part, Finding)]
+    kinds = {concept.domain == "condition" for concept in names if concept}
+    return len(names) == len(join.parts) and len(kinds) == 1
 
 
 def _permission(permission: Permission) -> Allowed | Unknown:

@@ -8,7 +8,7 @@ from vouchline_services.catalog.domain.grammar.elaborations import (
     names_only_the_values,
 )
 from vouchline_services.catalog.domain.grammar.lists import join_by, parse_list
-from vouchline_services.catalog.domain.grammar.phrases import frame_in, is_reproductive
+from vouchline_services.catalog.domain.grammar.phrases import frame_in
 from vouchline_services.catalog.domain.grammar.subjects import PEOPLE, read_subject
 from vouchline_services.catalog.domain.grammar.syntax import (
     Conditional,
@@ -32,6 +32,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Token,
     Tokens,
     has,
+    is_reproductive,
     position_of,
 )
 
@@ -221,7 +222,7 @@ def _with_or_without(tokens: Tokens, parse: Parse, is_negated: bool) -> Syntax:
         return second
     if isinstance(first, Opaque) and not has(right, Tag.BOUND, Tag.AGES):
         # "Problems with insulin" says nothing certain of insulin.
-        return Opaque(tokens, first.needs_visit or has(right, Tag.OPINION))
+        return Opaque(tokens, first.needs_visit or opaque(tokens).needs_visit)
     return Join("all", [first, second])
 
 

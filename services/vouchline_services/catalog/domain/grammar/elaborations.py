@@ -34,6 +34,8 @@ _OF_ANY_LIST = word_set(
     abnormalities parameters characteristics factors situations circumstances medical
     """
 )
+# No value shows these.
+_BEYOND_A_VALUE = ("treated", "symptomatic", "diagnosed")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,12 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         return Join("all", [named, Opaque(elaboration.tokens, needs_visit=True)])
     if elaboration.link is Tag.EXAMPLES:
         return _with_examples(named, said, body, elaboration.tokens)
-    if elaboration.link is Tag.DEFINED and _is_one_name(named) and _are_values(body):
+    if (
+        elaboration.link is Tag.DEFINED
+        and _is_one_name(named)
+        and _are_values(body)
+        and not any(token.word.endswith(_BEYOND_A_VALUE) for token in said)
+    ):
         return body
     both = Join("all", [named, body])
     is_announced = following or elaboration.link is Tag.DEFINED
@@ -100,7 +107,7 @@ def names_only_the_values(label: Tokens, body: Syntax) -> bool:
 def only_describes(label: Tokens) -> bool:
     said = [token for token in label if not _says_nothing(token)]
     describes = all(
-        token.tag is Tag.QUALIFIER
+        (token.tag is Tag.QUALIFIER and not token.word.endswith(_BEYOND_A_VALUE))
         or token.word in ("to", "by", "in", "for", "as")
         or DESCRIPTIVE.issuperset(set(token.word.split()) - {"chronic"})
         for token in said

@@ -5,7 +5,7 @@ from vouchline_services.catalog.domain.grammar.elaborations import (
     elaborate,
     only_describes,
 )
-from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
+from vouchline_services.catalog.domain.grammar.phrases import Phrase
 from vouchline_services.catalog.domain.grammar.syntax import (
     Conditional,
     Demographic,
@@ -25,7 +25,15 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     opaque,
     remarked,
 )
-from vouchline_services.catalog.domain.grammar.tokens import EMPTY, Tag, Token, Tokens, flat, has
+from vouchline_services.catalog.domain.grammar.tokens import (
+    EMPTY,
+    Tag,
+    Token,
+    Tokens,
+    flat,
+    has,
+    is_reproductive,
+)
 
 # After a value, these only add to what is asked. Other words may lift it: "in patients with...".
 _ADD_A_DEMAND = ("without", "despite", "not", "no", "on", "after", "confirmed")

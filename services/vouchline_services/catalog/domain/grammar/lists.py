@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from vouchline_services.catalog.domain.grammar.items import item_syntax
-from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive, read_phrase
+from vouchline_services.catalog.domain.grammar.phrases import Phrase, read_phrase
 from vouchline_services.catalog.domain.grammar.sharing import share_words
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,
@@ -20,7 +20,15 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     joined,
     opaque,
 )
-from vouchline_services.catalog.domain.grammar.tokens import EMPTY, JOINERS, Tag, Token, Tokens, has
+from vouchline_services.catalog.domain.grammar.tokens import (
+    EMPTY,
+    JOINERS,
+    Tag,
+    Token,
+    Tokens,
+    has,
+    is_reproductive,
+)
 
 _MODIFIERS = {
     *EMPTY,
@@ -29,6 +37,10 @@ _MODIFIERS = {
 }
 # These can be an item by themselves: "any medication or surgery".
 _THINGS_USED = ("medication", "drug", "medicine", "product", "procedure", "agent", "therapy")
+_ONE_MORE_KIND = (
+    *("other", "diseases", "disorders", "conditions", "problems", "infections", "injuries"),
+    *("tumors", "tumours", "cancers", "malignancies", "surgeries", "drugs", "agents"),
+)
 # After a comma, these carry on the item before it: "asthma, requiring steroids".
 _CARRY_ON = (Tag.WHO, Tag.PREPOSITION, Tag.IF, Tag.OPINION, Tag.WITH, Tag.WITHOUT, Tag.REGARDLESS)
 
@@ -47,6 +59,10 @@ def parse_list(tokens: Tokens, parse: Parse, is_negated: bool = False) -> Syntax
         return Join("list", parts)
     if len(parts) == len(phrases) and _is_mere_enumeration(phrases):
         return joined("any" if has(joiners, Tag.OR) else "list", parts)
+    if len(parts) == len(phrases) > 1 and _cannot_mean_all(phrases, joiners):
+        if has(joiners, Tag.OR):
+            return Ambiguous(join_by(parts, joiners), Join("any", parts))
+        return Join("list", parts)
     return join_by(parts, joiners)
 
 
@@ -99,6 +115,20 @@ def _is_mere_enumeration(phrases: Sequence[Phrase]) -> bool:
     return all(
         phrase.name and (is_reproductive(phrase.name) or phrase.frame.role == "allergy")
         for phrase in phrases
+    )
+
+
+def _cannot_mean_all(phrases: Sequence[Phrase], joiners: Sequence[Token]) -> bool:
+    """Whether nobody would forbid only these together: "bone tumours and infections"."""
+    if not has(joiners, Tag.AND):
+        return False
+    first, *_, last = phrases
+    if first.bound and last.bound and first.analyte is last.analyte:
+        return first.bound.low is None and last.bound.high is None and len(phrases) == 2
+    if not all(phrase.name and not (phrase.analyte or phrase.is_negated) for phrase in phrases):
+        return False
+    return has(joiners, Tag.COMMA) or any(
+        token.tag is Tag.PERSON or token.word.endswith(_ONE_MORE_KIND) for token in last.tokens
     )
 
 
@@ -167,5 +197,5 @@ def _merged(run: Sequence[Opaque]) -> Opaque:
     tokens = [token for part in run for token in part.tokens]
     first_visit = next((at for at, part in enumerate(run) if part.needs_visit), None)
     before = [token for part in run[:first_visit] for token in part.tokens]
-    is_slight = sum(token.tag is Tag.WORD for token in before) <= 3 and not has(before, Tag.CONCEPT)
-    return Opaque(tokens, first_visit is not None and (is_slight or has(tokens, Tag.OPINION)))
+    is_slight = sum(token.tag is Tag.WORD for token in before) <= 3 or has(tokens, Tag.OPINION)
+    return Opaque(tokens, first_visit is not None and is_slight and opaque(tokens).needs_visit)

@@ -28,7 +28,6 @@ _GENERIC_NOUNS = word_set(
 # They narrow which value counts. Any other unknown word may make it another analyte: "urine".
 _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic trough")
 _OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
-_REPRODUCTIVE = ("pregnan", "breastfeed", "lactat")
 _OPEN_A_TAIL = ("requir", "need", "after", "since", "before", "prior to", "post", "resistant")
 _OTHER_PEOPLE = ("relative", "parent", "mother", "father", "sibling", "family", "donor")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
@@ -78,10 +77,6 @@ class Phrase:
             if token.tag not in EMPTY:
                 return False
         return False
-
-
-def is_reproductive(name: Token) -> bool:
-    return name.concept is not None and name.concept.name.lower().startswith(_REPRODUCTIVE)
 
 
 def read_phrase(tokens: Tokens) -> Phrase:

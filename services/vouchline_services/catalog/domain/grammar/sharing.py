@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vouchline_services.catalog.domain.grammar.phrases import Phrase, is_reproductive
+from vouchline_services.catalog.domain.grammar.phrases import Phrase
 from vouchline_services.catalog.domain.grammar.syntax import Frame
-from vouchline_services.catalog.domain.grammar.tokens import Tag, Token, Tokens, flat, has
+from vouchline_services.catalog.domain.grammar.tokens import (
+    Tag,
+    Token,
+    Tokens,
+    flat,
+    has,
+    is_reproductive,
+)
 from vouchline_services.catalog.domain.word_sets import word_set
 
 # After one of these, a list may be the object of the words before it: "risk of A or B".
@@ -18,6 +25,8 @@ _NEED_A_SITE = word_set(
     """
 )
 _GRADES = ("severe ", "serious ", "uncontrolled ", "excessive ", "significant ")
+_GOING_ON = word_set("on taking receiving using requiring")
+_OF_NOW = ("active", "current")
 _GRAFTS = ("allogen", "autologous")
 _CANCERS = ("cancer", "malignan", "tumo", "neoplas", "carcinoma")
 _CAUSES = ("due to", "caused by", "secondary to", "from", "related to", "associated with", "for")
@@ -36,10 +45,18 @@ def share_words(phrases: Sequence[Phrase], joiners: Sequence[Token]) -> None:
         _lend_back(phrases[at], phrases[:at], is_mid_list)
 
 
+def _is_of_now(phrase: Phrase, previous: Phrase) -> bool:
+    """In "history of stroke, or pregnancy", an earlier pregnancy is no obstacle."""
+    follows_its_like = previous.name is not None and is_reproductive(previous.name)
+    return phrase.name is not None and is_reproductive(phrase.name) and not follows_its_like
+
+
 def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     if phrase.bound and not (phrase.analyte or phrase.name):
         phrase.analyte = previous.analyte
         phrase.is_opaque |= previous.is_opaque
+    if _takes_the_value_before(previous, phrase):
+        phrase.bound = previous.bound
     if (
         previous.leading_result
         and not has(phrase.tokens, Tag.RESULT, Tag.BOUND)
@@ -47,6 +64,9 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     ):
         _give_result(phrase, previous.leading_result)
         phrase.leading_result = previous.leading_result
+    if _is_of_now(phrase, previous):
+        phrase.frame = phrase.frame.inside(Frame("active"))
+        return
     if phrase.has_own_lead and not _adds_only_a_role(phrase):
         return
     leading = Frame(
@@ -77,6 +97,13 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
         is_graft = before.startswith(_GRAFTS) and not phrase.name.word.startswith(_GRAFTS)
         if previous.name and (is_graft or (is_general and " " in before)):
             phrase.adjectives.append(previous.name)
+
+
+def _takes_the_value_before(previous: Phrase, phrase: Phrase) -> bool:
+    """As ALT does in "over twice normal AST or ALT, or over 1.5 times normal bilirubin"."""
+    value = next((token for token in previous.tokens if token.bound), None)
+    leads = bool(value and previous.analyte and value.start < previous.analyte.start)
+    return leads and phrase.analyte is not None and not (phrase.bound or phrase.result)
 
 
 def _is_other_than_the_listed(phrase: Phrase) -> bool:
@@ -148,7 +175,7 @@ def _lend_back(last: Phrase, earlier: Sequence[Phrase], is_mid_list: bool) -> No
         ):
             phrase.borrowed.append(last.tokens)
         elif window and _shares_a_window(last, phrase):
-            if is_mid_list or last.is_opaque:
+            if is_mid_list or last.is_opaque or _may_be_of_now(last, phrase):
                 phrase.borrowed.append(window)
             else:
                 phrase.frame = phrase.frame.inside(Frame(window=window[0].duration))
@@ -187,9 +214,26 @@ def _shares_a_window(last: Phrase, phrase: Phrase) -> bool:
         return False
     if bool(last.analyte) != bool(phrase.analyte):
         return False
-    if phrase.name and is_reproductive(phrase.name):
+    if phrase.name and (is_reproductive(phrase.name) or phrase.name.word.startswith(_OF_NOW)):
         return False
-    return not last.has_own_lead or _same_domain(last, phrase) or not last.name
+    if not last.name:
+        return True
+    if _same_domain(last, phrase):
+        return not (_domain(phrase.name) == "medication" and _may_be_of_now(last, phrase))
+    return not (last.has_own_lead or any(token.word in _GOING_ON for token in phrase.tokens))
+
+
+def _may_be_of_now(last: Phrase, phrase: Phrase) -> bool:
+    """A window narrows "ever", but would add to a bare name what has since ended."""
+    if phrase.name is None or phrase.frame.timing == "ever":
+        return False
+    domains = {_domain(last.name), _domain(phrase.name)}
+    starts_afresh = last.has_own_lead and last.tokens[0].tag is not Tag.USE
+    return (
+        (starts_afresh and not phrase.has_own_lead)
+        or not last.trailing.window
+        or (domains == {"condition", "medication"} and phrase.frame.role != "use")
+    )
 
 
 def _same_domain(first: Phrase, second: Phrase) -> bool:

@@ -9,7 +9,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vouchline_contracts.trials import Duration
-from vouchline_services.catalog.domain.grammar.tokens import Bound, Tag, Token, Tokens, flat, has
+from vouchline_services.catalog.domain.grammar.tokens import (
+    Bound,
+    Tag,
+    Token,
+    Tokens,
+    flat,
+    has,
+)
+from vouchline_services.catalog.domain.word_sets import word_set
 
 # "list" is for items with no telling conjunction: all of them if demanded, and otherwise any.
 # "and" means "all" too, unless a lead-in says otherwise: "such as A and B".
@@ -17,6 +25,12 @@ Operator = Literal["all", "and", "any", "list"]
 # "anyone" is the patient or a relative.
 Role = Literal["use", "allergy", "family", "anyone"]
 Effect = Literal["narrows", "widens", "softens"]
+_OF_FERTILITY = word_set(
+    """
+    pregnan breastfeed menopaus amenorrhea steriliz infertil contracept hysterectomy oophorectomy
+    vasectomy ligation intrauterine
+    """
+)
 
 
 @dataclass(frozen=True)
@@ -138,7 +152,22 @@ Parse = Callable[[Tokens], Syntax]
 
 
 def opaque(tokens: Tokens) -> Opaque:
-    return Opaque(tokens, has(list(flat(tokens)), Tag.VISIT, Tag.OPINION))
+    return Opaque(tokens, _is_left_to_a_visit(tokens))
+
+
+def _is_left_to_a_visit(tokens: Tokens) -> bool:
+    """ "Able to stop aspirin" is. In "took aspirin and can't stop", a chart has a say."""
+    for token in tokens:
+        if token.tag in (Tag.OPINION, Tag.EXAMPLES) or (token.tag is Tag.VISIT and not token.sense):
+            break
+        if token.concept and not is_of_fertility(token.concept.name):
+            return False
+    return has(list(flat(tokens)), Tag.VISIT, Tag.OPINION)
+
+
+def is_of_fertility(name: str) -> bool:
+    """Rules on contraception name these, and are still for a visit."""
+    return any(sign in name for sign in _OF_FERTILITY)
 
 
 def joined(operator: Operator, parts: Sequence[Syntax]) -> Syntax:

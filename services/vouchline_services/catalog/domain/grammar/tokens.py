@@ -132,8 +132,13 @@ class Token:
 
 
 Tokens = Sequence[Token]
+_REPRODUCTIVE = ("pregnan", "breastfeed")
 JOINERS = frozenset({Tag.AND, Tag.OR, Tag.COMMA, Tag.SLASH})
 EMPTY = frozenset({Tag.FILLER, Tag.ARTICLE, Tag.OF, Tag.HAVE, Tag.WHO, Tag.PERSON, Tag.DASH})
+
+
+def is_reproductive(name: Token) -> bool:
+    return name.concept is not None and name.concept.name.lower().startswith(_REPRODUCTIVE)
 
 
 def flat(tokens: Tokens) -> Iterator[Token]:
