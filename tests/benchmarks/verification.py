@@ -14,6 +14,7 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 
+from tests.benchmarks.ranking import is_held_out
 from tests.support.data import DATA
 from tests.unit.verifier.forging import assessed, planted_faults, probes
 from vouchline_contracts.assessments import Assessment
@@ -58,6 +59,13 @@ def run_time(record, choose):
     )
 
 
+def described(verdict, record):
+    """Without the words of a note that the other benchmarks hold out."""
+    if record.note and is_held_out(record.note):
+        return "in a held-out note"
+    return verdict.status, verdict.rule, [(each.source, each.quote) for each in verdict.evidence]
+
+
 def count_honest(tally, assessment, record, compiled, terms, show):
     started = time.process_time()
     verification = verify(assessment, record, compiled, terms)
@@ -70,9 +78,7 @@ def count_honest(tally, assessment, record, compiled, terms, show):
     for fault in verification.faults if show else ():
         print("BLOCKED", record.source_id, assessment.as_of, fault.check, fault.trial_id)
         if fault.criterion is not None:
-            print(
-                "   ", verdicts[fault.trial_id][fault.criterion].model_dump(exclude_defaults=True)
-            )
+            print("   ", described(verdicts[fault.trial_id][fault.criterion], record))
 
 
 def measure(share=1, held_out=True, show=False) -> dict:
@@ -105,7 +111,9 @@ def measure(share=1, held_out=True, show=False) -> dict:
             part["planted"][kind] += 1
             part["caught"][kind] += caught
             if show and not caught:
-                print("MISSED", kind, forgery.assessment.candidates[0].criteria)
+                print(
+                    "MISSED", kind, described(forgery.assessment.candidates[0].criteria[0], record)
+                )
     return {name: summary(part) for name, part in parts.items()}
 
 

@@ -19,6 +19,7 @@ _MAYBE_DENIED = re.compile(
     r"|\b(?:ruled out|excluded|negative|absent)\W*(?:$|\()"
 )
 _UNSURE = re.compile(r"^(?:suspected|possible|rule out)\b")
+_CODED_AS_PAST = re.compile(r"(?i)^personal history of|^history of .*\(situation\)$")
 _UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
 _NOT_DONE = {"not-done", "not-taken", "draft", "intended", "preparation", "declined"}
 _RESOLVED = {"resolved", "inactive", "remission"}
@@ -88,10 +89,11 @@ def _in_prose(
         mentions += replace(passage, text=bare).mentions(terms, domain)
     for mention in filter(passage.quotes, mentions):
         wording = passage.wording(mention.start, mention.end)
+        denied = wording.is_denied() or (domain == "condition" and wording.is_tested_negative())
         yield Claim(
             concepts=frozenset({mention.concept.id}),
             words=passage.quote,
-            may_affirm=not wording.is_denied() and not wording.is_unsure(),
+            may_affirm=not denied and not wording.is_unsure(),
             may_deny=wording.may_be_denied(),
             may_be_patient=not wording.is_of_a_relative(),
             may_be_relative=wording.may_be_of_a_relative(),
@@ -154,6 +156,8 @@ def _is_over(citation: Citation, as_of: datetime) -> bool:
         return (
             citation.status in ("completed", "stopped") and (citation.last_date or as_of) <= as_of
         )
+    if citation.type == "Immunization" or _any(_CODED_AS_PAST, citation.names):
+        return True
     if citation.type == "Observation":
         return any(code in _ANSWERS_FORMERLY for _, code in nodes.codings(citation.node))
     ended_at_an_age = "abatementAge" in resource or "abatementRange" in resource

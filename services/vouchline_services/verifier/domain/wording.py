@@ -16,12 +16,15 @@ _KIN = (
     r"(?:grand|step-?|half-)?(?:mother|father|parent|sister|brother|sibling|son|daughter|aunt"
     r"|uncle|cousin|niece|nephew|m[ou]m|dad|wife|husband|spouse)s?"
 )
-_FAMILY_HISTORY = r"(?:family (?:medical )?(?:history|hx)|fhx)(?: of|(?: is)? \w+ for|:)"
+_FAMILY_HISTORY = r"(?:family (?:\w+ )?(?:history|hx)|fhx?)(?: of|(?: is)? \w+ for|:)"
 _KIN_HAS = (
     rf"{_KIN} (?:has|had|have|died (?:of|from)|(?:was|were) diagnosed with)"
     r"(?! (?:also |\w+ly |just |never )*(?:\w+ed|been|seen|brought|found|given|not|no|concerns?)\b)"
 )
-_FILLER = r"(?:(?:an?|any|known|prior|previous|past|personal|history of|evidence of|signs of) )*"
+_FILLER = (
+    r"(?:(?:an?|any|known|prior|previous|past|personal|recent|ever|having|had|h/o"
+    r"|(?:history|hx|evidence|signs?|use) of) )*"
+)
 _ENDS = r"(?= *(?:$|[,.;)]))"
 # These hand the sentence over to someone or something else.
 _TURN = re.compile(
@@ -31,11 +34,14 @@ _TURN = re.compile(
 
 _DENIAL = (
     r"(?:no(?! longer)|(?<!/)(?<!with or )without|den(?:y|ies|ied)|negative for|absence of"
-    r"|free of|never(?: had)?|(?:not|\w+n't)(?: (?:have|take|taking|use|drink|on))?)"
+    r"|free of|never(?: had)?|(?:not|\w+n't)(?: (?:have|take|taking|use|drink|(?:been )?on"
+    r"|known to have|experiencing))?|neither|nor|none of|-ve for|unremarkable for"
+    r"|failed to (?:show|demonstrate|reveal)|(?:denie[sd]|neg|absent):)"
 )
-_DENIED_BEFORE = re.compile(rf"\b{_DENIAL} {_FILLER}$")
+_DENIED_BEFORE = re.compile(rf"(?<!\w){_DENIAL} {_FILLER}$|\bnon-$")
 _DENIED_LIST = re.compile(
-    r"\b(?:(?P<sure>denie[sd]|negative for|absence of|no (?:history|evidence) of)|no(?! longer)) "
+    r"\b(?:(?P<sure>denie[sd]|negative for|absence of|(?:denie[sd]|neg):"
+    r"|no (?:\w+ )?(?:history|hx|evidence) of)|no(?! longer)|without|not|\w+n't) "
     r"(?P<items>(?:[\w'-]+(?: [\w'-]+){0,3}(?:,? or |, | ?/ ?)){1,12})$"
 )
 _LIST_GOES_ON = re.compile(r"(?:, [\w' -]{1,40}?){0,12},? or ")
@@ -45,11 +51,17 @@ _OTHERWISE_DENIED = re.compile(
     r"|complica\w+|control|treat\w+|therapy|medic\w+|symptom)s?\b"
 )
 _NOT_AN_ITEM = re.compile(r"\b(?:and|change|improvement|relief|response|history|distress|in|to)\b")
-_DENIED_AFTER = re.compile(rf"(?: (?:was|is|has been) ruled out|: (?:no|none|denies)){_ENDS}")
+_IS = r"(?: (?:is|are|was|were|has been|have been|has|seems)| -)?"
+_DENIED_AFTER = re.compile(
+    rf"(?:{_IS} (?:ruled out|excluded|absent|denied|not (?:present|seen|evident|reported))"
+    rf"|: (?:no|none|never|denie[sd])){_ENDS}"
+)
+_TESTED_NEGATIVE = re.compile(rf"(?: test)?{_IS} neg(?:ative)?{_ENDS}")
 _NEGATIVE = re.compile(
-    r"\b(?:no|not|non\w*|never|neither|nor|nil|den(?:y|ies|ied|ying)|without|w/o|neg\w*|absen\w+"
+    r"\b(?:no|not|none|never|neither|nor|nil|den(?:y|ies|ied|ying)|without|w/o|neg\w*|absen\w+"
     r"|free|lack\w*|rule[ds] out|exclude[ds]|cannot|naive|nk\w?a|zero|clear of|fail\w* to"
-    r"|un(?:remarkable|revealing) for)\b|n't\b|\(-\)|-ve\b|[ø∅]|(?:[:=|-]|\s\s)\s*n$"
+    r"|un(?:remarkable|revealing) for)\b|n't\b|\(-\)|-ve\b|[ø∅]|\bnon[- ]?(?:$|react|smok)"
+    r"|(?:[:=|-]|\s\s)\s*n$"
 )
 _NEGATIVE_AFTER = re.compile(
     r"[^,;]{0,30}\b(?:neg\w*|absent|ruled out|excluded|denied|naive|not \w+(?:ed|en|nt|nd))\b"
@@ -62,16 +74,23 @@ _NEW_STATEMENT = re.compile(
 )
 _UNSURE_BEFORE = re.compile(
     r"(?<!/)(?<!or )(?<!the )\b(?:possible|suspected|rule out|r/o|at risk (?:of|for)"
+    r"|probable|presumed|perhaps|maybe|concern for|suspicion (?:of|for)|to exclude|waiting list for"
     r"|screening for|scheduled for|(?:will|to) undergo"
     rf"|(?:may|might|could) (?:have had|have|be)) {_FILLER}$"
+)
+_UNSURE_AFTER = re.compile(
+    rf"{_IS} (?:unlikely|less likely|suspected|being considered|(?:not|never) (?:been )?confirmed)"
+    rf"{_ENDS}"
 )
 _CONFIRMED = re.compile(r"positive|confirm|proven")
 _RELATIVE_BEFORE = re.compile(
     rf"(?:\b{_FAMILY_HISTORY}|(?:^\W*|\b(?:his|her|their|patient's) )(?:\w+ernal )?{_KIN_HAS}"
-    rf"|^\W*{_KIN}(?::| with)) (?P<gap>(?:[\w'-]+,? ){{0,3}})$"
+    rf"|(?:^|;)\W*{_KIN}(?::| with| -| +)) (?P<gap>(?:[\w'-]+,? ){{0,3}})$"
 )
 _OPENS_ON_RELATIVE = re.compile(rf"(?:{_FAMILY_HISTORY}|(?:his |her )?{_KIN_HAS}) (?P<gap>[^\n]*)$")
-_RELATIVE_AFTER = re.compile(rf" in (?:his|her|their) {_KIN}{_ENDS}")
+_RELATIVE_AFTER = re.compile(
+    rf"(?: in (?:his |her |their |an? )?{_KIN}| runs in the family){_ENDS}"
+)
 _FAMILY = re.compile(
     rf"\b(?:{_KIN}|fam\w*|fm?hx?|fmh|relatives?|[mp]aternal|child\w*|twin|gran\w+|nana?|bros?|sis"
     r"|m[ou]mmy|daddy)\b"
@@ -122,6 +141,10 @@ class Wording:
         )
         return bool(items.endswith("or ") or is_open or is_quoted)
 
+    def is_tested_negative(self) -> bool:
+        """It denies a disease, but not a biopsy."""
+        return bool(_TESTED_NEGATIVE.match(self.after))
+
     def may_be_denied(self) -> bool:
         under_heading = ":" in self.quoted_before or "\n" in self.quoted_before
         lead = self.quoted_before if under_heading else _BUT.split(self.quoted_before)[-1]
@@ -135,7 +158,8 @@ class Wording:
         return bool(_NEGATIVE.match(self.quoted_before))
 
     def is_unsure(self) -> bool:
-        return bool(_UNSURE_BEFORE.search(self.before)) and not _CONFIRMED.search(self.after)
+        unsure = _UNSURE_BEFORE.search(self.before) or _UNSURE_AFTER.match(self.after)
+        return bool(unsure) and not _CONFIRMED.search(self.after)
 
     def is_of_a_relative(self) -> bool:
         near, quoted = (
