@@ -10,7 +10,7 @@ from vouchline_services.verifier.domain import nodes
 from vouchline_services.verifier.domain.dates import stated, stretch
 from vouchline_services.verifier.domain.passages import Passage
 from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
-from vouchline_shared.clinical.terms.vocabulary import Domain, Terms
+from vouchline_shared.clinical.terms.vocabulary import Domain, Mention, Terms
 
 _FAMILY = re.compile(r"\bfamily (?:history|hx)|\bfhx?\b")
 _DENIED = re.compile(r"^(?:no|denies)\b(?!-)|\bruled out\b")
@@ -36,6 +36,13 @@ _NO_ANSWER = re.compile(r"^(?:never|not|no|non-?smoker)\b")
 _MAYBE_NO = re.compile(r"\b(?:no|not|non\w*|never|negative|absent|false)\b")
 _ANSWERS_FORMERLY = {"8517006", "LA15920-4"}
 _SMOKING = ("smoking", "never smoker", "former smoker")
+# Words that are no term, yet by which a note can deny one.
+_BEARS_ON = {
+    "alcohol use": re.compile(r"(?i)\b(?:alcohol|etoh)\b(?![- ](?:abuse|depend|use disorder))"),
+    "tobacco use": re.compile(r"(?i)\btobacco\b"),
+    "smoking": re.compile(r"(?i)(?<=non)smoker"),
+    "pregnancy": re.compile(r"(?i)post[- ]?partum|gave birth|delivered"),
+}
 _DEEPEST_MIXTURE = 3
 
 
@@ -87,14 +94,16 @@ def _in_prose(
         # The name of a condition, "penicillin allergy", hides that of its drug.
         bare = _ALLERGY_WORDS.sub(lambda found: " " * len(found[0]), passage.text)
         mentions += replace(passage, text=bare).mentions(terms, domain)
-    for mention in filter(passage.quotes, mentions):
+    unnamed = list(_unnamed(passage, terms)) if domain in (None, "condition") else []
+    for mention in filter(passage.quotes, mentions + unnamed):
         wording = passage.wording(mention.start, mention.end)
+        is_delivery = mention in unnamed and mention.concept.name == "pregnancy"
         denied = wording.is_denied() or (domain == "condition" and wording.is_tested_negative())
         yield Claim(
             concepts=frozenset({mention.concept.id}),
             words=passage.quote,
-            may_affirm=not denied and not wording.is_unsure(),
-            may_deny=wording.may_be_denied(),
+            may_affirm=not (denied or is_delivery or wording.is_unsure()),
+            may_deny=is_delivery or wording.may_be_denied(),
             may_be_patient=not wording.is_of_a_relative(),
             may_be_relative=wording.may_be_of_a_relative(),
             may_be_allergy=wording.may_be_an_allergen(),
@@ -103,6 +112,12 @@ def _in_prose(
             latest=wording.dated(written) or written,
             is_undated=wording.is_undated_past(),
         )
+
+
+def _unnamed(passage: Passage, terms: Terms) -> Iterator[Mention]:
+    for name, words in _BEARS_ON.items():
+        if concept := terms.named(name, "condition"):
+            yield from (Mention(*found.span(), concept) for found in words.finditer(passage.text))
 
 
 def _coded(citation: Citation, domain: Domain, snapshot: Snapshot, terms: Terms) -> Claim:

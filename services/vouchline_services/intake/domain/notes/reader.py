@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from vouchline_contracts.facts import Birth, Death, NoKnownAllergies, RecordedSex, Sex
-from vouchline_services.intake.domain.notes import allergies, values
+from vouchline_services.intake.domain.notes import allergies, implied, values
 from vouchline_services.intake.domain.notes.cues import Cue, cues_in, masked, plain
 from vouchline_services.intake.domain.notes.findings import read_finding
 from vouchline_services.intake.domain.notes.person import read_death, read_person
@@ -101,6 +101,9 @@ class NoteReader:
             governing = next(governing_cues(sentence.masked, [found.start()], relative))
             yield from values.read_blood_pressure(reading, sentence, found, governing)
         yield from self._no_known_allergies(sentence, relative)
+        if relative is None:
+            yield from implied.denied_habits(reading, sentence)
+            yield from implied.not_pregnant(reading, sentence)
 
     def _no_known_allergies(self, sentence: Sentence, relative: Cue | None) -> Iterator[Fact]:
         passage = sentence.passage
