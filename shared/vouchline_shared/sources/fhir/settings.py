@@ -1,0 +1,127 @@
+"""Where the FHIR server is, and how to sign in to it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+import jwt
+import orjson
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from vouchline_shared.errors import VouchlineError
+from vouchline_shared.inputs.shapes import mappings, string
+from vouchline_shared.sources.origins import configured_root, configured_url
+
+_PREFIX = "VOUCHLINE_FHIR_"
+_SMART = ("CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL")
+_NAMES = ("URL", "TOKEN", *_SMART, "ORIGINS")
+FHIR_SETTINGS = tuple(_PREFIX + name for name in _NAMES)
+TOKEN_FORM = re.compile("[!-~]+")
+SigningKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
+
+
+@dataclass(frozen=True)
+class SmartClient:
+    client_id: str
+    key: SigningKey = field(repr=False)
+    key_id: str
+    scope: str
+    # Discovered when it isn't given.
+    token_url: httpx.URL | None
+
+
+@dataclass(frozen=True)
+class FhirSettings:
+    url: httpx.URL
+    # Besides the server's own.
+    origins: tuple[httpx.URL, ...] = ()
+    token: str | None = field(default=None, repr=False)
+    smart: SmartClient | None = None
+
+
+def configured_server(environment: Mapping[str, str]) -> FhirSettings | None:
+    given = {name: text for name in _NAMES if (text := environment.get(_PREFIX + name, "").strip())}
+    if not given:
+        return None
+    if "URL" not in given:
+        raise _needed(next(iter(given)), "URL")
+    smart = next((name for name in _SMART if name in given), None)
+    if smart and "TOKEN" in given:
+        raise VouchlineError(f"Set either {_PREFIX}TOKEN or {_PREFIX}{smart}, not both.")
+    if "TOKEN" in given and not TOKEN_FORM.fullmatch(given["TOKEN"]):
+        raise VouchlineError(f"{_PREFIX}TOKEN may hold only ASCII characters, and no spaces.")
+    return FhirSettings(
+        url=configured_root(f"{_PREFIX}URL", given["URL"]),
+        origins=tuple(map(_origin, given.get("ORIGINS", "").replace(",", " ").split())),
+        token=given.get("TOKEN"),
+        smart=_smart_client(given, smart) if smart else None,
+    )
+
+
+def _needed(given: str, missing: str) -> VouchlineError:
+    return VouchlineError(f"{_PREFIX}{given} is set, so {_PREFIX}{missing} must be set too.")
+
+
+def _origin(written: str) -> httpx.URL:
+    url = configured_url(f"{_PREFIX}ORIGINS", written)
+    if url.raw_path != b"/" or not re.fullmatch(r"[\w.:-]+", url.host):
+        raise VouchlineError(
+            f"{_PREFIX}ORIGINS takes origins such as https://files.example.org, "
+            "without a path or a wildcard."
+        )
+    return url
+
+
+def _smart_client(given: Mapping[str, str], because_of: str) -> SmartClient:
+    for name in ("CLIENT_ID", "KEY"):
+        if name not in given:
+            raise _needed(because_of, name)
+    key, own_id = _signing_key(_key_text(given["KEY"]), given.get("KEY_ID"))
+    if not (key_id := given.get("KEY_ID", own_id)):
+        raise _needed("KEY", "KEY_ID")
+    token_url = given.get("TOKEN_URL")
+    return SmartClient(
+        client_id=given["CLIENT_ID"],
+        key=key,
+        key_id=key_id,
+        scope=given.get("SCOPE", "system/*.read"),
+        token_url=configured_url(f"{_PREFIX}TOKEN_URL", token_url) if token_url else None,
+    )
+
+
+def _key_text(written: str) -> bytes:
+    if written.startswith("{") or "-----BEGIN" in written:
+        return written.encode()
+    try:
+        return Path(written).read_bytes().strip()
+    except OSError:
+        raise VouchlineError(
+            f"{_PREFIX}KEY is neither a key nor a file that can be read."
+        ) from None
+
+
+def _signing_key(text: bytes, wanted_id: str | None) -> tuple[SigningKey, str]:
+    """The key, and the id that it states itself."""
+    key: object
+    try:
+        if text.startswith(b"{"):
+            content = orjson.loads(text)
+            private = [each for each in mappings(content.get("keys", content)) if "d" in each]
+            (jwk,) = [each for each in private if each.get("kid") == wanted_id] or private
+            key, own_id = jwt.PyJWK(jwk).key, string(jwk.get("kid"))
+        else:
+            key, own_id = load_pem_private_key(text, None), ""
+    except (ValueError, TypeError, UnsupportedAlgorithm, jwt.PyJWTError):
+        key, own_id = None, ""
+    if isinstance(key, rsa.RSAPrivateKey) and key.key_size >= 2048:
+        return key, own_id
+    if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP384R1):
+        return key, own_id
+    raise VouchlineError(
+        f"{_PREFIX}KEY must be one private key, as PEM or JWK and without a passphrase: "
+        "RSA of 2048 bits or more, or EC on P-384."
+    )

@@ -1,0 +1,224 @@
+import orjson
+import pytest
+
+from tests.support.fhir_server import outcome
+from tests.support.loopback import Reply
+from tests.unit.sources.resources import ANNS, keys, observation, order, resource
+from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.patients import parse_patient
+from vouchline_shared.sources.failures import SourceUnavailable
+from vouchline_shared.sources.fhir import read_record
+
+WITHOUT_OBSERVATIONS = [key for key in ANNS if not key.startswith("Observation")]
+
+
+def adding(*resources):
+    entries = [{"resource": each} for each in resources]
+    return lambda usual: Reply(body=usual.body | {"entry": usual.body["entry"] + entries})
+
+
+def leading_to(link):
+    return lambda usual: Reply(body=usual.body | {"link": [{"relation": "next", "url": link}]})
+
+
+async def test_a_record_holds_all_pages_and_what_they_link_to(connect, site):
+    record = await read_record(connect(), "Patient/ann")
+    assert (keys(record), record.unavailable, record.dropped) == (ANNS, (), 0)
+    assert set(parse_patient({"bundle": record.bundle}).resources) == set(ANNS)
+    assert [seen.path for seen in site.asked("/Medication/")] == ["/fhir/Medication/part"]
+
+
+async def test_the_same_content_gives_the_same_bytes(connect, site):
+    first = await read_record(connect(), "ann")
+    site.resources = {k: dict(reversed(v.items())) for k, v in reversed(site.resources.items())}
+    site.page_size, site.ignores = 3, {"_include"}
+    assert orjson.dumps((await read_record(connect(), "ann")).bundle) == orjson.dumps(first.bundle)
+
+
+@pytest.mark.parametrize(
+    ("demands", "refuses"),
+    [
+        ({"Observation": ["category"]}, set()),
+        ({"MedicationRequest": ["status"]}, set()),
+        ({"Observation": ["category", "status"]}, {"_include"}),
+        ({}, {"_count"}),
+    ],
+)
+async def test_a_particular_server_is_asked_its_own_way(connect, site, demands, refuses):
+    site.demands, site.refuses = demands, refuses
+    site.fail("category=survey", 400)
+    record = await read_record(connect(), "ann")
+    assert (keys(record), record.unavailable) == (ANNS, ())
+
+
+@pytest.mark.parametrize(("category", "status"), [("vital-signs", 400), ("survey", 500)])
+async def test_one_failed_category_makes_the_type_unavailable(connect, site, category, status):
+    site.demands = {"Observation": ["category"]}
+    site.fail(f"category={category}", status)
+    assert (await read_record(connect(), "ann")).unavailable == ("Observation",)
+
+
+@pytest.mark.parametrize("after", [0, 1])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        400,
+        403,
+        404,
+        500,
+        "cut",
+        Reply(body=b"<html>Sign in"),
+        Reply(body=outcome()),
+        Reply(body={"resourceType": "Bundle", "entry": "none"}),
+        adding(outcome()),
+        adding(outcome("warning", "too-costly")),
+        leading_to("Observation?patient=ann"),
+        leading_to("http://[broken"),
+        leading_to(None),
+        lambda usual: Reply(body=usual.body | {"link": []}),
+    ],
+)
+async def test_a_failed_search_is_unavailable_and_gives_no_part(connect, site, fault, after):
+    site.fail("/Observation", fault, after=after)
+    record = await read_record(connect(), "ann")
+    assert (keys(record), record.unavailable) == (WITHOUT_OBSERVATIONS, ("Observation",))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        adding(outcome("warning", "suppressed"), outcome("information", "informational")),
+        adding(observation("lab3"), resource("Patient", "bo")),
+        leading_to("Observation?patient=ann&_offset=2"),
+        leading_to("/fhir/Observation?patient=ann&_offset=2"),
+        leading_to("?patient=ann&_offset=2"),
+        Reply(307, headers={"Location": "/fhir/Observation?patient=ann"}),
+        Reply(
+            body={
+                "resourceType": "Bundle",
+                "link": [{"relation": "next", "url": "Observation?patient=ann"}],
+            }
+        ),
+    ],
+)
+async def test_remarks_repeats_and_odd_links_change_nothing(connect, site, change):
+    site.fail("/Observation", change, times=1)
+    record = await read_record(connect(), "ann")
+    assert (keys(record), record.unavailable) == (ANNS, ())
+
+
+async def test_paging_and_size_are_bounded(connect, site, monkeypatch):
+    assert (await read_record(connect({"pages": 2}), "ann")).unavailable == ("Observation",)
+    site.add(
+        *(resource(kind, "long", "ann", note="x" * 6000) for kind in ("Condition", "Procedure"))
+    )
+    monkeypatch.setattr(limits, "RECORD_BYTES", 10_000)
+    with pytest.raises(SourceUnavailable, match="too_large"):
+        await read_record(connect(), "ann")
+
+
+async def test_another_patients_resources_are_dropped(connect, site):
+    site.ignores = {"patient"}
+    record = await read_record(connect(), "ann")
+    assert (keys(record), record.unavailable, record.dropped) == (ANNS, (), 1)
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        None,
+        {"display": "Ann"},
+        {"reference": "https://other.example/fhir/Patient/ann"},
+        {"reference": "Patient/merged"},
+    ],
+)
+async def test_a_resource_that_may_be_theirs_leaves_the_type_open(connect, site, subject):
+    site.add(resource("Patient", "ann", link=[{"other": {"reference": "Patient/merged"}}]))
+    site.fail("/Observation", adding(observation("odd", subject=subject)))
+    record = await read_record(connect(), "ann")
+    assert (keys(record), record.unavailable, record.dropped) == (ANNS, ("Observation",), 1)
+
+
+async def test_each_form_of_reference_to_the_patient_is_kept(connect, site):
+    subjects = [
+        {"reference": f"{site.url}/Patient/ann"},
+        {"reference": "Patient/ann/_history/3"},
+        {"identifier": {"system": "urn:mrn", "value": "17"}},
+    ]
+    site.fail(
+        "/Observation", adding(*(observation(f"x{n}", subject=s) for n, s in enumerate(subjects)))
+    )
+    record = await read_record(connect(), "ann")
+    assert keys(record) == [*ANNS, "Observation/x0", "Observation/x1", "Observation/x2"]
+    assert parse_patient({"bundle": record.bundle}).left_out == 0
+
+
+@pytest.mark.parametrize(("status", "unavailable"), [(404, ()), (500, ("MedicationRequest",))])
+async def test_an_order_is_kept_without_its_drug(connect, site, status, unavailable):
+    site.fail("/Medication/part", status)
+    record = await read_record(connect(), "ann")
+    assert "MedicationRequest/order" in keys(record)
+    assert record.unavailable == unavailable
+
+
+async def test_nothing_goes_to_an_origin_that_is_not_configured(connect, site, elsewhere):
+    site.fail("/Observation", leading_to(f"{elsewhere.origin}/page"))
+    site.fail("/Condition", Reply(302, headers={"Location": f"{elsewhere.origin}/moved"}))
+    site.add(order("foreign", f"{elsewhere.origin}/fhir/Medication/part"))
+    record = await read_record(connect(), "ann")
+    assert record.unavailable == ("Condition", "MedicationRequest", "Observation")
+    assert elsewhere.requests == []
+
+
+async def test_a_configured_origin_gets_the_token_by_link_but_not_by_redirect(
+    connect, site, elsewhere
+):
+    elsewhere.fail("/", Reply(body={"resourceType": "Bundle"}))
+    site.fail("/Condition", leading_to(f"{elsewhere.origin}/page"))
+    moved = {"Location": f"{elsewhere.origin}/moved", "Set-Cookie": "session=1; Path=/"}
+    site.fail("/Procedure", Reply(302, headers=moved))
+    assert (await read_record(connect(ORIGINS=elsewhere.origin), "ann")).unavailable == ()
+    tokens = {seen.path: "Authorization" in seen.headers for seen in elsewhere.requests}
+    assert tokens == {"/page": True, "/moved": False}
+    assert not any("Cookie" in seen.headers for seen in elsewhere.requests)
+
+
+@pytest.mark.parametrize(
+    ("part", "fault", "code"),
+    [
+        ("/Patient/ann", 404, "not_found"),
+        ("/Patient/ann", Reply(body=resource("Patient", "bo")), "wrong_resource"),
+        ("?patient=", 503, "server_error"),
+    ],
+)
+async def test_no_record_is_made_of_nothing(connect, site, part, fault, code):
+    site.fail(part, fault)
+    with pytest.raises(SourceUnavailable, match=code):
+        await read_record(connect(), "ann")
+
+
+@pytest.mark.parametrize("written", ["", "..", "ann/_history", "ann,bo", "ann?x=1", "ann\n"])
+async def test_a_malformed_id_is_never_sent(connect, site, written):
+    with pytest.raises(SourceUnavailable, match="bad_id"):
+        await read_record(connect(), written)
+    assert site.requests == []
+
+
+async def test_the_log_names_the_type_and_not_the_patient(connect, site, caplog):
+    site.fail("/Observation", Reply(403, outcome(text="Ann's results are sealed")))
+    await read_record(connect(), "ann")
+    assert caplog.messages == [
+        "the FHIR server didn't give all of a patient's Observation (forbidden)"
+    ]
+
+
+async def test_a_history_keeps_each_version_and_counts_deletions(connect, site):
+    versions = [observation("lab0", meta={"versionId": each}) for each in "21"]
+    entries = [{"request": {"method": "DELETE"}}, *({"resource": each} for each in versions)]
+    history = {"resourceType": "Bundle", "type": "history", "total": 3, "entry": entries}
+    site.fail("/_history", Reply(body=history))
+    found = await connect().search(
+        "Observation/lab0/_history", {"_at": ["ge2025", "lt2026T+05:30"]}
+    )
+    assert found == versions
+    assert site.requests[0].target.endswith("?_at=ge2025&_at=lt2026T%2B05%3A30")
