@@ -40,6 +40,6 @@ def resolved(base: httpx.URL, link: str) -> httpx.URL:
         origin_of(url)  # A malformed international name fails only once it is read.
     except (httpx.InvalidURL, ValueError):
         raise SourceUnavailable("bad_link") from None
-    if url.userinfo:
+    if url.userinfo or not 0 <= (url.port or 0) < 2**16:
         raise SourceUnavailable("bad_link")
     return url

@@ -115,7 +115,7 @@ class Transport:
             wait = self._limits.first_wait_seconds * 2 ** (tries - 1) * random.uniform(1, 1.5)
             try:
                 answer = await self._follow(request)
-            except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
                 failure = _failure_from(error)
             else:
                 if 200 <= answer.status < 300:
@@ -197,7 +197,7 @@ async def _receive(response: httpx.Response, into: BinaryIO, most_bytes: int) ->
 
 
 def _failure_from(error: BaseException) -> SourceUnavailable:
-    if isinstance(error, httpx.InvalidURL):
+    if isinstance(error, httpx.InvalidURL | UnicodeError):
         return SourceUnavailable("bad_link")
     if isinstance(error, httpx.TimeoutException | TimeoutError):
         return SourceUnavailable("timeout", retryable=True)

@@ -149,11 +149,12 @@ async def test_records_without_their_patients_fail(export, site):
 async def test_a_file_store_is_used_only_if_configured(export, site, elsewhere, is_configured):
     site.auth = None
     elsewhere.fail("/file", Reply(body=resource("Procedure", "biopsy", "ann")))
-    file = {"type": "Procedure", "url": f"{elsewhere.origin}/file"}
+    file = {"type": "Procedure", "url": f"{elsewhere.origin}/file?sig=a%2Fb%3D+c&at=1:2"}
     on_manifest(site, lambda old: {"output": [*old["output"], file]})
     unavailable = await export(TOKEN="secret", ORIGINS=elsewhere.origin if is_configured else "")
     assert unavailable == (() if is_configured else ("Procedure",))
     assert [seen.headers["Authorization"] for seen in elsewhere.requests] == [None] * is_configured
+    assert len(elsewhere.asked("/file?sig=a%2Fb%3D+c&at=1:2")) == is_configured
 
 
 async def test_a_job_on_another_origin_is_refused(export, site, elsewhere):

@@ -75,6 +75,12 @@ async def test_one_failed_category_makes_the_type_unavailable(connect, site, cat
         leading_to("Observation?patient=ann"),
         leading_to("http://[broken"),
         leading_to(None),
+        leading_to("http://xn--/"),
+        leading_to("Observation?" + "x" * 70_000),
+        Reply(302, headers={"Location": "http://xn--/"}),
+        Reply(302, headers={"Location": "http://[broken"}),
+        Reply(200, b"not gzip", {"Content-Encoding": "gzip"}),
+        Reply(200, b"", {"Content-Encoding": "gzip, gzip"}),
         lambda usual: Reply(body=usual.body | {"link": []}),
     ],
 )
@@ -188,6 +194,11 @@ async def test_a_configured_origin_gets_the_token_by_link_but_not_by_redirect(
     [
         ("/Patient/ann", 404, "not_found"),
         ("/Patient/ann", Reply(body=resource("Patient", "bo")), "wrong_resource"),
+        (
+            "/Patient/ann",
+            Reply(body=resource("Patient", "ann", link=[{"type": "replaced-by"}])),
+            "patient_merged",
+        ),
         ("?patient=", 503, "server_error"),
     ],
 )

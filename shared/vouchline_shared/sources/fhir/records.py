@@ -34,7 +34,11 @@ class Record:
 async def read_record(server: FhirServer, patient_id: str) -> Record:
     """Raises SourceUnavailable when the Patient can't be read, or no search at all succeeds."""
     patient_id = checked_id("Patient", patient_id)
-    gathering = _Gathering(server, await server.read("Patient", patient_id))
+    patient = await server.read("Patient", patient_id)
+    # Its resources have moved to the other record, so this one would look empty.
+    if any(link.get("type") == "replaced-by" for link in mappings(patient.get("link"))):
+        raise SourceUnavailable("patient_merged")
+    gathering = _Gathering(server, patient)
     await gathering.search_all(patient_id)
     await gathering.add_linked()
     return gathering.record()
