@@ -19,12 +19,14 @@ from vouchline_contracts.rules import (
     ResultTest,
     Rule,
     SexTest,
+    SubstageTest,
     Unknown,
 )
 from vouchline_contracts.trials import Duration
 
-__all__ = ["describe", "describe_duration", "describe_range"]
+__all__ = ["STAGES", "describe", "describe_duration", "describe_range", "describe_substages"]
 
+STAGES = ("I", "II", "III", "IV")
 _LIMITS = {"ULN": "times the upper limit of normal", "LLN": "times the lower limit of normal"}
 _NO_UNIT = {"", "1", "score", "{score}", "ratio"}
 _OPENINGS = {
@@ -69,6 +71,8 @@ def describe(rule: Rule) -> str:
             return f"{rule.name} is {describe_range(rule.range)}{unit}{_window(rule.within)}"
         case ResultTest():
             return f"{rule.name} is {rule.result}{_window(rule.within)}"
+        case SubstageTest():
+            return f"cancer stage is {'/'.join(describe_substages(rule))}"
         case Allowed():
             return f"[restricts nothing: {rule.text}]"
         case Unknown():
@@ -95,6 +99,10 @@ def describe_duration(duration: Duration) -> str:
     return f"{_number(duration.amount)} {unit}"
 
 
+def describe_substages(test: SubstageTest) -> list[str]:
+    return [STAGES[test.stage - 1] + letter for letter in test.letters]
+
+
 def _bracketed(rule: Rule) -> str:
     return f"({describe(rule)})" if isinstance(rule, AllOf | AnyOf) else describe(rule)
 
@@ -103,6 +111,8 @@ def _finding(test: FindingTest, domain: str) -> str:
     words = [_OPENINGS[domain, "within" if test.within else test.timing]]
     if isinstance(test, ConditionTest) and test.subject == "relative":
         words = ["has a relative with"]
+    if isinstance(test, ConditionTest) and test.tissue_proven:
+        words.append("tissue-proven")
     words += [*test.qualifiers, test.name]
     if test.excepting:
         words.append(f"(other than {', '.join(term.name for term in test.excepting)})")

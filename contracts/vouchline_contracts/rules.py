@@ -24,6 +24,11 @@ Timing = Literal["active", "current", "ever"]
 TYPICAL_LIMIT_MARGIN = 0.3
 # How long an order, an active problem or a denial speaks for the present: a yearly renewal, late.
 RECENT_DAYS = 400
+# A protocol that names one of these means the whole body's exposure, not a cream or an inhaler.
+MEANT_AS_SYSTEMIC = (
+    *("corticosteroid", "immunosuppressant", "antibiotic", "antifungal", "NSAID", "beta blocker"),
+    *("chemotherapy", "anticancer therapy", "anti-infective", "antiviral", "retinoid"),
+)
 
 
 class AllOf(Model):
@@ -99,7 +104,7 @@ class FindingTest(Model):
       enough that it is active, or ended in the window.
     - `for_at_least`: its onset lies wholly that long ago, or longer. Unless `timing` is "ever", it
       is also known to be current, or lifelong.
-    - `qualifiers`: each is among the finding's, or is a word of its display.
+    - `qualifiers`: each is among the finding's, or is a word of its display, as noun or adjective.
 
     A finding *refutes* the test when it is recent and asserted absent, has no qualifiers beyond the
     test's, and `concept` is each of its concepts or a kind of it: "no diabetes" refutes type 1
@@ -126,6 +131,9 @@ class ConditionTest(FindingTest):
     test: Literal["condition"] = "condition"
     # "relative" asks for a family history. Neither subject is evidence about the other.
     subject: Literal["patient", "relative"] = "patient"
+    # Only a diagnosis made on tissue or cells supports it: one that says so ("biopsy-proven"), or
+    # of a kind that nothing else shows, such as an adenocarcinoma. Any other is `ambiguous`.
+    tissue_proven: bool = False
 
 
 class MedicationTest(FindingTest):
@@ -189,6 +197,18 @@ class ResultTest(Model):
     within: Duration | None = None
 
 
+class SubstageTest(Model):
+    """On the latest cancer stage, chosen as a measurement's value is.
+
+    True when it is `stage` with one of `letters`, and false when it is another stage or has another
+    letter. This stage without a letter is `ambiguous`.
+    """
+
+    test: Literal["substage"] = "substage"
+    stage: int = Field(ge=1, le=4)
+    letters: tuple[Literal["A", "B", "C", "D"], ...] = Field(min_length=1)
+
+
 class Allowed(Model):
     """Text that only permits something. It stays unknown (`needs_visit`), and is no obstacle."""
 
@@ -219,6 +239,7 @@ Rule = Annotated[
     | AllergyTest
     | MeasurementTest
     | ResultTest
+    | SubstageTest
     | Allowed
     | Unknown,
     Field(discriminator="test"),

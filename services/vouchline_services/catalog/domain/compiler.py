@@ -26,7 +26,7 @@ from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _MOST_MENTIONS = 6
 # Without these, what stands under them makes no sense: "18 and over", "at least 3 months".
-_TELLING_TOPICS = ("age", "life expectancy")
+_TELLING_TOPICS = ("age", "life expectancy", "performance status")
 
 
 def compile_trial(trial: Trial, terms: Terms) -> CompiledCriteria:

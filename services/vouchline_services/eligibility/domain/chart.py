@@ -18,6 +18,7 @@ from vouchline_contracts.rules import (
     ResultTest,
     Rule,
     SexTest,
+    SubstageTest,
     Unknown,
 )
 from vouchline_services.eligibility.domain.findings import Findings
@@ -56,6 +57,8 @@ class Chart:
                 return self._findings.answer(rule)
             case MeasurementTest() | ResultTest():
                 return self._measurements.answer(rule)
+            case SubstageTest():
+                return self._measurements.substage(rule)
             case AgeTest():
                 return self._age(rule)
             case SexTest():

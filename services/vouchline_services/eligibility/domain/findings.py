@@ -8,6 +8,7 @@ from typing import Literal
 from vouchline_contracts.facts import Finding, Moment, PatientFacts
 from vouchline_contracts.records import Evidence
 from vouchline_contracts.rules import (
+    MEANT_AS_SYSTEMIC,
     RECENT_DAYS,
     AllergyTest,
     ConditionTest,
@@ -17,6 +18,7 @@ from vouchline_contracts.rules import (
 from vouchline_services.eligibility.domain.intervals import before, since
 from vouchline_services.eligibility.domain.logic import Answer, unknown, weigh
 from vouchline_shared.clinical.terms.vocabulary import Terms
+from vouchline_shared.clinical.terms.words import phrase_key
 
 Test = ConditionTest | MedicationTest | ProcedureTest | AllergyTest
 Fit = Literal["supports", "ambiguous", "stale", "no_record"]
@@ -24,17 +26,16 @@ Fit = Literal["supports", "ambiguous", "stale", "no_record"]
 _BEST_FIRST: tuple[Fit, ...] = ("supports", "ambiguous", "stale", "no_record")
 _MOST_CITED = 3
 _BETWEEN_SESSIONS = timedelta(days=30)
-# A protocol that names one of these means the whole body's exposure, not a cream or an inhaler.
-_MEANT_AS_SYSTEMIC = (
-    "corticosteroid",
-    "immunosuppressant",
-    "antibiotic",
-    "antifungal",
-    "NSAID",
-    "beta blocker",
-    "chemotherapy",
-    "anticancer therapy",
+_SAYS_TISSUE = re.compile(
+    r"\b(?:biopsy|(?:histo|cyto|patho|histopatho)logic\w*)[- ](?:proven|confirmed)", re.IGNORECASE
 )
+# Nothing but tissue or cells gives these diagnoses. A scan can give a liver or kidney cancer's.
+_KNOWN_BY_TISSUE = (
+    *("adenocarcinoma", "squamous cell carcinoma", "non-small cell lung cancer", "melanoma"),
+    *("small cell lung cancer", "basal cell carcinoma", "transitional cell carcinoma", "sarcoma"),
+    *("hematologic malignancy", "glioblastoma", "mesothelioma", "triple-negative breast carcinoma"),
+)
+_KNOWN_BY_SCAN = ("hepatocellular carcinoma", "renal cell carcinoma")
 # "Non-metastatic" is not "metastatic".
 _WORD = re.compile(r"(?:\b(?:non|not)[- ])?[a-z]+")
 _LOCAL_ROUTE = re.compile(
@@ -110,6 +111,8 @@ class Findings:
                 fits.append("ambiguous")
         if isinstance(test, MedicationTest) and self._is_only_local(finding, test):
             fits.append("ambiguous")
+        if isinstance(test, ConditionTest) and test.tissue_proven and not self._is_proven(finding):
+            fits.append("ambiguous")
         return max(fits, key=_BEST_FIRST.index)
 
     def _fit_in_time(self, finding: Finding, test: Test) -> Fit:
@@ -129,8 +132,18 @@ class Findings:
         return "supports" if self._is_lifelong(finding) else "stale"
 
     def _is_lifelong(self, finding: Finding) -> bool:
-        diseases = filter(None, (self._terms.named(name, "condition") for name in _LIFELONG))
-        return finding.domain == "allergy" or any(
+        return finding.domain == "allergy" or self._is_one_of(finding, _LIFELONG)
+
+    def _is_proven(self, finding: Finding) -> bool:
+        if _SAYS_TISSUE.search(" ".join((finding.display, *finding.qualifiers))):
+            return True
+        return self._is_one_of(finding, _KNOWN_BY_TISSUE) and not self._is_one_of(
+            finding, _KNOWN_BY_SCAN
+        )
+
+    def _is_one_of(self, finding: Finding, names: Sequence[str]) -> bool:
+        diseases = filter(None, (self._terms.named(name, "condition") for name in names))
+        return any(
             self._terms.is_a(concept, disease.id)
             for disease in diseases
             for concept in finding.concepts
@@ -139,7 +152,7 @@ class Findings:
     def _is_only_local(self, finding: Finding, test: MedicationTest) -> bool:
         if test.qualifiers or not _LOCAL_ROUTE.search(finding.display):
             return False
-        classes = (self._terms.named(name, "medication") for name in _MEANT_AS_SYSTEMIC)
+        classes = (self._terms.named(name, "medication") for name in MEANT_AS_SYSTEMIC)
         return any(each and each.id == test.concept for each in classes)
 
     def _fit_as_active(self, finding: Finding) -> Fit:
@@ -202,10 +215,11 @@ def _concerns(finding: Finding, test: Test) -> bool:
 
 
 def _has_words(finding: Finding, qualifiers: Sequence[str]) -> bool:
-    return not qualifiers or set(qualifiers) <= {
-        *finding.qualifiers,
-        *_WORD.findall(finding.display.lower().partition(" without ")[0]),
-    }
+    if not qualifiers:
+        return True
+    shown = _WORD.findall(finding.display.lower().partition(" without ")[0])
+    said = {phrase_key(word) for word in (*finding.qualifiers, *shown)}
+    return said.issuperset(map(phrase_key, qualifiers))
 
 
 def _outdated(denied: Moment | None, supporting: Sequence[Finding]) -> bool:

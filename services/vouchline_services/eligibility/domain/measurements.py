@@ -1,12 +1,17 @@
 """Tests on a laboratory value, vital sign or score, as `MeasurementTest` defines them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from vouchline_contracts.facts import Measurement, PatientFacts
+from vouchline_contracts.facts import Interval, Measurement, PatientFacts
 from vouchline_contracts.records import NOTE_SOURCE, Evidence
-from vouchline_contracts.rules import TYPICAL_LIMIT_MARGIN, MeasurementTest, ResultTest
+from vouchline_contracts.rules import (
+    TYPICAL_LIMIT_MARGIN,
+    MeasurementTest,
+    ResultTest,
+    SubstageTest,
+)
 from vouchline_services.eligibility.domain.intervals import before, lies_in, scaled, since
 from vouchline_services.eligibility.domain.logic import Answer, agree, unknown
 from vouchline_shared.clinical.terms.vocabulary import Terms
@@ -25,12 +30,25 @@ class Measurements:
             self._by_analyte[measurement.analyte].append(measurement)
 
     def answer(self, test: Test) -> Answer:
+        return self._answer(test, lambda result: self._holds(result, test))
+
+    def substage(self, test: SubstageTest) -> Answer:
+        stage = Interval(low=test.stage, high=test.stage)
+        whole = MeasurementTest(analyte="cancer_stage", name="cancer stage", range=stage, unit="")
+
+        def holds(result: Measurement) -> bool | None:
+            letter = (result.grade or "").lstrip("IV")[:1]
+            return self._holds(result, whole) and (letter in test.letters if letter else None)
+
+        return self._answer(whole, holds)
+
+    def _answer(self, test: Test, holds: Callable[[Measurement], bool | None]) -> Answer:
         latest = _latest(self._by_analyte.get(test.analyte, ()))
         if not latest:
             return unknown("no_record")
         timely = [result for result in latest if self._is_timely(result, test)]
         if timely:
-            return agree([(self._holds(result, test), _cite(result)) for result in timely])
+            return agree([(holds(result), _cite(result)) for result in timely])
         looked_at = [item for result in latest for item in _cite(result)]
         return unknown("stale" if latest[0].when else "ambiguous", looked_at)
 

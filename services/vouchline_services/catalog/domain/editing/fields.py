@@ -51,6 +51,12 @@ class Fields:
             self.fail(f"'{key}' must be a number, not {value!r:.60}")
         return float(value)
 
+    def flag(self, key: str) -> bool:
+        value = self._values.get(key, False)
+        if not isinstance(value, bool):
+            self.fail(f"'{key}' must be true or false, not {value!r:.60}")
+        return value
+
     def choice(
         self, key: str, choices: tuple[Choice, ...], default: Choice | None = None
     ) -> Choice:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from vouchline_contracts.facts import Interval
+from vouchline_contracts.rule_text import STAGES
 from vouchline_contracts.rules import (
     AgeTest,
     AliveTest,
@@ -20,6 +21,7 @@ from vouchline_contracts.rules import (
     ResultTest,
     Rule,
     SexTest,
+    SubstageTest,
     Term,
     Timing,
     Unknown,
@@ -31,10 +33,9 @@ from vouchline_shared.clinical.terms.vocabulary import Analyte, Domain, Terms
 _BOUNDS = ("at_least", "over", "at_most", "under")
 _OF_A_FINDING = ("timing", "within", "for_at_least", "qualifiers", "except")
 _KEYS = {
-    **dict.fromkeys(("all", "any", "not", "sex", "alive", "allowed"), ()),
-    **dict.fromkeys(
-        ("condition", "family_history", "medication", "procedure", "allergy"), _OF_A_FINDING
-    ),
+    **dict.fromkeys(("all", "any", "not", "sex", "alive", "allowed", "substage"), ()),
+    **dict.fromkeys(("condition", "family_history"), (*_OF_A_FINDING, "tissue_proven")),
+    **dict.fromkeys(("medication", "procedure", "allergy"), _OF_A_FINDING),
     **dict.fromkeys(("unknown", "visit"), ("mentions",)),
     "age": _BOUNDS,
     "measurement": (*_BOUNDS, "unit", "within"),
@@ -101,6 +102,8 @@ def _leaf(test: str, fields: Fields, terms: Terms) -> Rule:
             )
         case "measurement":
             return _measurement(_analyte(test, fields, terms), fields)
+        case "substage":
+            return _substage(fields)
         case "result":
             analyte = _analyte(test, fields, terms)
             result = fields.choice("is", ("positive", "negative"))
@@ -127,7 +130,8 @@ def _finding(test: str, fields: Fields, terms: Terms) -> Rule:
     }
     if domain == "condition":
         subject = "relative" if test == "family_history" else "patient"
-        return ConditionTest.model_validate({**shared, "subject": subject})
+        proven = fields.flag("tissue_proven")
+        return ConditionTest.model_validate({**shared, "subject": subject, "tissue_proven": proven})
     if domain == "procedure":
         return ProcedureTest.model_validate(shared)
     return (AllergyTest if test == "allergy" else MedicationTest).model_validate(shared)
@@ -150,6 +154,16 @@ def _measurement(analyte: Analyte, fields: Fields) -> Rule:
         range=_range(fields, converted),
         unit=unit if unit and is_relative else analyte.unit,
         within=_span(fields, "within"),
+    )
+
+
+def _substage(fields: Fields) -> Rule:
+    named = [text.upper() for text in fields.texts("substage")]
+    stages, letters = {text[:-1] for text in named}, [text[-1:] for text in named]
+    if len(stages) != 1 or not stages <= set(STAGES) or not set(letters) <= set("ABCD"):
+        fields.fail("'substage' needs parts of one stage, such as [IIIB, IIIC]")
+    return SubstageTest.model_validate(
+        {"stage": STAGES.index(stages.pop()) + 1, "letters": letters}
     )
 
 

@@ -3,6 +3,7 @@
 from typing import assert_never
 
 from vouchline_contracts.facts import Interval
+from vouchline_contracts.rule_text import describe_substages
 from vouchline_contracts.rules import (
     AgeTest,
     AliveTest,
@@ -18,6 +19,7 @@ from vouchline_contracts.rules import (
     ResultTest,
     Rule,
     SexTest,
+    SubstageTest,
     Unknown,
 )
 from vouchline_contracts.trials import Duration
@@ -50,6 +52,7 @@ def _fields(rule: Rule, terms: Terms) -> Plain:
                 "within": _span(rule.within),
                 "for_at_least": _span(rule.for_at_least),
                 "qualifiers": list(rule.qualifiers),
+                "tissue_proven": (isinstance(rule, ConditionTest) and rule.tissue_proven) or None,
                 "except": [_name(term.concept, terms) for term in rule.excepting],
             }
         case MeasurementTest():
@@ -58,6 +61,8 @@ def _fields(rule: Rule, terms: Terms) -> Plain:
         case ResultTest():
             name = _name(rule.analyte, terms)
             return {"result": name, "is": rule.result, "within": _span(rule.within)}
+        case SubstageTest():
+            return {"substage": describe_substages(rule)}
         case Allowed():
             return {"allowed": rule.text}
         case Unknown():

@@ -8,8 +8,6 @@ from vouchline_services.catalog.domain.grammar.exceptions import with_exception
 from vouchline_services.catalog.domain.grammar.leaves import (
     demographic_rule,
     finding_rule,
-    measure_rule,
-    unknown_leaf,
 )
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,
@@ -29,6 +27,8 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     rejoined,
 )
 from vouchline_services.catalog.domain.grammar.tokens import Tag, flat, has, written
+from vouchline_services.catalog.domain.grammar.unknowns import unknown_leaf
+from vouchline_services.catalog.domain.grammar.values import measure_rule
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 # A permission with one of these in it has limits, and so restricts something after all.

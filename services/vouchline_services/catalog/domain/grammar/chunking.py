@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from vouchline_services.catalog.domain.grammar import times
-from vouchline_services.catalog.domain.grammar.lexicon import METHOD_WORDS, METHODS
+from vouchline_services.catalog.domain.grammar.implied import with_analytes_named
 from vouchline_services.catalog.domain.grammar.quantities import TIME_UNITS, BoundReader
+from vouchline_services.catalog.domain.grammar.settings import METHOD_WORDS, METHODS
 from vouchline_services.catalog.domain.grammar.tokens import (
     EMPTY,
     JOINERS,
@@ -15,6 +16,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Tag,
     Token,
     Tokens,
+    is_disease,
     written,
 )
 from vouchline_services.catalog.domain.word_sets import word_set
@@ -29,9 +31,7 @@ _BEFORE_A_VALUE = (
     "must",
     "should",
     "range",
-    "ranging",
-    "ranged",
-    "ranges",
+    Tag.FILLER,
 )
 _OF_A_PERSON = (Tag.PERSON, Tag.SEX, Tag.LIFE_STAGE)
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -39,7 +39,7 @@ _OPENS_AN_ANCHOR = ("at", "on", "upon", "during", "prior to", "before", "as of")
 _OF_TODAY = ("screening", "baseline", "day", "date", "entry", "enrol", "inclusion")
 _BEFORE_A_METHOD = word_set(
     "as measured calculated estimated determined assessed by using per on via with"
-) | {"according to", "based on"}
+) | {"according to", "based on", "as measured by", "as determined by", "as assessed by"}
 _OPENS_A_METHOD = _BEFORE_A_METHOD | METHODS
 _NEAR_AN_ANALYTE = {
     *EMPTY,
@@ -56,24 +56,7 @@ _NORMAL_SYSTOLIC = 110
 
 
 def chunk(tokens: Tokens, terms: Terms) -> list[Token]:
-    return _Chunker(_with_subject_first(_with_enzymes_named(tokens, terms)), terms).run()
-
-
-def _with_enzymes_named(tokens: Tokens, terms: Terms) -> list[Token]:
-    """Turns "transaminases" into "ALT/AST", unless the text goes on to name them."""
-    named = []
-    for at, token in enumerate(tokens):
-        if token.tag is not Tag.TRANSAMINASES:
-            named.append(token)
-        elif any(later.is_analyte for later in tokens[at + 1 : at + 3]):
-            named.append(replace(token, tag=Tag.NOISE))
-        else:
-            alt, ast = (
-                replace(token, tag=Tag.CONCEPT, concept=terms.concept(each))
-                for each in ("alt", "ast")
-            )
-            named += [alt, replace(token, tag=Tag.SLASH), ast]
-    return named
+    return _Chunker(_with_subject_first(with_analytes_named(tokens, terms)), terms).run()
 
 
 def _with_subject_first(tokens: Tokens) -> list[Token]:
@@ -81,6 +64,9 @@ def _with_subject_first(tokens: Tokens) -> list[Token]:
     turned = list(tokens)
     for at in range(1, len(tokens) - 2):
         sign, subject, next_sign = tokens[at : at + 3]
+        is_graded = sign.tag is Tag.COMPARATOR and subject.word.startswith(("nyha", "new york"))
+        if is_graded and subject.is_analyte:
+            turned[at : at + 2] = [replace(subject, start=sign.start), sign]
         is_between = sign.tag is next_sign.tag is Tag.COMPARATOR and sign.sense in _FLIPPED
         if is_between and (subject.tag is Tag.AGE or subject.is_analyte):
             first = at - 2 if at > 1 and tokens[at - 1].tag is not Tag.NUMBER else at - 1
@@ -245,6 +231,8 @@ class _Chunker:
         units = {end.unit for end in (bound.low, bound.high) if end}
         before = self._done[-1] if self._done else None
         if not reader.is_age and units <= set(TIME_UNITS):
+            if course := self._course(first, bound):
+                return course
             ahead = self._cursor.fork()
             if span := times.read_span(ahead, bound, before):
                 self._cursor.at = ahead.at
@@ -262,6 +250,33 @@ class _Chunker:
             ages = times.ages_of(bound)
             return replace(first, tag=Tag.AGES, ages=ages) if ages else None
         return replace(first, tag=Tag.BOUND, bound=bound, concept=None)
+
+    def _course(self, first: Token, bound: Bound) -> Token | None:
+        """Reads how long a disease has lasted: "a 6-month history of", "for 1 to 5 years"."""
+        shortest = bound.low and times.duration_of(bound.low)
+        if not shortest or shortest.unit in ("hours", "days"):
+            return None
+        lasting = replace(first, tag=Tag.LASTING, duration=shortest, sense="")
+        is_open_ended = bound.high in (None, bound.low)
+        ahead = self._cursor.fork()
+        ahead.take("'")
+        is_history = ahead.take("history")
+        if is_open_ended and ahead.take(Tag.OF) and (is_history or is_disease(ahead.peek())):
+            self._cursor.at = ahead.at
+            return lasting
+        before = self._done[-2:]
+        if len(before) < 2 or not is_disease(before[0]) or before[1].sense != "for":
+            return None
+        longest = bound.high and times.duration_of(bound.high)
+        if bound.high and (is_open_ended or not longest):
+            return None
+        self._done[-1] = replace(before[1], tag=Tag.FILLER)
+        times.take_anchor(self._cursor, "prior to", "before")
+        self._cursor.take("duration")
+        if not longest:
+            return lasting
+        self._done.append(lasting)
+        return replace(first, tag=Tag.WINDOW, duration=longest)
 
     def _analyte_meant(self) -> Analyte | None:
         """The last one named, if only the makings of a measurement have come between."""

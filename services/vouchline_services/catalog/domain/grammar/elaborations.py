@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from vouchline_services.catalog.domain.grammar.lexicon import DESCRIPTIVE
 from vouchline_services.catalog.domain.grammar.phrases import frame_in
+from vouchline_services.catalog.domain.grammar.settings import DESCRIPTIVE
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,
     Finding,
@@ -26,6 +26,7 @@ _SAY_NOTHING = {
     *JOINERS,
     *(Tag.FOLLOWING, Tag.MUST, Tag.NOISE, Tag.COLON, Tag.DEFINED, Tag.EXAMPLES, Tag.WITH),
     *(Tag.HISTORY, Tag.CURRENT, Tag.USE, Tag.ALLERGY, Tag.FAMILY, Tag.WINDOW, Tag.PRESSURE),
+    Tag.TISSUE,
 }
 _OF_ANY_LIST = word_set(
     """
@@ -80,6 +81,10 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         and not any(token.word.endswith(_BEYOND_A_VALUE) for token in said)
     ):
         return body
+    if elaboration.link is Tag.DEFINED and _is_one_name(named) and _are_names(body):
+        # "I.e." is often written for "e.g.", so other kinds may count too.
+        narrowed = remarked(named, elaboration.tokens, "narrows")
+        return _with_examples(narrowed, said, body, elaboration.tokens)
     both = Join("all", [named, body])
     is_announced = following or elaboration.link is Tag.DEFINED
     if is_announced and not has(label, Tag.OR, Tag.IF, Tag.VISIT):
@@ -132,6 +137,10 @@ def _as_announced(elaboration: Elaboration, following: Token | None) -> Syntax:
 
 def _is_one_name(named: Syntax) -> bool:
     return [type(atom) for atom in atoms(named)] == [Finding]
+
+
+def _are_names(body: Syntax) -> bool:
+    return all(isinstance(atom, Finding) for atom in atoms(body))
 
 
 def _are_values(body: Syntax) -> bool:

@@ -7,6 +7,7 @@ from vouchline_services.catalog.domain.grammar.elaborations import (
 )
 from vouchline_services.catalog.domain.grammar.phrases import Phrase
 from vouchline_services.catalog.domain.grammar.syntax import (
+    Ambiguous,
     Conditional,
     Demographic,
     Effect,
@@ -139,4 +140,12 @@ def _with_brackets(syntax: Syntax, label: Tokens, brackets: Token, parse: Parse)
             return elaborate(label, narrowed, Elaboration(Tag.EXAMPLES, body, inner))
         lifts = has(list(flat(inner)), Tag.OR, Tag.CAVEAT, Tag.ALLOWED, Tag.ELIGIBLE, Tag.IF)
         return remarked(syntax, [brackets], "softens" if lifts else "narrows")
+    if _is_performance(syntax) and _is_performance(body):
+        # "ECOG 0-2 (Karnofsky 60 or more)" says one thing on two scales.
+        return Ambiguous(Join("any", [syntax, body]), Join("all", [syntax, body]))
     return remarked(syntax, [brackets], _effect_on_a_value(inner))
+
+
+def _is_performance(syntax: Syntax) -> bool:
+    scale = syntax.name.concept if isinstance(syntax, Measure) else None
+    return scale is not None and scale.id in ("ecog", "karnofsky")

@@ -3,8 +3,8 @@
 Phrases are parted by commas, and "(a|b)" stands for either word. A hyphen counts as a space.
 """
 
+from vouchline_services.catalog.domain.grammar.descriptors import KINDS, SITES
 from vouchline_services.catalog.domain.grammar.tokens import Tag
-from vouchline_services.catalog.domain.word_sets import word_set
 
 PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.FILLER, ""): """
@@ -26,7 +26,9 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (temporary|transient) or permanent, in addition, newly or previously diagnosed,
         infected (with|by), (regardless|irrespective) of (race|ethnicity),
         (any|all) (race|races|ethnicity|ethnicities), (in|for|from|into) (this|the) (study|trial),
-        to participate, from participation, ®, ™, ", ', *
+        to participate, from participation, definitive, ranging, ranged, ranges, shown,
+        there (is|are), (placement|implantation|insertion) of, (placement|implantation|insertion),
+        (cases|case) where, at any stage, ®, ™, ", ', *
     """,
     (Tag.ARTICLE, ""): "a, an, any",
     (Tag.OF, ""): "of",
@@ -47,7 +49,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         classification, grade, functional, index, measured, calculated, estimated, result(|s),
         test(|s|ing|ed), serology, laboratory, resting, sitting, seated, supine, mean, average,
         interval, total, absolute, (on|in) (room|ambient) air, in a sitting (position|posture),
-        at rest, most recent, rate, range, reading(|s), measurement(|s)
+        (in|within) (|the |a )range (|of), peripheral blood, at rest, most recent, rate, range,
+        reading(|s), measurement(|s)
     """,
     (Tag.SEX, "female"): "female(|s), woman, women, girl(|s)",
     (Tag.SEX, "male"): "male(|s), man, men, boy(|s)",
@@ -55,7 +58,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (of |)(both|either|any|all) (sex|sexes|gender|genders),
         (regardless|irrespective) of (|their )(sex|gender),
         no (sex|gender) (limit|limitation|restriction|restrictions),
-        (sex|gender) (|is )(not limited|unlimited)
+        (sex|gender) (|is )(not limited|unlimited),
+        with no (sex|gender) (limit|restriction|restrictions)
     """,
     (Tag.LIFE_STAGE, "adult"): "adult(|s)",
     (Tag.LIFE_STAGE, "child"): "child, children, pediatric, paediatric, minor(|s), adolescent(|s)",
@@ -158,41 +162,47 @@ PHRASES: dict[tuple[Tag, str], str] = {
         treatment(|s), therapy, therapies, medication(|s), drug(|s), agent(|s), intake,
         (treatment|therapy|treated|medication) with, treated by, administered, ingestion,
         consumption, supplementation, under treatment with, administration, prescribed,
-        medicine(|s), regimen(|s), procedure(|s), products
+        pharmacotherapy, consuming, supplement(|s), implanted, under treatment, medicine(|s),
+        regimen(|s), procedure(|s), products
     """,
-    (Tag.USE, "past"): "used, taken, received, receipt, (exposure|exposed) to, exposure",
+    (Tag.USE, "past"): "used, took, taken, received, receipt, (exposure|exposed) to, exposure",
     (Tag.ALLERGY, ""): """
         (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to|against|for),
         (intolerance|intolerant|sensitivity) (to|of), intolerance,
-        (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to)
+        (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to|against)
     """,
-    (Tag.RESULT, "positive"): "(positive|positivity|seropositive|seropositivity) (|for)",
-    (Tag.RESULT, "negative"): "(negative|seronegative) (|for)",
+    (Tag.RESULT, "positive"): """
+        (positive|positivity|seropositive|seropositivity) (|for),
+        (test|tests|tested|testing) positive (|for),
+        positive (|serologic |blood )(test|tests|serology|screen|result|results|test result) for
+    """,
+    (Tag.RESULT, "negative"): """
+        (negative|seronegative) (|for), (test|tests|tested|testing) negative (|for), wild type,
+        negative (|serologic |blood )(test|tests|serology|screen|result|results|test result) for
+    """,
     (Tag.KIND, ""): """
         acute, chronic, metastatic, recurrent, congenital, bilateral, idiopathic, relapsed,
         refractory, primary, secondary, unresectable, advanced, persistent, paroxysmal,
-        decompensated, unilateral, localized, abdominal, pelvic, penile, lumbar, cervical,
-        thoracic, spinal, vertebral, cerebral, intracranial, cranial, facial, ocular, retinal,
-        corneal, nasal, dental, genital, urogenital, urethral, urinary, testicular, uterine,
-        vaginal, rectal, anal, gastric, intestinal, gastrointestinal, esophageal, pancreatic,
-        biliary, hepatic, renal, adrenal, pituitary, cardiac, coronary, atrial, ventricular,
-        aortic, mitral, carotid, arterial, venous, vascular, peripheral, pulmonary, pleural,
-        respiratory, cutaneous, muscular, hip, knee, shoulder, ankle, foot, psychogenic,
-        vasculogenic, arteriogenic, neurogenic, organic, hereditary, familial, inherited,
-        degenerative, traumatic, ischemic, hemorrhagic, inflammatory, infectious, bacterial, viral,
-        fungal, autoimmune, obstructive, restrictive, interstitial, episodic, malignant, benign,
-        radical, laparoscopic, radicular, neuropathic, generalized, focal, postoperative,
-        allogeneic, autologous, invasive, oral, topical, inhaled, intravenous
+        decompensated, unilateral, localized, psychogenic, vasculogenic, arteriogenic, neurogenic,
+        organic, hereditary, familial, inherited, degenerative, traumatic, ischemic, hemorrhagic,
+        inflammatory, infectious, bacterial, viral, fungal, autoimmune, obstructive, restrictive,
+        interstitial, episodic, malignant, benign, radical, laparoscopic, radicular, neuropathic,
+        generalized, focal, postoperative, allogeneic, autologous, invasive, oral, topical, inhaled,
+        intravenous, peripheral, locally advanced, acquired, systemic
     """,
+    (Tag.KIND, "localized"): "localised",
+    (Tag.KIND, "allogeneic"): "allogenic",
+    (Tag.DESCRIPTOR, ""): KINDS,
+    (Tag.DESCRIPTOR, "intravenous"): "iv",
+    **{(Tag.DESCRIPTOR, site): names for site, names in SITES.items()},
     (Tag.QUALIFIER, ""): """
         severe, serious, significant, clinically (significant|relevant|important), uncontrolled,
         (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
         symptomatic, asymptomatic, untreated, treated, progressive, other, another, second,
-        additional, systemic, regular, heavy, life threatening, adequately treated,
-        curatively treated, healthy, otherwise healthy, uncontrollable, relevant,
-        (histologically|cytologically|pathologically|biopsy) (|confirmed|proven|documented),
-        locally advanced, newly diagnosed, marked, excessive, long term, prolonged, frequent,
-        extensive, high dose, low dose, stable (dose|doses|regimen) of, acquired, ambulatory,
+        additional, regular, heavy, life threatening, adequately treated, curatively treated,
+        healthy, otherwise healthy, uncontrollable, relevant, histologically, cytologically,
+        pathologically, newly diagnosed, marked, excessive, long term, prolonged, frequent,
+        extensive, high dose, low dose, stable (dose|doses|regimen) of, ambulatory,
         (inpatient|outpatient)(|s), hospitalized
     """,
     (Tag.QUALIFIER, "past"): "recent, recently",
@@ -206,13 +216,23 @@ PHRASES: dict[tuple[Tag, str], str] = {
         parent(|s), caregiver(|s), relative(|s), gestational, fetal
     """,
     (Tag.PREPOSITION, ""): """
-        near, around, adjacent to, overlying, in, at, by, for, from, to, due to, caused by,
+        near, around, adjacent to, overlying, in, at, by, from, to, due to, caused by,
         secondary to, during, within, as, per, according to, despite, based on, involving,
         affecting, related to, associated with, because, between, into, through, throughout, until,
         while, where, via
     """,
+    (Tag.PREPOSITION, "for"): """
+        for, lasting (|for), (present|persisting|existing|exists) for, (with a|of) duration (|of)
+    """,
+    (Tag.PREPOSITION, "by a value"): "as (measured|determined|assessed|documented|confirmed) by",
     (Tag.VISIT, ""): """
-        consent(|s|ed|ing), assent, icf, sign, signed, signing, signature,
+        criteria (|may |could |will |might )apply, please contact,
+        (predicted|estimated|anticipated) (|overall )survival, life span,
+        investigational (products|devices|therapies|treatments), e mail, android, ios,
+        (live|lives|living) (at|outside|with), prison, vulnerable, venous access,
+        (alcohol breath|breath alcohol|urine cotinine|urine drug|urine alcohol) (test|screen),
+        breathalyzer, vegetarian, vegan, night shift(|s), (right|left) handed, motivated,
+        volunteer(|s|ed) to, consent(|s|ed|ing), assent, icf, sign, signed, signing, signature,
         (willing|unwilling)(|ness), willingly, voluntar(y|ily), agree(|s|d|ment|ing),
         refus(e|es|al|ed|ing), declin(e|es),
         (able|unable|ability|inability|capacity|incapacity|capability) to, able, unable,
@@ -263,8 +283,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (would|could|might|may) (impair|increase|impact|contraindicate)
     """,
     (Tag.COMPARATOR, ">"): """
-        >, (greater|more|higher|longer|larger) than, above, over, exceed(|s|ing), in excess of,
-        beyond
+        >, (greater|more|higher|longer|larger|bigger) than, above, over, exceed(|s|ing),
+        in excess of, beyond
     """,
     (Tag.COMPARATOR, ">="): """
         ≥, >=, =>, > =, > / =, >/=, > or =, = or >, > or equal (|to), at least,
@@ -273,12 +293,12 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below,
         (must|should|may|can) not be (below|under), (must|should|may|can) not be (less|lower) than
     """,
-    (Tag.COMPARATOR, "<"): "<, (less|lower|fewer|shorter|smaller) than, below, under",
+    (Tag.COMPARATOR, "<"): "<, (less|lesser|lower|fewer|shorter|smaller) than, below, under",
     (Tag.COMPARATOR, "<="): """
         ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal (|to), at most, up to,
-        (less|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to), not above,
-        (equal|equal to|at) or (below|under), (below|under) or equal to, (|a )maximum (|of),
-        (no|not|nor) (more|greater|higher|longer) than,
+        (less|lesser|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to),
+        not above, (equal|equal to|at) or (below|under), (below|under) or equal to,
+        (|a )maximum (|of), (no|not|nor) (more|greater|higher|longer) than,
         (|does |must |should )not (exceed|exceeding|to exceed),
         (must|should|may|can) not be (above|over),
         (must|should|may|can) not be (greater|more|higher) than
@@ -298,7 +318,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (|x|i)uln, (|x)unl, ulrr, upper referenced limit, (maximal|maximum) normal (value|range),
         upper (|normal |reference )(limit|limits),
         upper (limit|level|range|bound)(|s) of (|the )(|institutional )normal (|range|value),
-        upper limit of (|the )reference range, upper limit normal, normal upper limit
+        upper limit of (|the )(reference|normal reference|institutional normal) (range|value),
+        upper limit normal, normal upper limit
     """,
     (Tag.LIMIT, "LLN"): """
         lln, lower (|normal )(limit|limits),
@@ -323,53 +344,3 @@ _TENS = "thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: float(value) for value, word in enumerate(_UP_TO_TWENTY.split())} | {
     word: 10.0 * tens for tens, word in enumerate(_TENS.split(), 3)
 }
-
-# The start of the trial, in the words that follow "at" or "before". It is taken to be now.
-ANCHORS = word_set(
-    """
-    screening screen enrollment enrolment enrolling enroll randomization randomisation baseline
-    registration entry entering inclusion consent consenting icf recruitment study trial visit dose
-    dosing day start starting initiation initiating enrolled participation administration recruiting
-    admission v1 c1d1 protocol
-    """
-)
-ANCHOR_WORDS = ANCHORS | word_set(
-    """
-    the of time date signing signature sign informed form first 1st 1 0 2 run wash out washout
-    initial drug drugs treatment therapy medication intervention investigational product this period
-    cycle on to into in planned scheduled beginning receiving receipt providing giving obtaining
-    written moment current present clinical phase assessment evaluation imp agent
-    """
-)
-
-# How a value is obtained, in the words that follow "by" or "using".
-METHODS = word_set(
-    """
-    cockcroft cockroft gault ckd epi mdrd echocardiogram echocardiography echo muga ecg ekg
-    electrocardiogram oximetry fridericia laboratory
-    """
-)
-METHOD_WORDS = METHODS | word_set(
-    """
-    the a an or and formula equation method scan pulse local central standard modified ' s / 12 lead
-    2d transthoracic correction
-    """
-)
-
-# A heading made of these only names what the values after it measure.
-DESCRIPTIVE = word_set(
-    """
-    adequate inadequate normal abnormal acceptable sufficient good poor satisfactory impaired
-    reduced elevated low high preserved organ organs end vital renal kidney hepatic liver marrow
-    bone hematologic hematological haematological haematologic hematopoietic hematology coagulation
-    cardiac pulmonary function functions functioning reserve dysfunction impairment insufficiency
-    failure disease abnormality abnormalities parameters lab labs chemistry biochemistry routine
-    anemia anaemia thrombocytopenia neutropenia leukopenia obesity obese overweight underweight
-    morbid morbidly hypertension hypotension hyperkalemia hypokalemia hypercalcemia bradycardia
-    tachycardia glycemic control enzymes transaminases criteria requirements requirement meet meets
-    meeting met fulfill fulfilling obtained findings conditions system prolonged prolongation
-    examination pretreatment preoperative current evidence serious significant bm hemogram index
-    indices blood count counts levels following weight baseline screening required initial
-    demonstrate
-    """
-)

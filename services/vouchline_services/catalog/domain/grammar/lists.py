@@ -33,7 +33,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 _MODIFIERS = {
     *EMPTY,
     *(Tag.HISTORY, Tag.CURRENT, Tag.USE, Tag.FAMILY, Tag.KIND, Tag.QUALIFIER, Tag.NOISE),
-    *(Tag.WINDOW, Tag.LASTING, Tag.MUST, Tag.FOLLOWING),
+    *(Tag.WINDOW, Tag.LASTING, Tag.MUST, Tag.FOLLOWING, Tag.TISSUE),
 }
 # These can be an item by themselves: "any medication or surgery".
 _THINGS_USED = ("medication", "drug", "medicine", "product", "procedure", "agent", "therapy")

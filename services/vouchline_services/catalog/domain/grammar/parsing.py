@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from vouchline_services.catalog.domain.grammar.allowances import with_allowances
 from vouchline_services.catalog.domain.grammar.chunking import chunk
 from vouchline_services.catalog.domain.grammar.elaborations import Elaboration, only_describes
 from vouchline_services.catalog.domain.grammar.grouping import group
+from vouchline_services.catalog.domain.grammar.naming import with_descriptors_tied
 from vouchline_services.catalog.domain.grammar.sentences import (
     combine,
     links_or_lifts,
@@ -64,14 +66,18 @@ def _items_stand_alone(node: Node, is_demanded: bool, terms: Terms) -> bool:
 
 
 def _tokens(text: str, terms: Terms) -> list[Token]:
-    return group(chunk(tag(text, terms), terms), terms)
+    return _chunked(tag(text, terms), terms)
+
+
+def _chunked(tokens: Tokens, terms: Terms) -> list[Token]:
+    return with_allowances(group(chunk(with_descriptors_tied(tokens, terms), terms), terms))
 
 
 def _parsed(node: Node, terms: Terms) -> tuple[Syntax, Tokens]:
     tokens = tag(node.text, terms)
     if len(tokens) > _MOST_WORDS or sum(t.tag in _NESTING for t in tokens) > _MOST_NESTING_WORDS:
         return opaque(tokens), tokens
-    tokens = group(chunk(tokens, terms), terms)
+    tokens = _chunked(tokens, terms)
     if not node.children:
         return parse_sentences(tokens), tokens
     parts, words = zip(*(_parsed(child, terms) for child in node.children), strict=True)

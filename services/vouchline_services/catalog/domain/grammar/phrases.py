@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from vouchline_services.catalog.domain.grammar.lexicon import DESCRIPTIVE
+from vouchline_services.catalog.domain.grammar.settings import DESCRIPTIVE
 from vouchline_services.catalog.domain.grammar.syntax import Frame, Role
 from vouchline_services.catalog.domain.grammar.times import duration_of
 from vouchline_services.catalog.domain.grammar.tokens import (
@@ -19,7 +19,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 from vouchline_services.catalog.domain.word_sets import word_set
 
 _ROLES: dict[Tag, Role] = {Tag.USE: "use", Tag.ALLERGY: "allergy", Tag.FAMILY: "family"}
-_FRAMING = {*_ROLES, Tag.HISTORY, Tag.CURRENT, Tag.WINDOW, Tag.LASTING}
+_FRAMING = {*_ROLES, Tag.HISTORY, Tag.CURRENT, Tag.WINDOW, Tag.LASTING, Tag.TISSUE}
 _END_A_NAME = (Tag.CONCEPT, Tag.USE, Tag.NOISE)
 _IGNORED = {*EMPTY, *JOINERS, Tag.NOISE, Tag.COLON, Tag.PRESSURE, Tag.FOLLOWING, Tag.MUST}
 _GENERIC_NOUNS = word_set(
@@ -28,6 +28,7 @@ _GENERIC_NOUNS = word_set(
 # They narrow which value counts. Any other unknown word may make it another analyte: "urine".
 _OF_A_SAMPLE = word_set("fasting morning early repeat repeated office clinic trough")
 _OF_A_TEST = word_set("status test tests testing score scores scale index screen serology rate")
+_OF_A_PRODUCT = word_set("based containing")
 _OPEN_A_TAIL = ("requir", "need", "after", "since", "before", "prior to", "post", "resistant")
 _OTHER_PEOPLE = ("relative", "parent", "mother", "father", "sibling", "family", "donor")
 _ADVERBS = word_set("sufficient likely unresponsive secondary enough amenable greater")
@@ -138,6 +139,8 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
             phrase.brackets.append(token)
         case Tag.KIND if not phrase.name or following is None:
             phrase.kinds.append(token)
+        case Tag.SITE:
+            phrase.kinds.append(token)
         case Tag.QUALIFIER if not phrase.name:
             phrase.qualifiers.append(token)
         case Tag.NON if following and following.concept and " " not in following.word:
@@ -148,6 +151,8 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
         case Tag.PREPOSITION if following and following.tag in (Tag.SEX, Tag.LASTING):
             pass
         case Tag.WORD if is_after and token.word in _GENERIC_NOUNS:
+            pass
+        case Tag.WORD if token.word in _OF_A_PRODUCT and _is_a_drug(phrase.name):
             pass
         case Tag.MUST if token.sense == "not":
             phrase.is_opaque = True
@@ -162,6 +167,10 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
     return True
 
 
+def _is_a_drug(name: Token | None) -> bool:
+    return name is not None and name.concept is not None and name.concept.domain == "medication"
+
+
 def _frame_of(token: Token) -> Frame | None:
     if token.tag not in _FRAMING and token.sense != "past":
         return None
@@ -174,6 +183,7 @@ def _frame_of(token: Token) -> Frame | None:
         "anyone" if token.sense == "or own" else _ROLES.get(token.tag),
         token.duration if token.tag is Tag.WINDOW else None,
         token.duration if token.tag is Tag.LASTING else None,
+        token.tag is Tag.TISSUE,
     )
 
 
@@ -252,7 +262,8 @@ def _settle(phrase: Phrase) -> None:
             phrase.bound = NORMAL
         phrase.adjectives = [token for token in words if token.word not in DESCRIPTIVE]
         phrase.is_opaque |= any(token.word not in _OF_A_SAMPLE for token in phrase.adjectives)
-    if phrase.name and not (phrase.result or phrase.analyte):
+    says_positive = phrase.name is not None and "positiv" in phrase.name.word
+    if phrase.name and not (phrase.result or phrase.analyte or says_positive):
         # "HIV status" and "pain score" don't say that the patient has either.
         phrase.adjectives += [token for token in phrase.tokens if token.word in _OF_A_TEST]
     if phrase.frame.window:
@@ -262,7 +273,15 @@ def _settle(phrase: Phrase) -> None:
     ):
         phrase.is_opaque = True
     if phrase.name and phrase.result and not phrase.analyte:
-        phrase.is_negated ^= phrase.result == "negative"
+        said = [token for token in phrase.tokens if token.tag is Tag.RESULT]
+        if said[0].word == "wild type" or any(
+            t.end <= said[0].start < phrase.name.start for t in phrase.adjectives
+        ):
+            # In "Ph-negative leukemia", the result is not the disease's.
+            phrase.adjectives += said
+            phrase.leading_result = None
+        else:
+            phrase.is_negated ^= phrase.result == "negative"
         phrase.result = None
     if not (phrase.has_head or phrase.bound or phrase.brackets):
         phrase.is_opaque = True

@@ -12,6 +12,7 @@ LIMITS = ("ULN", "LLN")
 
 _TIMES = ("x", "×", "*", "times", "time", "fold", "folds")
 _BEFORE_A_LIMIT = ("the", "of", "institutional", "institution", "'", "s", "local", "laboratory")
+_ABOVE = ("above", "over", "higher than", "greater than", "more than")
 _MULTIPLES = {"twice": 2.0, "double": 2.0, "thrice": 3.0}
 _GRADE = re.compile(r"(iv|v|i{1,3}|[0-9])([a-c][0-9]?)?")
 _RANKS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
@@ -33,6 +34,7 @@ class BoundReader:
     # Set when the words themselves speak of age: "older than", "years old".
     is_age: bool = False
     _has_subgrade: bool = False
+    _exceeds_a_limit: bool = False
 
     def read(self) -> Bound | None:
         bound = self._normal_range() or self._range()
@@ -84,9 +86,17 @@ class BoundReader:
         while self._is_ordinal:
             resume = self.cursor.at
             following = self._amount() if self.cursor.skip(Tag.COMMA, Tag.OR, "and", "/") else None
+            if (
+                following is None
+                and last.letter
+                and self.cursor.at > resume
+                and self.cursor.take("b", "c")
+            ):
+                following = replace(last, letter=self.cursor.last.word)
             if following is None or following.value - last.value not in (0, 1):
                 self.cursor.at = resume
                 break
+            self._has_subgrade |= not _is_next(following, last)
             last = following
         if beyond := self.cursor.take(Tag.OR_BEYOND):
             return _one_sided(_End(first.amount, self._relation(beyond.sense)))
@@ -99,9 +109,12 @@ class BoundReader:
             return self._end()
         if comparator and self.cursor.take("to", Tag.AGE):
             self.is_age |= self.cursor.last.tag is Tag.AGE
+        if comparator:
+            self.cursor.take("a")
         amount = self._amount() or (self._limit(1) if comparator else None)
         if amount is None:
             return None
+        relation = relation or (">" if self._exceeds_a_limit else "")
         if beyond := self.cursor.take(Tag.OR_BEYOND):
             relation = self._relation(beyond.sense)
             amount = amount if amount.unit else self._with_unit(amount.value)
@@ -144,14 +157,14 @@ class BoundReader:
     def _limit(self, multiple: float, is_multiple: bool = False) -> Amount | None:
         ahead = self.cursor.fork()
         is_multiple |= ahead.skip(*_TIMES)
-        if is_multiple:
-            ahead.take("above", "over", "higher than", "greater than", "more than")
+        exceeds = is_multiple and ahead.take(*_ABOVE)
         ahead.skip(*_BEFORE_A_LIMIT)
         limit = ahead.take(Tag.LIMIT)
         if limit is None or (limit.sense == "normal" and not is_multiple):
             return None
         self.cursor.at = ahead.at
-        self.cursor.take("value", "values", "range")
+        self._exceeds_a_limit = bool(exceeds)
+        self.cursor.skip("reference", "value", "values", "range")
         if ahead.take(Tag.OPEN) and ahead.take(Tag.LIMIT) and ahead.take(Tag.CLOSE):
             self.cursor.at = ahead.at
         return Amount(multiple, "ULN" if limit.sense == "normal" else limit.sense)
@@ -162,24 +175,33 @@ class BoundReader:
         token = ahead.take()
         if token is None or self.analyte is None:
             return None
+        letter = ""
         if self.analyte.id == "child_pugh_class":
             rank = _LETTERS.get(token.word)
         elif found := _GRADE.fullmatch(token.word):
             rank = _RANKS.get(found[1]) or int(found[1])
-            letter = ahead.peek("a", "b", "c")
-            is_split = letter is not None and letter.start == token.end
-            ahead.at += is_split
-            self._has_subgrade |= bool(found[2]) or is_split
+            letter, apart = found[2] or "", ahead.peek("a", "b", "c")
+            if apart and apart.start == token.end:
+                letter, ahead.at = apart.word, ahead.at + 1
+            self._has_subgrade |= len(letter) > 1
         else:
             rank = None
         if rank is None:
             return None
         self.cursor.at = ahead.at
-        return Amount(rank) if token.tag is not Tag.NUMBER else self._with_unit(rank)
+        is_bare = token.tag is not Tag.NUMBER or letter
+        return Amount(rank, letter=letter[:1]) if is_bare else self._with_unit(rank)
 
     @property
     def _is_ordinal(self) -> bool:
         return self.analyte is not None and self.analyte.kind == "ordinal"
+
+
+def _is_next(grade: Amount, before: Amount) -> bool:
+    """Whether the two leave out no substage between them, or at most a C."""
+    if grade.value == before.value:
+        return not (grade.letter and before.letter) or ord(grade.letter) - ord(before.letter) == 1
+    return grade.letter in ("", "a") and before.letter != "a"
 
 
 def _one_sided(end: _End) -> Bound:

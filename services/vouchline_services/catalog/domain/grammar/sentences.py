@@ -51,6 +51,7 @@ _SET_A_SCENE = ("for", "in", "according to", "per", "based on", "at")
 _STANCES = (Tag.FORBIDDEN, Tag.ALLOWED, Tag.ELIGIBLE)
 _LIFT = (Tag.CAVEAT, Tag.IF, Tag.EXCEPT, Tag.UNLESS, Tag.ALLOWED, Tag.ELIGIBLE)
 _REFER_BACK = ("this", "these", "such", "for", "in", "only", "defined as", "is defined as")
+_NO_CRITERION = ("none", "nil", "n/a", "na", "not applicable", "no exclusion criteria")
 _ABBREVIATIONS = ("vs", "approx", "incl", "dr", "st", "no", "inc", "resp", "max", "min", "ex")
 
 
@@ -150,8 +151,9 @@ def _sentence(tokens: Tokens, more: Elaboration | None) -> Syntax:
     colon, semicolon = _label_end(tokens), position_of(tokens, Tag.SEMICOLON)
     if semicolon is not None and (colon is None or semicolon < colon):
         return _parted_by_semicolons(tokens, more)
-    if [token.word for token in tokens] == ["none"]:
-        return Permission(opaque(tokens), Opaque([replace(tokens[0], tag=Tag.ALLOWED)]))
+    if written(tokens).lower() in _NO_CRITERION:
+        nothing = replace(tokens[0].to(tokens[-1]), tag=Tag.ALLOWED)
+        return Permission(opaque(tokens), Opaque([nothing]))
     if colon is None:
         return _statement(tokens, more)
     label, rest = tokens[:colon], tokens[colon + 1 :]

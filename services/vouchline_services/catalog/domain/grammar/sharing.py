@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from vouchline_services.catalog.domain.grammar.naming import is_site, site_in
 from vouchline_services.catalog.domain.grammar.phrases import Phrase
 from vouchline_services.catalog.domain.grammar.syntax import Frame
 from vouchline_services.catalog.domain.grammar.tokens import (
@@ -22,6 +23,7 @@ _NEED_A_SITE = word_set(
     """
     trauma injury injuries infection infections tumor tumors tumour tumours surgery surgeries
     radiation radiotherapy irradiation fracture fractures inflammation wound wounds bleeding pain
+    therapy lesion lesions ulcer ulcers abscess deformity deformities
     """
 )
 _GRADES = ("severe ", "serious ", "uncontrolled ", "excessive ", "significant ")
@@ -43,6 +45,10 @@ def share_words(phrases: Sequence[Phrase], joiners: Sequence[Token]) -> None:
     for at in range(len(phrases) - 1, 0, -1):
         is_mid_list = joiners[at - 1].tag is Tag.COMMA and at < len(phrases) - 1
         _lend_back(phrases[at], phrases[:at], is_mid_list)
+
+
+def _needs_a_site(name: Token) -> bool:
+    return _NEED_A_SITE.issuperset(name.word.split())
 
 
 def _is_of_now(phrase: Phrase, previous: Phrase) -> bool:
@@ -73,6 +79,7 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
         previous.frame.timing,
         previous.frame.role if _same_domain(previous, phrase) or not previous.name else None,
         None if previous.trailing.window else previous.frame.window,
+        by_tissue=previous.frame.by_tissue,
     )
     if previous.frame.role in ("family", "anyone"):
         leading = replace(leading, role=previous.frame.role)
@@ -88,8 +95,10 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     graded = [name for name in [previous.name] if name and name.word.startswith(_GRADES)]
     if not phrase.name.word.startswith(_GRADES):
         phrase.qualifiers = phrase.qualifiers or previous.qualifiers or graded
-    is_general = phrase.name.word in _NEED_A_SITE
+    is_general = _needs_a_site(phrase.name)
     is_close = joiner.tag is not Tag.COMMA and not joiner.sense
+    if is_general and not (phrase.adjectives or phrase.kinds):
+        phrase.kinds = _sites_to_lend(previous)
     if (is_close or is_general) and not (phrase.adjectives or phrase.kinds):
         phrase.adjectives = [*previous.adjectives, *previous.kinds]
         # In "pelvic surgery or radiation", the radiation is pelvic too.
@@ -97,6 +106,14 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
         is_graft = before.startswith(_GRAFTS) and not phrase.name.word.startswith(_GRAFTS)
         if previous.name and (is_graft or (is_general and " " in before)):
             phrase.adjectives.append(previous.name)
+
+
+def _sites_to_lend(phrase: Phrase) -> list[Token]:
+    """In "pelvic surgery or trauma", the trauma is pelvic too."""
+    if not phrase.name or phrase.adjectives or phrase.name.word.split()[-1] not in _NEED_A_SITE:
+        return []
+    sites = list(filter(None, [*phrase.kinds, site_in(phrase.name)]))
+    return sites if all(site.tag is Tag.KIND and is_site(site) for site in sites) else []
 
 
 def _takes_the_value_before(previous: Phrase, phrase: Phrase) -> bool:
@@ -159,19 +176,27 @@ def _stands_alone(phrase: Phrase, previous: Phrase) -> bool:
 def _lend_back(last: Phrase, earlier: Sequence[Phrase], is_mid_list: bool) -> None:
     _lend_value_back(last, earlier[-1])
     window = [token for token in last.tokens if token.tag is Tag.WINDOW]
+    sites = [token for token in last.tokens if token.tag is Tag.SITE]
     tail = () if is_mid_list else _shared_tail(last)
     for phrase in reversed(earlier):
         if phrase.tail or phrase.trailing.window:
             break
         if last.trailing.role == "allergy" and not phrase.frame.role:
             phrase.frame = replace(phrase.frame, role="allergy")
+        if last.trailing.by_tissue:
+            phrase.frame = replace(phrase.frame, by_tissue=True)
+        if sites and phrase.name and not (phrase.kinds or site_in(phrase.name)):
+            if _needs_a_site(phrase.name):
+                phrase.kinds = sites
+            elif not (is_mid_list or last.has_own_lead):
+                phrase.borrowed.append(sites)
         if tail and (phrase.name or (last.analyte and phrase.analyte)):
             phrase.borrowed.append(tail)
         elif (
             last.is_opaque
             and has(last.tokens, Tag.OF)
             and phrase.name
-            and phrase.name.word in _NEED_A_SITE
+            and _needs_a_site(phrase.name)
         ):
             phrase.borrowed.append(last.tokens)
         elif window and _shares_a_window(last, phrase):

@@ -41,6 +41,7 @@ class Frame:
     role: Role | None = None
     window: Duration | None = None
     lasting: Duration | None = None
+    by_tissue: bool = False
 
     def inside(self, outer: "Frame") -> "Frame":
         return Frame(
@@ -48,6 +49,7 @@ class Frame:
             self.role or outer.role,
             self.window or outer.window,
             self.lasting or outer.lasting,
+            self.by_tissue or outer.by_tissue,
         )
 
 

@@ -27,8 +27,17 @@ _ASIDE = re.compile(
     r"|both \w+ (?:inclusive|included))",
     re.IGNORECASE,
 )
+_TISSUE = r"(?:(?:histo|cyto|(?:histo|cyto)?patho)log(?:ical|ic|ically|y)|biopsy)"
+_TISSUES = rf"{_TISSUE}(?:-? ?(?:and/or|or|and|/) ?{_TISSUE})?"
+_PROVEN = "(?:confirmed|proven|proved|documented|diagnosed|verified)"
+_BY_TISSUE = re.compile(
+    rf"\b(?:{_TISSUES}[- ](?:{_PROVEN}|(?:diagnosis|confirmation|evidence|proof)(?= of))"
+    rf"|(?:as )?{_PROVEN} (?:(?:by|on) |(?=\w+ly\b)){_TISSUES}(?: examination)?(?! ?[\w-]))",
+    re.IGNORECASE,
+)
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _PUNCTUATION = {",": Tag.COMMA, "(": Tag.OPEN, "[": Tag.OPEN, ")": Tag.CLOSE, "]": Tag.CLOSE}
+_SPAN_AFTER_A_GAP = re.compile(r" (?:day|week|month|year)")
 _LONGEST_NUMBER = 12
 _ALLERGY = re.compile(r" (?:allerg(?:y|ies)|hypersensitivity)$", re.IGNORECASE)
 
@@ -100,22 +109,26 @@ def _split_by_an_abbreviation(text: str, start: int, terms: Terms) -> Iterator[M
 
 def _outranks(mention: Mention, rival: Tag, end: int, text: str, terms: Terms) -> bool:
     """At equal length the lexicon wins, but not over "drug" in "drug or alcohol abuse"."""
-    if rival in (Tag.WORD, Tag.NUMBER):
+    if rival in (Tag.WORD, Tag.NUMBER) or (rival is Tag.DESCRIPTOR and mention.end == end):
         return True
     return mention.end == end and terms.named(text[mention.start : end]) is None
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
-    asides = {aside.start(): aside.end() for aside in _ASIDE.finditer(text)}
+    set_phrases = {
+        found.start(): _Piece(meaning, *found.span(), meaning.name.lower())
+        for pattern, meaning in ((_ASIDE, Tag.FILLER), (_BY_TISSUE, Tag.TISSUE))
+        for found in pattern.finditer(text)
+    }
     resume = 0
     for found in _PIECE.finditer(text):
         start, end = found.span()
         word = found[0].lower()
         if start < resume:
             continue
-        if start in asides:
-            resume = asides[start]
-            yield _Piece(Tag.FILLER, start, resume, "aside")
+        if start in set_phrases:
+            resume = set_phrases[start].end
+            yield set_phrases[start]
         elif (found["number"] and len(word) <= _LONGEST_NUMBER) or word in NUMBER_WORDS:
             yield _Piece(Tag.NUMBER, start, end, word)
         elif word == "/" and _PER_UNIT.match(text, end):
@@ -128,7 +141,8 @@ def _joins_words(text: str, hyphen: int) -> bool:
     """As in "breast-feeding" and "6-month", but not in the range "II-IV"."""
     before, after = text[max(0, hyphen - 1) : hyphen], text[hyphen + 1 : hyphen + 3]
     is_range = before in "IVABC" and re.match(r"[IVBC][IVABC]?\b|II", after)
-    return before.isalnum() and after[:1].isalpha() and not is_range
+    is_spaced = before.isdigit() and _SPAN_AFTER_A_GAP.match(text, hyphen + 1)
+    return bool(is_spaced) or (before.isalnum() and after[:1].isalpha() and not is_range)
 
 
 def _value(number: str) -> float:

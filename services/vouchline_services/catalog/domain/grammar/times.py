@@ -5,8 +5,8 @@ from typing import cast
 
 from vouchline_contracts.facts import Interval
 from vouchline_contracts.trials import Duration, TimeUnit
-from vouchline_services.catalog.domain.grammar.lexicon import ANCHOR_WORDS, ANCHORS
 from vouchline_services.catalog.domain.grammar.quantities import TIME_UNITS, BoundReader
+from vouchline_services.catalog.domain.grammar.settings import ANCHOR_WORDS, ANCHORS
 from vouchline_services.catalog.domain.grammar.tokens import Amount, Bound, Cursor, Tag, Token
 
 OPENS_A_WINDOW = ("within", "in", "during", "over", "in the past")
@@ -63,6 +63,15 @@ def _take_drug_names(cursor: Cursor, ahead: Cursor) -> None:
             break
 
 
+def _take_treatment(cursor: Cursor) -> bool:
+    """ "Before treatment" is the trial's. In "a relapse within a year of treatment" it is not."""
+    ahead = cursor.fork()
+    if not (ahead.take("prior to", "before") and ahead.take("treatment", "therapy")):
+        return False
+    cursor.at = ahead.at
+    return True
+
+
 def read_window(cursor: Cursor) -> Duration | None:
     """Reads "within the past 6 months" or "in the 4 weeks before randomization"."""
     opening = cursor.take(*OPENS_A_WINDOW)
@@ -79,7 +88,7 @@ def read_window(cursor: Cursor) -> Duration | None:
         cursor.take("a")
         unit = cursor.take(Tag.TIME_UNIT)
         amount = Amount(1, unit.sense if unit else None)
-    is_anchored = take_anchor(cursor, *_BEFORE)
+    is_anchored = take_anchor(cursor, *_BEFORE) or _take_treatment(cursor)
     if not is_anchored and cursor.peek(*_OTHER_EVENT):
         return None
     is_anchored |= cursor.take("prior", "previously") is not None

@@ -62,6 +62,9 @@ class Tag(IntEnum):
     ALLERGY = auto()
     RESULT = auto()
     KIND = auto()  # "chronic": narrows it, in a word that records use too.
+    DESCRIPTOR = auto()  # "knee": a KIND before a name, and anywhere else just a word.
+    SITE = auto()  # "of the knee": a KIND after a name.
+    TISSUE = auto()  # "histologically confirmed"
     QUALIFIER = auto()  # "severe": narrows it, by a judgement.
     DOUBT = auto()  # "risk of": the patient need not have it at all.
     PREPOSITION = auto()
@@ -88,6 +91,8 @@ class Amount:
     value: float
     # As written; "ULN" or "LLN" for a multiple of a limit of normal.
     unit: str | None = None
+    # The "b" of stage IIIB.
+    letter: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +101,20 @@ class Bound:
     high: Amount | None = None
     low_open: bool = False
     high_open: bool = False
-    # It names part of a grade, as stage IIIB does, and the scale holds only the whole grade.
+    # It names parts of grades that its two ends don't hold, as "IA2" or "IIA or IIIA" do.
     is_finer_than_scale: bool = False
+    allowances: tuple["Allowance", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """Another bound, for some patients: "or 5 x ULN with liver metastases"."""
+
+    # None when they have no bound at all: "unless due to Gilbert's syndrome".
+    bound: Bound | None
+    tokens: "Tokens"
+    # Whether the diseases among the tokens say all there is to say of who is meant.
+    is_plain: bool
 
 
 NORMAL = Bound(Amount(1, "LLN"), Amount(1, "ULN"))
@@ -139,6 +156,10 @@ EMPTY = frozenset({Tag.FILLER, Tag.ARTICLE, Tag.OF, Tag.HAVE, Tag.WHO, Tag.PERSO
 
 def is_reproductive(name: Token) -> bool:
     return name.concept is not None and name.concept.name.lower().startswith(_REPRODUCTIVE)
+
+
+def is_disease(name: Token | None) -> bool:
+    return name is not None and name.concept is not None and name.concept.domain == "condition"
 
 
 def flat(tokens: Tokens) -> Iterator[Token]:

@@ -18,6 +18,7 @@ _PLAIN = _FULL_WIDTH | str.maketrans(
         **dict.fromkeys("˂﹤", "<"),
         **dict.fromkeys("‐‑−", "-"),
         **dict.fromkeys("’‘´", "'"),
+        **dict(zip("ⅠⅡⅢⅣⅤ", ("I", "II", "III", "IV", "V"), strict=True)),
         "、": ", ",
         "。": ". ",
         "\t": "    ",
