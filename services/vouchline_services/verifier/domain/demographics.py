@@ -12,10 +12,16 @@ from vouchline_services.verifier.domain.objections import Objection
 from vouchline_services.verifier.domain.ranges import Range
 from vouchline_services.verifier.domain.snapshot import Citation
 
-_AGE = re.compile(r"(?<![\d.])(\d{1,3})(?:\.\d+)?[- ]*(mo|m/o|[wdh](?=eek|k|ay|our|r))?")
+_AGE = re.compile(
+    r"(?<![\d.])(\d{1,3})(?:\.\d+)?[- ]*(mo|mth|m/o|[md](?=[-. ]*o[lf])|[wdh](?=eek|k|ay|our|r))?"
+)
 _AGE_WORDS = re.compile(
     r"\b(?:old|aged?|years?|yrs?|y\.?/?o|born|birth|dob|newborn|neonate|infant)\b"
+    r"|\bd\.o\.b|birthdate|\d ?y(?:rs?)?[ ,]*\d|\bin h(?:is|er) [a-z -]*\d0'?s"
+    r"|^(?:(?:(?:s?he|patient) is|i am|i['’]m)(?: now)?|(?:mrs?|ms|miss)\b[a-z .'-]+,) \d\d\b"
 )
+_BIRTH_YEAR = re.compile(r"(?:dob|d\.o\.b|birth).*\b((?:19|20)\d\d)\b")
+_DECADE = re.compile(r"\d0'?s\b")
 _BARE_AGE = re.compile(
     r"\W*(?:\w+ is )?(?:an? )?"
     r"\d+[- ]*(?:y[a-z./]*|m/?o)?[ ,/]*(?:[a-z ]{0,6}[mf])?|.*\dy\.?/?o.*"
@@ -58,13 +64,17 @@ def born(citation: Citation, as_of: datetime) -> Stretch | None:
     """None for an age that isn't written as one number."""
     if citation.passage is None:
         return stretch(citation.evidence.quote)
-    stated = _AGE.findall(citation.passage.quote.lower())
+    quote = citation.passage.quote.lower()
+    if year := _BIRTH_YEAR.search(quote):
+        return stretch(year[1])
+    stated = _AGE.findall(quote)
     if len(stated) != 1:
         return None
     count, unit = int(stated[0][0]), _UNITS.get(stated[0][1][:1], "years")
     written = citation.written(as_of)
+    beyond = count + (10 if _DECADE.search(quote) else 1)
     return Stretch(
-        ago(written.first, Duration(amount=count + 1, unit=unit)) + timedelta(days=unit == "years"),
+        ago(written.first, Duration(amount=beyond, unit=unit)) + timedelta(days=unit == "years"),
         ago(written.last, Duration(amount=count, unit=unit)),
     )
 

@@ -50,18 +50,20 @@ _OTHERWISE_DENIED = re.compile(
     r"[ -](?:\w+ly|as|until|since|for|related|recur\w+|relapse|progress\w+|flare|exacerb\w+"
     r"|complica\w+|control|treat\w+|therapy|medic\w+|symptom)s?\b"
 )
+# On a form, the "no" before it answers the question before.
+_ANSWERED_YES = re.compile(r"[ :|?=]+y(?:es)?\b")
 _NOT_AN_ITEM = re.compile(r"\b(?:and|change|improvement|relief|response|history|distress|in|to)\b")
 _IS = r"(?: (?:is|are|was|were|has been|have been|has|seems)| -)?"
 _DENIED_AFTER = re.compile(
     rf"(?:{_IS} (?:ruled out|excluded|absent|denied|not (?:present|seen|evident|reported))"
-    rf"|: (?:no|none|never|denie[sd])){_ENDS}"
+    rf"|: (?:no|none|never|denie[sd])){_ENDS}| *\| *no *(?:\||$)"
 )
 _TESTED_NEGATIVE = re.compile(rf"(?: test)?{_IS} neg(?:ative)?{_ENDS}")
 _NEGATIVE = re.compile(
     r"\b(?:no|not|none|never|neither|nor|nil|den(?:y|ies|ied|ying)|without|w/o|neg\w*|absen\w+"
     r"|free|lack\w*|rule[ds] out|exclude[ds]|cannot|naive|nk\w?a|zero|clear of|fail\w* to"
     r"|un(?:remarkable|revealing) for)\b|n't\b|\(-\)|-ve\b|[ø∅]|\bnon[- ]?(?:$|react|smok)"
-    r"|(?:[:=|-]|\s\s)\s*n$"
+    r"|[:=|?\s-]n$"
 )
 _NEGATIVE_AFTER = re.compile(
     r"[^,;]{0,30}\b(?:neg\w*|absent|ruled out|excluded|denied|naive|not \w+(?:ed|en|nt|nd))\b"
@@ -126,7 +128,7 @@ class Wording:
     whole: str
 
     def is_denied(self) -> bool:
-        if _OTHERWISE_DENIED.match(self.after):
+        if _OTHERWISE_DENIED.match(self.after) or _ANSWERED_YES.match(self.after):
             return False
         if _DENIED_BEFORE.search(self.before) or _DENIED_AFTER.match(self.after):
             return True

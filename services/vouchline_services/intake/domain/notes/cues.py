@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase, ascii_uppercase
 
+from vouchline_services.intake.domain.notes.forms import punctuated
 from vouchline_shared.clinical.passages import RELATIVE
 from vouchline_shared.clinical.terms.vocabulary import Mention
 
@@ -45,9 +46,15 @@ _CUES = {
     r"|(?:thought|felt|believed) to|compatible with|(?:in)?consistent with|c/w|doubt\w*"
     r"|in keeping with|perhaps|maybe|(?:poss|prob|susp)\.?|(?:probability|likelihood) of|mimic\w*"
     rf"|{_NOT} (?:clear|certain|sure|convinced|think|believe)|to (?:exclude|confirm|suggest)"
-    r"|(?:thinks?|believes?|worried|afraid)(?= (?:that )?s?he)|wonder\w+|misdiagnos\w+"
+    r"|(?:thinks?|believes?|worried|afraid)(?= (?:that )?(?:s?he|it|this))"
+    r"|wonder\w+|misdiagnos\w+"
+    rf"|{_NOT} (?:due to|secondary to|because of)|(?:treated|managed) as(?! an? (?:in|out)patient)"
+    r"|(?:not|never) (?:been )?(?:without|free (?:of|from))|mistaken for"
+    r"|resembl\w+|reminiscent of"
+    r"|similar to|s/o|(?:almost|nearly) had|(?:clinical )?question(?=:)"
     r"|(?:argu\w+|evidence) against|(?:side[- ]effects|complications),? (?:includ\w+|such as)",
-    "investigated": r"(?:evaluat\w+|assessed|work(?:ed)?[- ]?up|investigat\w+) (?:for|of)",
+    "investigated": r"(?:eval(?:uat\w+)?|assess(?:ed)?|work(?:ed)?[- ]?up|investigat\w+)"
+    r" (?:for|of)",
     "hypothetical": r"if|unless|in case|in the event|(?:at )?risks? (?:factors? )?(?:of|for)"
     r"|(?:screen|test|check|monitor|watch|look|observ)\w* for|screening|prophyla\w+ (?:for|against"
     r"|of)"
@@ -56,9 +63,12 @@ _CUES = {
     r"|(?:detection|assessment) of|(?:return|call) (?:for|with)|fears?|afraid of|worried about"
     r"|ask(?:s|ed|ing) about|chances? of|(?:prone|predispos\w+|susceptib\w+) to|leaflet"
     r"|seek (?:help|care|advice|medical|urgent)|call (?:us|911|(?:your|the) \w+)"
-    r"|(?:carer|caregiver) (?:of|for|to)"
+    r"|(?:carer|caregiver) (?:of|for|to)|(?:read|reading|heard|learn\w+|questions?) about"
+    r"|(?:patients|people|persons|individuals|those|anyone) (?:with|who have|taking)"
+    r"|risks (?:\w+ ){0,3}?(?:includ\w+|such as)|(?:prep|pep) (?:for|against)(?= \x01)"
+    r"|contraindications(?=:| includ)|speciali[sz]\w+ in|(?:index|source) (?:case|patient)"
     r"|avoid(?:s|ing)?|goal|target|(?:keep|maintain|aim for)(?= (?:\w+ )?\x04| bp)|(?:trying"
-    r"|wants?|wishes|hoping|plans?|planning) to (?:become"
+    r"|wants?|wishes|hoping|plans?|planning) to (?:be(?= \x01)|become"
     r"|get)"
     r"|(?:can|may) (?:cause|lead to|develop)|should (?:s?he|the patient)|car(?:es|ing) for",
     "declined": r"refus\w+|declin(?:ed|es)|unable to (?:perform|undergo|have|take)|deferred"
@@ -67,13 +77,16 @@ _CUES = {
     "planned": r"will|would|should|plan(?:s|ned|ning)?|scheduled?|recommend\w*|consider\w*|awaiting"
     r"|to (?:start|begin|undergo|receive)|(?:is|are) to be|(?:candidate|referred|listed|due"
     r"|transferred) for"
-    r"|referral|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised",
+    r"|referral|offered|discuss\w*|needs?|interested in|proposed|upcoming|advised"
+    r"|options? (?:includ\w+|is|are)|next step|(?:could|may|might|can) (?:try|start|add|offer)"
+    r"|suggest(?= (?:start|add|try)ing)|(?:approval|authori[sz]ation|indications) for",
     "negated": r"(?:negative|neg|-ve|unremarkable|unrevealing) for|negatives includ\w+"
     rf"|negative(?= {_HISTORY})|fail(?:s|ed)? to (?:show|demonstrate|reveal|identify|detect|find)"
     r"|zero(?= \x01)|(?:free|absence|lack|none|clear) of|ruled out for|(?:rule[ds] out"
     r"|exclude[ds])(?= (?:\w+ )?[\x01])|den(?:y|ies|ied|ying)"
     rf"|no(?! longer)|{_NOT}|cannot|never|neither|without|w/o|nil|non(?=[- ]?[\x01-\x04])"
-    r"|(?:negative|absent)(?= [\x01-\x04])",
+    r"|(?:negative|neg|-ve|absent)(?= [\x01-\x04])",
+    "personal": rf"personal(?= (?:medical )?{_HISTORY})",
     "family": rf"famil(?:y|ial) (?:\w+ )?{_HISTORY}|fhx?|fam hx",
     "informant": rf"(?:by|per|according to|with|to) (?:his|her|their|the|a) (?:\w+ )?{RELATIVE}"
     rf"(?!,? who\b(?! (?:has |had |also )*(?:{_REPORTS}))| having| with(?! (?:an? )?(?:\d|compl)))"
@@ -90,7 +103,7 @@ _CUES = {
     r"|d/c'?d"
     r"|completed|finished|used to|resolved|resolution of|remote|childhood|recovered from|gave up"
     r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of|removal of"
-    r"|(?:switch|chang|transition)ed from",
+    r"|(?:switch|chang|transition)ed from|r[au]n out of|came off",
     "past": rf"{_HISTORY}(?: (?:is |was )?(?:\w+ly |also |otherwise )?"
     r"(?:(?:significant|notable|remarkable|positive) for|includes?))?|h/o|previously|initially"
     r"|ever",
@@ -144,7 +157,7 @@ def masked(sentence: str, mentions: Sequence[Mention]) -> str:
         pieces += [text[position : mention.start]]
         pieces += [_MASKS[mention.concept.domain] * (mention.end - mention.start)]
         position = mention.end
-    return "".join([*pieces, text[position:]])
+    return punctuated("".join([*pieces, text[position:]]), sentence)
 
 
 def cues_in(masked_sentence: str) -> Iterator[Cue]:

@@ -42,6 +42,16 @@ _PREGNANT_NOW = re.compile(
 )
 _SPEAKS_OF_NOW = timedelta(days=180)
 _STARTED = re.compile(r"\b(?:started|began|switched to)(?: on| taking)? $")
+_CONCLUDED = re.compile(
+    r"\b(?:diagnos(?:ed with|is of)|confirm\w+|reveal\w+|consistent with|found to (?:be|have))"
+    r"[^,;\x01]{0,40}$"
+)
+_OF_ANYONE = re.compile(r"\W*(?:contraindications|(?:common|possible|potential) adverse \w+)\W*$")
+_ENDED = re.compile(r"\W*(?:resolved|inactive)(?: (?:problems|diagnoses|conditions|issues))?\W*$")
+_TUMOR_ANYWHERE = ("neoplasm", "cancer", "carcinoma", "adenocarcinoma", "metastasis")
+_ONE_SITE = re.compile(
+    r"(?i)\b(?:margins?|nodes?|nodal|brain|head|bone|marrow|liver|cytology|washings|specimen)\b"
+)
 _BEGAN = re.compile(r"\b(?:diagnos|dx|began|start|onset|develop|since|found|notic)")
 
 
@@ -67,6 +77,11 @@ class _Statement:
         self.needs_heading |= found
         return found
 
+    def titled(self, title: re.Pattern[str]) -> bool:
+        found = title.match(self.sentence.title) is not None
+        self.needs_heading |= found
+        return found
+
     def led_by(self, kind: str) -> bool:
         """Whether the cue stands before this very item of a list, not an earlier one."""
         cue = self.before.get(kind)
@@ -89,6 +104,8 @@ def read_finding(
     domain = _domain(said)
     if domain is None or said.cued("named_after") or said.under("advice"):
         return None
+    if said.titled(_OF_ANYONE):
+        return None
     if said.cued("hypothetical") and not _is_tested_for(said):
         return None
     if _is_of_a_stranger(said) or _is_of_a_childs_mother(said, reading):
@@ -105,6 +122,8 @@ def read_finding(
     symptom = reading.is_symptom(mention.concept.id)
     assertion = "uncertain" if planned else _assertion(said, symptom, is_treatment)
     if assertion == "present" and _may_share_a_negative(reading, said):
+        assertion = "uncertain"
+    if assertion == "absent" and _is_denied_at_one_site(said):
         assertion = "uncertain"
     relative = said.cued("relative", "family") or said.under("family")
     if relative and assertion == "absent" and not (said.cued("family") or said.under("family")):
@@ -133,7 +152,7 @@ def read_finding(
         recorded=sentence.note.written,
         basis="planned" if planned else "reported" if is_treatment else None,
         qualifiers=qualifiers,
-        prominence=_prominence(said, opening),
+        prominence=_prominence(said, opening, timing),
         evidence=sentence.cite(spans, mention.concept.name, said.needs_heading),
     )
 
@@ -144,6 +163,8 @@ def _domain(said: _Statement) -> FindingDomain | None:
         start = said.mention.start
         if reaction := _REACTION_TO.search(said.sentence.passage.text, max(0, start - 20), start):
             said.spans.append(reaction.span())
+        if "tolerated" in said.frames and not reaction:
+            return None if said.sentence.passage.section == "allergies" else domain
         return "allergy" if reaction or said.cued("allergy") or said.under("allergies") else domain
     if domain == "measurement" or (domain == "procedure" and said.cued("allergy")):
         return None
@@ -185,6 +206,12 @@ def _may_share_a_negative(reading: Reading, said: _Statement) -> bool:
         return False
     said.spans.append(listed.span())
     return True
+
+
+def _is_denied_at_one_site(said: _Statement) -> bool:
+    """Margins that are free of tumor, or a brain without metastases, don't clear the patient."""
+    site = _ONE_SITE.search(said.sentence.passage.text)
+    return site is not None and said.mention.concept.name in _TUMOR_ANYWHERE
 
 
 def _is_tested_for(said: _Statement) -> bool:
@@ -258,6 +285,7 @@ def _course(
     """Whether it still holds, when it began and when it ended."""
     over = said.framed_by("over") or said.led_by("over") or said.under("stopped")
     over = over or (domain == "condition" and _was_in_an_earlier_pregnancy(said))
+    over = over or said.titled(_ENDED)
     if domain == "medication" and not over and "over" in said.before:
         over = said.cued("over")
     if (
@@ -312,9 +340,16 @@ def _qualifiers(said: _Statement) -> tuple[str, ...]:
     return qualifiers_in(_SEVERITY_RANGE.sub("", words))
 
 
-def _prominence(said: _Statement, opening: bool) -> Literal["reason", "listed", "mentioned"]:
+def _prominence(
+    said: _Statement, opening: bool, timing: Timing | None
+) -> Literal["reason", "listed", "mentioned"]:
     section = said.sentence.passage.section
-    background = section in ("past", "medications") or "past" in said.before
-    if section == "complaint" or "reason" in said.before or (opening and not background):
+    # "A 3-day history of cough" is the complaint, and no history.
+    is_history = "past" in said.before and not (timing and timing.leads)
+    background = section in ("past", "medications") or is_history
+    is_concluded = _CONCLUDED.search(said.sentence.masked, 0, said.mention.start)
+    if section == "complaint" or "reason" in said.before:
+        return "reason"
+    if (opening or is_concluded) and not background:
         return "reason"
     return "listed" if background and not opening else "mentioned"

@@ -49,7 +49,9 @@ _TREATED_FOR = re.compile(r"\b(?:treated|tak\w+|took|us\w+|receiv\w+|given|on)\b
 def denial(text: str, cue: Cue, start: int, end: int) -> Denial:
     """For the mention at `start:end` of the masked `text`, which `cue` governs."""
     gap = _PARENTHESES.sub("", text[cue.end : start])
-    if cue.words in ("non", "negative", "absent") and not re.search("history|hx", gap):
+    if cue.words in ("non", "negative", "neg", "-ve", "absent") and not re.search(
+        "history|hx", gap
+    ):
         return "unaffected" if gap.strip("- ") else _by_ending(text, end)
     if _TREATED_FOR.search(gap):
         return "doubtful"
@@ -77,7 +79,7 @@ def _list_shape(text: str, cue: Cue, gap: str, end: int) -> Denial:
     if cue.words != "no":
         return "unaffected" if "," in gap and cue.words in ("without", "w/o") else "doubtful"
     # "HTN, no diabetes, asthma" is a list of separate statements.
-    among_others = re.search(TERM, text[: cue.start].rpartition(";")[2])
+    among_others = re.search(TERM, text[: cue.start].rpartition(";")[2]) or "allerg" in gap
     is_long = gap.count(",") > 1 or text.startswith(",", end) or "history" in gap
     is_described = qualifiers_in(gap.rpartition(",")[2])
     is_plain_list = is_long and not (among_others or is_described or re.search(r"\band\b", gap))

@@ -92,6 +92,9 @@ def _after(state: dict[str, Cue], cue: Cue, previous: Cue | None, text: str) -> 
         ):
             return state
         return _only(state, "relative", "family" if joined or cue.kind == "stop" else "")
+    if cue.kind == "personal":
+        # "No family or personal history" is about both.
+        return state if _OR.search(before) else _without(state, "family", "relative")
     if cue.kind == "informant":
         return {"informant": cue}
     if cue.kind == "subject" and "informant" in state and not _is_patient(cue, state["informant"]):

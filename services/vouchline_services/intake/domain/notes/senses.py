@@ -16,6 +16,13 @@ _ALLERGY = re.compile(
 )
 
 
+# Shorthand of the bedside that spells a disease, by what follows it there.
+_BEDSIDE = re.compile(
+    r"RA,? (?:sat|sp?O2|O2)|AF[,/ ]+VSS|MS: *(?i:alert|awake|a ?[&/]? ?o|oriented|normal|intact)"
+    r"|ALL: *(?i:nk|none|no known|pcn|penicillin|sulfa|codeine|latex)"
+)
+
+
 def mentions_in(passage: Passage, terms: Terms) -> list[Mention]:
     found = (_sense(mention, passage, terms) for mention in terms.mentions(passage.text))
     return [mention for mention in found if mention]
@@ -23,6 +30,8 @@ def mentions_in(passage: Passage, terms: Terms) -> list[Mention]:
 
 def _sense(mention: Mention, passage: Passage, terms: Terms) -> Mention | None:
     text, start, end = passage.text, mention.start, mention.end
+    if mention.concept.domain == "condition" and _BEDSIDE.match(text, start):
+        return None
     if mention.concept.domain == "condition" and (allergy := _ALLERGY.fullmatch(text, start, end)):
         # The word itself is a cue, and "penicillin allergy" is that cue beside a drug.
         side = "before" if allergy["before"] else "after"

@@ -74,10 +74,24 @@ class Sentence:
                 return timing if opens or _INTRODUCES.match(gap) else None
         return self._heading_timing
 
+    def is_dated_at(self, position: int) -> bool:
+        """Whether a time follows straight on: "7.2% (May 2026)", "25% in 2019"."""
+        gaps = (self.masked[position : one.start] for one in self.timings if one.start >= position)
+        return any(re.fullmatch(r"[ (]*(?:in |on )?", gap) for gap in gaps)
+
     def last_dose(self, position: int) -> Timing | None:
         """As in "carboplatin and paclitaxel, last dose 3 weeks ago"."""
         words = _LAST_DOSE.match(self.masked, position)
         return next((one for one in self.timings if words and one.start == words.end()), None)
+
+    @cached_property
+    def title(self) -> str:
+        """The heading above it, or else its own label, in lower case."""
+        heading, start = self.passage.heading, self.passage.start
+        if heading is not None and heading < start and "\n\n" not in self.note.text[heading:start]:
+            return plain(self.note.text[heading:start].partition("\n")[0])
+        label, colon, _ = self.masked.partition(":")
+        return label if colon else ""
 
     @cached_property
     def _heading_timing(self) -> Timing | None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from vouchline_contracts.facts import Interval, Measurement
 from vouchline_services.intake.domain import results
-from vouchline_services.intake.domain.notes import markers
+from vouchline_services.intake.domain.notes import markers, series
 from vouchline_services.intake.domain.notes.cues import plain
+from vouchline_services.intake.domain.notes.other_values import is_a_threshold, is_past
 from vouchline_services.intake.domain.notes.pairs import pairing_of
 from vouchline_services.intake.domain.notes.scopes import Governing
 from vouchline_services.intake.domain.notes.sentence import Sentence
@@ -54,7 +55,7 @@ _BLOOD_PRESSURE = re.compile(
 )
 # What follows shows that the number is not the analyte's value.
 _NOT_A_VALUE = re.compile(
-    r"[/:]\d|\+|'?s\b|(?:st|nd|rd|th)\b|[ -]?(?:hours?|hrs?|days?|weeks?|months?|years?|times|x"
+    r"[/:·]\d|\+|'?s\b|(?:st|nd|rd|th)\b|[ -]?(?:hours?|hrs?|days?|weeks?|months?|years?|times|x"
     r"|fold"
     r"|mg|mcg|meq|units|iu|tabs?|tablets?)\b(?! ?/)"
 )
@@ -72,15 +73,10 @@ _NO_RESULT_YET = re.compile(
 _ITEM_ENDS = re.compile(r" *(?:$|[,.;)\x01]|(?:and|who|with|in|on|was (?:found|identified))\b)")
 _NOT_A_RESULT = re.compile(
     r" ?\?| (?:if|or (?:less|more|lower|higher|above|below))\b|[^,;]{0,20}\b(?:target|goal|desired)"
+    r"|[ (,]*(?:\w+ly )?(?:ha?emoly[sz]ed|spurious|erroneous)"
 )
 _RANGE_GIVEN = re.compile(
     rf" ?[(\[](?:normal|ref\w*|nl)(?: range)?[:, ]*(?P<low>{NUMBER}) ?(?:-|to) ?(?P<high>{NUMBER})"
-)
-_BACK_THEN = re.compile(
-    r"\bat (?:the|that) time\b(?! of (?:this|admission|presentation|screening))"
-)
-_EARLIER_AFTER = re.compile(
-    r"[ )]*(?:at (?:baseline|diagnosis)|previously|in the past|(?:in|on) \[)"
 )
 _WORD_ALONE = re.compile(r"[a-z]+(?= *(?:$|[,.;)]|and\b))")
 _COUNT_BEFORE = re.compile(r"(?<![\d.-])(?P<sign>[<>])?(?P<value>\d{1,3}(?:\.\d)?)[- ]$")
@@ -109,8 +105,30 @@ def read_values(
             continue
         stated = _denied_marker(analyte, sentence, mention, cues)
         stated = stated or _stated(analyte, sentence, text, mention)
-        if stated and (measurement := _dated(reading, sentence, stated, cues)):
+        if stated and not is_a_threshold(text, stated.span, stated.value.interval):
+            yield from _with_sequels(reading, sentence, text, stated, cues)
+
+
+def _with_sequels(
+    reading: Reading, sentence: Sentence, text: str, stated: _Stated, cues: Governing
+) -> Iterator[Measurement]:
+    """A value without a date of its own gives way to a newer one in its sentence."""
+    measurement = _dated(reading, sentence, stated, cues)
+    while stated.analyte.kind != "qualitative" and (
+        sequel := series.sequel_of(sentence, stated.span[1])
+    ):
+        later = _numeric(stated.analyte, sentence, text, sequel.start)
+        if later is None or not series.stands_alone(sentence, later.span[1]):
+            break
+        is_newer = sequel.is_newer(sentence, later.span[1])
+        if not (is_newer or sentence.is_dated_at(later.span[1])):
+            break
+        if measurement and (not is_newer or sentence.is_dated_at(stated.span[1])):
             yield measurement
+        stated = replace(later, span=(stated.span[0], later.span[1]))
+        measurement = _dated(reading, sentence, stated, cues)
+    if measurement:
+        yield measurement
 
 
 def blood_pressures(text: str) -> list[re.Match[str]]:
@@ -316,7 +334,7 @@ def _dated(
     elif (
         stated.analyte.look_back_days
         and "pack" not in stated.analyte.id
-        and _is_past(sentence, stated.span, cues)
+        and is_past(sentence, stated.span, cues)
     ):
         return None
     normal = stated.normal or Interval()
@@ -329,16 +347,4 @@ def _dated(
         normal_high=normal.high,
         when=when,
         evidence=sentence.cite(spans, stated.analyte.name),
-    )
-
-
-def _is_past(sentence: Sentence, span: Span, cues: Governing) -> bool:
-    text = sentence.masked
-    if _BACK_THEN.search(text) or _EARLIER_AFTER.match(text, span[1]):
-        return True
-    # In "history of gout, BMI 31" only the gout is history.
-    return any(
-        not re.search(r"[\x01-\x03]", text[cue.end : span[0]])
-        for kind in ("past", "earlier", "over")
-        if (cue := cues.get(kind))
     )

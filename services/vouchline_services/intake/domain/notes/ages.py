@@ -1,0 +1,120 @@
+"""The patient's present age, among the ages that a note's opening sentences state."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vouchline_contracts.facts import Moment
+from vouchline_services.intake.domain.notes.timing import COUNT, count_of, timings_in
+from vouchline_shared.clinical.fhir.times import TICK, between, calendar_step, is_possible_age
+from vouchline_shared.clinical.passages import RELATIVE, Passage
+
+FEMALE = r"female|woman|lady|girl|primigravida|multigravida|nulligravida"
+MALE = r"male|man|gentleman|boy"
+_SEX = rf"(?:[mf]|{FEMALE}|{MALE})\b"
+_NUMBER = rf"(?<![\w./])(?P<count>{COUNT})"
+_AND_A_HALF = r"(?:[- ]and[- ]a[- ]half|[- ]1/2| ?½)?"
+_OLD = r"[-. ]*(?:old\b|of age\b)"
+_STANDS_ALONE = r"(?= *(?:$|[,;]|\.(?!\d)|(?:and|with|years? old)\b))"
+_AGES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_NUMBER}[- ]*(?P<unit>years?|yrs?|y)[-, ]*(?:and[- ])?(?P<months>{COUNT})[- ]*"
+        rf"(?:months?|mos?|m)(?:{_OLD}|(?= {_SEX}))",
+        rf"{_NUMBER}{_AND_A_HALF}[- ]*"
+        rf"(?P<unit>years?|yrs?|y|months?|mths?|mos?|m|weeks?|wks?|days?|d|hours?){_OLD}",
+        rf"{_NUMBER}[- ]*(?P<unit>y)(?:[./ ]?o\.?|rs?|ears?)?"
+        rf"(?:(?<=[o.])(?![a-z])|(?=[ ,/]*{_SEX}))",
+        rf"(?<![\w.])(?P<count>\d\d?)[- ]*(?P<unit>m)(?:/o|o)(?= (?:{_SEX}|infant\b))",
+        r"(?<!at )(?<!the )(?<!since )(?<!gestational )(?<!bone )(?<!from )"
+        r"(?<!corrected )(?<!mental )(?<!developmental )(?<!maternal )(?<!paternal )"
+        r"\baged?:? (?P<count>\d{1,3})\b(?! or |\+| and (?:over|older))"
+        r"(?: (?P<unit>year|month|week|day)s?)?",
+        r"^\W*(?:(?:pt|patient|this) is )?(?:an? )?(?P<count>\d\d?)(?P<unit>)"
+        rf"(?=[ /]?{_SEX}(?! (?:\w+ )?(?:foley|catheter|sheath|drain|tube)))",
+        rf"\b(?:(?:s?he|patient) is|i am|i'm) (?:now )?(?P<count>\d\d)(?P<unit>){_STANDS_ALONE}",
+        r"\b(?:mrs?|ms|miss)\.? (?:[a-z'-]+ )?[a-z'-]+, (?P<count>[1-9]\d)(?P<unit>)(?=,)",
+        rf"\b(?:(?:{FEMALE}|{MALE}|is) )in h(?:is|er) (?:early |mid-? ?|late )?"
+        r"(?P<count>[2-9]0)(?P<unit>)(?P<decade>'?s)\b",
+    )
+]
+_UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "h": "hours"}
+_BIRTH_DATE = re.compile(r"\b(?:dob|d\.o\.b\.?|date of birth|birth ?date)[ :]*")
+SOMEONE_ELSE = re.compile(rf"\b(?:(?:{RELATIVE})(?! of)|born to|donor)\b")
+_OTHERS_AGE = re.compile(rf" (?:\w+ )?{RELATIVE}\b(?! of)")
+_BROUGHT = re.compile(r"\b(?:brings?|brought|presents with) (?:in )?(?:his|her|their) $")
+_NOT_NOW = re.compile(r"\b(?:at|when|since|until|by)\b(?: \w+){0,3} $")
+_THEN = re.compile(r",? (?:when|at (?:the time|diagnosis|onset))\b")
+_EVENT = re.compile(r"\b(?:diagnosed|dx|onset|began|started|had|underwent|menarche|menopause)\b")
+_OF_A_THING = re.compile(
+    rf" (?!{_SEX}|with |s/p )(?:\w+ )?"
+    r"(?:fracture|injury|wound|scar|lesion|ulcer|rash|burn|infarct|stroke|clot|hematoma"
+    r"|pacemaker|stent|graft|implant|prosthesis|transplant|scan|sample|result|history)"
+    r"(?= (?:was|is|in|of|on)\b|[,.]|$)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class StatedAge:
+    passage: Passage
+    # In the sentence, in lower case.
+    found: re.Match[str]
+
+    def birth(self, written: Moment) -> Moment | None:
+        parts = self.found.groupdict()
+        count, unit = count_of(parts["count"]), _UNITS[(parts["unit"] or "y")[0]]
+        if parts.get("months"):
+            count, unit = 12 * count + count_of(parts["months"]), "months"
+        if not is_possible_age(count, unit):
+            return None
+        spread = 10 if parts.get("decade") else 1
+        return between(
+            written.earliest - calendar_step(unit, int(count) + spread) + TICK,
+            written.latest - calendar_step(unit, int(count)),
+        )
+
+
+def stated_age(opening: list[tuple[Passage, str]]) -> StatedAge | None:
+    ages = (StatedAge(passage, found) for passage, text in opening for found in _own_ages(text))
+    return next(ages, None)
+
+
+def birth_date(text: str) -> tuple[Moment, tuple[int, int]] | None:
+    """As in "DOB: 14 March 1961", with the span of those words."""
+    label = _BIRTH_DATE.search(text)
+    if label is None or SOMEONE_ELSE.search(text, 0, label.start()):
+        return None
+    for timing in timings_in(text, None, None):
+        if timing.start == label.end() and timing.moment:
+            return timing.moment, (label.start(), timing.end)
+    return None
+
+
+def _own_ages(text: str) -> Iterator[re.Match[str]]:
+    candidates = [found for pattern in _AGES for found in pattern.finditer(text)]
+    for found in sorted(candidates, key=lambda found: found.start("count")):
+        if _BROUGHT.search(text, 0, found.start()) or not (
+            _is_anothers(text, found) or _is_an_earlier_age(text, found)
+        ):
+            yield found
+
+
+def _is_anothers(text: str, found: re.Match[str]) -> bool:
+    before = text[: found.start()]
+    is_owned = re.search(r"\b(?:his|her|their|has a) $", before)
+    is_a_thing = found[0].endswith("old") and _OF_A_THING.match(text, found.end())
+    return bool(
+        SOMEONE_ELSE.search(before)
+        or (is_owned and _OTHERS_AGE.match(text, found.end()))
+        or is_a_thing
+    )
+
+
+def _is_an_earlier_age(text: str, found: re.Match[str]) -> bool:
+    before = text[: found.start()]
+    clause = re.split("[,;(]", before)[-1]
+    return bool(
+        _NOT_NOW.search(before)
+        or (before.endswith("was ") and _THEN.match(text, found.end()))
+        or (found[0].startswith("age") and ":" not in found[0] and _EVENT.search(clause))
+    )
