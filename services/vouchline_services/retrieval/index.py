@@ -17,6 +17,7 @@ from vouchline_services.retrieval.documents import document_of
 from vouchline_services.retrieval.embedder import Embedder, Vector
 from vouchline_services.retrieval.fusion import Scores, fused
 from vouchline_services.retrieval.model_state import LazyModel
+from vouchline_services.retrieval.presentations import Presentations
 from vouchline_services.retrieval.query import lexical_query, problems_of, semantic_texts
 from vouchline_services.retrieval.reasons import Reasons
 from vouchline_services.retrieval.rows import Rows
@@ -53,6 +54,7 @@ class TrialIndex:
 
     def __init__(self, folder: Path, terms: Terms, embedder: Embedder | None = None) -> None:
         self._terms = terms
+        self._presentations = Presentations(terms)
         self._model = LazyModel(embedder)
         self._store = TextStore(folder / "trials", terms.version)
         self._rows = Rows()
@@ -81,7 +83,7 @@ class TrialIndex:
         self, profile: PatientProfile, top: int, *, include_closed: bool, include_synthetic: bool
     ) -> Ranking:
         """The best `top` of the trials that status, age and sex allow, however weak the match."""
-        problems = problems_of(profile)
+        problems = problems_of(profile, self._presentations)
         meanings = self._model.embed_query(semantic_texts(problems))
         with self._viewing:
             passed = admitted(

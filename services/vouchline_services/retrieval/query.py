@@ -5,6 +5,7 @@ import math
 from tantivy import Occur, Query
 
 from vouchline_contracts.facts import PatientProfile, Problem
+from vouchline_services.retrieval.presentations import Presentations
 from vouchline_services.retrieval.text_store import TextStore, term_query, words
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
@@ -18,9 +19,10 @@ _RELATED = 0.5
 _MINOR = 0.2
 
 
-def problems_of(profile: PatientProfile) -> list[Problem]:
-    """Those that can be searched for, the weightiest first."""
+def problems_of(profile: PatientProfile, presentations: Presentations) -> list[Problem]:
+    """Those that can be searched for, and what they may point to, the weightiest first."""
     usable = [each for each in profile.problems if each.name.strip() and 0 < each.weight < math.inf]
+    usable += presentations.leads(profile.model_copy(update={"problems": tuple(usable)}))
     return sorted(usable, key=lambda problem: -problem.weight)[:_MOST_PROBLEMS]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vouchline_contracts.facts import Problem
 from vouchline_services.retrieval.documents import Card
 from vouchline_services.retrieval.embedder import Vector
+from vouchline_services.retrieval.presentations import Lead
 from vouchline_services.retrieval.text_store import words
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
@@ -18,6 +19,7 @@ _CLOSE = 0.35
 # How well each kind of match explains a hit. These order the reasons, not the trials.
 _STUDIED, _MENTIONED, _ALIKE = 1.0, 0.5, 0.3
 _RELATED = 0.5
+_ONLY_A_LEAD = " (suggested by the symptoms, not diagnosed)"
 
 
 class _Reason(NamedTuple):
@@ -67,7 +69,8 @@ class Reasons:
                 found.append(_Reason(_ALIKE, "meaning", f"Close in meaning to {problem.name}"))
             if found:
                 best = max(found, key=lambda each: each.strength)
-                yield best._replace(strength=best.strength * problem.weight)
+                caveat = _ONLY_A_LEAD if isinstance(problem, Lead) else ""
+                yield _Reason(best.strength * problem.weight, best.ground, best.text + caveat)
 
     def _named(self, problem: Problem, concepts: list[str], stems: set[str]) -> _Reason | None:
         own = problem.concept

@@ -1,4 +1,15 @@
-from tests.unit.facts.charts import coded, concept, condition, facts_of, note_facts, status, terms
+import pytest
+
+from tests.unit.facts.charts import (
+    coded,
+    concept,
+    condition,
+    facts_of,
+    lab,
+    note_facts,
+    status,
+    terms,
+)
 from vouchline_services.intake.domain import build_profile
 
 
@@ -34,3 +45,34 @@ def test_neither_free_text_nor_social_findings_reach_retrieval():
 def test_age_reaches_a_whole_number_on_the_birthday():
     assert build_profile(facts_of(birthDate="2008-06-14"), terms()).age_years.low >= 18
     assert build_profile(facts_of(birthDate="2008-06-16"), terms()).age_years.high < 18
+
+
+def problems(facts):
+    return [problem.concept for problem in build_profile(facts, terms()).problems]
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("A man of age 50. BMI 36, hemoglobin 8.9 g/dL.", ["obesity", "anemia"]),
+        ("A man of age 50. BMI 24, hemoglobin 12.9 g/dL.", []),
+        ("A man of age 50. Heart rate 130.", ["tachycardia"]),
+        ("A 2-month-old boy. Heart rate 130.", []),
+    ],
+)
+def test_a_clearly_abnormal_value_is_searched_for_but_is_no_finding(note, expected):
+    facts = note_facts(note)
+    assert problems(facts) == list(map(concept, expected))
+    assert not facts.findings
+
+
+def test_only_the_newest_fresh_value_is_searched_for():
+    low = lab("718-7", 8, "g/dL", when="2026-06-08T12:00:00Z")
+    assert problems(facts_of(low)) == [concept("anemia")]
+    assert problems(facts_of(low, lab("718-7", 13, "g/dL"))) == []
+    assert problems(facts_of(lab("718-7", 8, "g/dL", when="2019-06-08T12:00:00Z"))) == []
+
+
+def test_what_the_workup_concludes_outweighs_what_is_mentioned():
+    facts = note_facts("He presents with cough. He has gout. The biopsy confirmed sarcoidosis.")
+    assert problems(facts)[0] == concept("sarcoidosis")

@@ -4,6 +4,7 @@ from tests.unit.ranking.samples import TERMS, found, patient, problem, search, t
 from vouchline_contracts.facts import Interval
 from vouchline_contracts.trials import Duration
 from vouchline_services.retrieval.documents import document_of
+from vouchline_services.retrieval.presentations import Presentations
 from vouchline_services.retrieval.query import problems_of, semantic_texts
 
 
@@ -162,4 +163,4 @@ def test_nothing_to_offer(index_of):
 def test_minor_problems_stay_out_of_the_whole_picture():
     profile = patient(problem("sprain", 0.05), problem("asthma"), problem("gout", 0.5))
     texts = ["Patients with asthma, gout", "asthma", "gout", "sprain"]
-    assert semantic_texts(problems_of(profile)) == texts
+    assert semantic_texts(problems_of(profile, Presentations(TERMS))) == texts

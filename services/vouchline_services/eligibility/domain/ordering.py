@@ -8,7 +8,7 @@ from vouchline_services.eligibility.domain.verdicts import fails, passes
 # A place in retrieval's order is worth 1 / (_DAMPING + place), as in reciprocal rank fusion.
 _DAMPING = 5
 # How far the assessment can scale that worth, up or down.
-_SWAY = 0.3
+_SWAY = 0.5
 
 
 def order_candidates(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -7,14 +7,16 @@ from datetime import datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from vouchline_contracts.facts import Finding, Interval, PatientFacts, PatientProfile, Problem
+from vouchline_services.intake.domain.abnormal import abnormal_values
 from vouchline_shared.clinical.terms.vocabulary import Concept, Terms
 
 _MOST_PROBLEMS = 30
 _YEAR = timedelta(days=365.2425)
 _BY_DOMAIN = {"condition": 1.0, "procedure": 0.4, "medication": 0.25}
-_BY_PROMINENCE = {"reason": 1.0, "mentioned": 0.7, "listed": 0.6}
+_BY_PROMINENCE = {"reason": 1.0, "mentioned": 0.7, "listed": 0.4}
 # Trials recruit for these far more often than for whatever else the patient has.
 _BY_KIND = {"cancer": 1.5, "symptom or habit": 0.6}
+_ABNORMAL_VALUE = 0.4
 _ROUTINE = ("vaccine", "never smoker")
 _NOT_MEDICAL = re.compile(
     r"employ|labor force|education|school|social|stress \(|housing|homeless|transport|criminal"
@@ -38,12 +40,16 @@ def build_profile(facts: PatientFacts, terms: Terms) -> PatientProfile:
         for name, concept in _names(finding, terms) if weight else ():
             factors = [f for kind, f in kinds.items() if concept and terms.is_a(concept, kind)]
             weights.setdefault((name, concept), []).append(weight * max(factors, default=1))
+    age = _age(facts)
+    for name in abnormal_values(facts, terms, age.low if age else None):
+        if found := terms.named(name, "condition"):
+            weights.setdefault((found.name, found.id), []).append(_ABNORMAL_VALUE)
     totals = {
         key: max(found) * _emphasis(key[1], len(found), terms) for key, found in weights.items()
     }
     ranked = sorted(totals, key=lambda key: -totals[key])[:_MOST_PROBLEMS]
     return PatientProfile(
-        age_years=_age(facts),
+        age_years=age,
         sex=facts.sex.sex if facts.sex and not facts.other_sexes else None,
         problems=tuple(
             Problem(name=key[0], concept=key[1], weight=round(totals[key] / totals[ranked[0]], 4))
@@ -83,7 +89,9 @@ def _weight(finding: Finding, as_of: datetime) -> float:
     weight = _BY_DOMAIN.get(finding.domain, 0) * _BY_PROMINENCE[finding.prominence]
     if finding.assertion == "uncertain":
         weight *= 0.6
-    latest = finding.ended or finding.recorded or finding.onset
+    # An event that may be over is as old as its onset, however lately it was written down.
+    happened = None if finding.current else finding.onset
+    latest = finding.ended or happened or finding.recorded or finding.onset
     years = (as_of - latest.latest) / _YEAR if latest else 0
     if finding.current is False:
         return weight * 0.4 / (1 + years) if years < 5 or finding.domain == "condition" else 0

@@ -55,7 +55,7 @@ def thin_findings(findings: Iterable[Finding]) -> list[Finding]:
     """Of those that say the same, the latest stated and the first and last to begin."""
     kept: list[Finding] = []
     for group in grouped(findings, _claim):
-        chosen = [max(group, key=last_stated)]
+        chosen = [max(group, key=lambda one: (last_stated(one), one.prominence == "reason"))]
         dated = [finding for finding in group if finding.onset]
         if dated and (group[0].concepts or group[0].domain == "condition"):
             chosen.append(max(dated, key=lambda finding: start_of(finding.onset)))
