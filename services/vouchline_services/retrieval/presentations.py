@@ -18,6 +18,12 @@ _FEWEST_FEATURES = 2
 _GROWN_YEARS = 13
 # Beside the main problem. Any long record has two features of something.
 _LEAST_WEIGHT = 1 / 3
+# So common in the chronically ill that they back a lead up, but suggest none by themselves.
+_BACKGROUND = (
+    "alcohol use; anemia; hyperglycemia; hyperkalemia; hypertension; hyponatremia; hypotension"
+    "; infertility; leukocytosis; obesity; pregnancy; proteinuria; renal impairment; smoking"
+    "; thrombocytopenia"
+)
 
 
 class Lead(Problem):
@@ -47,6 +53,7 @@ class Presentations:
             for name, affects, features in table_rows()
             if (disease := terms.named(name, "condition"))
         ]
+        self._background = self._concepts(_BACKGROUND.split("; "))
         shared_by = Counter(feature for each in self._all for feature in each.features)
         # A feature of few diseases says more.
         self._rarity = {name: math.log1p(len(self._all) / n) for name, n in shared_by.items()}
@@ -80,6 +87,8 @@ class Presentations:
         """The cosine of the two sets of features, times the weightiest that they share."""
         shared = sorted(presentation.features & symptoms.keys())
         if len(self._terms.most_specific(shared)) < _FEWEST_FEATURES:
+            return 0
+        if self._background.issuperset(shared):
             return 0
         rarity = self._rarity
         overlap = sum(symptoms[each] * rarity[each] ** 2 for each in shared)

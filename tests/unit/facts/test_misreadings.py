@@ -28,11 +28,14 @@ GOUT = {
         "Asthma Yes\nGout N",
         "| Gout | No |",
         "Gout: none reported.",
+        "No history of asthma, aspirin use, or gout.",
         "Family history of asthma but no personal history of gout.",
     ],
     "uncertain": [
         "Gout: not assessed.",
         "Gout: 0.",
+        "Other causes, such as gout and lupus, have been excluded.",
+        "An X-ray for gout was unremarkable.",
         "Gout (recorded in error).",
         "The swelling is not secondary to gout.",
         "It was first managed as gout.",
@@ -55,6 +58,9 @@ GOUT = {
 READINGS = [
     *(("gout", text, expected) for expected, texts in GOUT.items() for text in texts),
     ("HIV infection", "HIV nonreactive.", "absent"),
+    ("HIV infection", "The HIV and syphilis tests were negative.", "absent"),
+    ("smoking", "She wants to quit smoking.", "present"),
+    ("former smoker", "She wants to quit smoking.", "nothing"),
     ("HIV infection", "Neg HIV.", "absent"),
     ("HIV infection", "Takes PrEP against HIV.", "nothing"),
     ("hepatitis B", "Hepatitis B: immunised.", "uncertain"),
@@ -75,6 +81,8 @@ READINGS = [
 ENDED = [
     ("She ran out of warfarin.", "warfarin"),
     ("He could not tolerate warfarin.", "warfarin"),
+    ("Warfarin (2018-2020).", "warfarin"),
+    ("He was on warfarin until May 2024.", "warfarin"),
     ("Warfarin was changed to apixaban.", "warfarin"),
     ("Warfarin 5 mg daily - STOPPED", "warfarin"),
     ("Resolved problems:\n- Asthma\n- Gout", "gout"),
@@ -94,6 +102,9 @@ VALUES = [
     ("Normal sodium is 135-145.", "sodium", []),
     ("Sodium (135-145): 128.", "sodium", []),
     ("Potassium 6.9, grossly hemolyzed.", "potassium", []),
+    ("MMSE 19/30.", "mmse", [19]),
+    ("Anti-HCV non reactive.", "hcv_antibody", [0]),
+    ("PA pressure is 55/20 mmHg.", "systolic_bp", []),
     ("Peak creatinine 4.4.", "creatinine", []),
     ("Preoperative hemoglobin 8.1.", "hemoglobin", []),
 ]
@@ -146,6 +157,15 @@ def test_values_newest_first(text, analyte, expected):
 def test_the_present_age(text, years):
     age = build_profile(note_facts(text), terms()).age_years
     assert (age and int(age.low)) == years
+
+
+def test_a_course_that_ends_in_the_future_goes_on():
+    assert about(note_facts("She is on warfarin until 2029."), "warfarin")[0].current
+
+
+def test_the_date_of_a_visit_is_not_that_of_the_disease():
+    facts = note_facts("Last week he came for follow-up of a stroke.")
+    assert about(facts, "stroke")[0].onset is None
 
 
 def test_a_decade_spans_its_ten_years():

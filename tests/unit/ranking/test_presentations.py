@@ -29,6 +29,11 @@ def test_symptoms_that_a_diagnosis_explains_point_to_nothing():
     assert leads("wheezing", "cough", "dyspnea", "chronic obstructive pulmonary disease") == {}
 
 
+def test_common_chronic_problems_alone_point_to_nothing():
+    assert leads("anemia", "renal impairment") == {}
+    assert "multiple myeloma" in leads("anemia", "renal impairment", "bone pain")
+
+
 def test_minor_symptoms_point_to_nothing():
     assert leads("melanoma", *(problem(name, 0.2) for name in THIRST)) == {}
 

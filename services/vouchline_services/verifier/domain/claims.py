@@ -19,7 +19,8 @@ _MAYBE_DENIED = re.compile(
     r"|\b(?:ruled out|excluded|negative|absent)\W*(?:$|\()"
 )
 _UNSURE = re.compile(r"^(?:suspected|possible|rule out)\b")
-_CODED_AS_PAST = re.compile(r"(?i)^personal history of|^history of .*\(situation\)$")
+# An allergy is coded as history while it lasts.
+_CODED_AS_PAST = re.compile(r"(?i)^(?!.*allerg)(?:personal history of|history of .*\(situation\)$)")
 _UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
 _NOT_DONE = {"not-done", "not-taken", "draft", "intended", "preparation", "declined"}
 _RESOLVED = {"resolved", "inactive", "remission"}
@@ -36,11 +37,11 @@ _NO_ANSWER = re.compile(r"^(?:never|not|no|non-?smoker)\b")
 _MAYBE_NO = re.compile(r"\b(?:no|not|non\w*|never|negative|absent|false)\b")
 _ANSWERS_FORMERLY = {"8517006", "LA15920-4"}
 _SMOKING = ("smoking", "never smoker", "former smoker")
-# Words that are no term, yet by which a note can deny one.
+# Words that are no term, yet by which a note can speak of one.
 _BEARS_ON = {
     "alcohol use": re.compile(r"(?i)\b(?:alcohol|etoh)\b(?![- ](?:abuse|depend|use disorder))"),
     "tobacco use": re.compile(r"(?i)\btobacco\b"),
-    "smoking": re.compile(r"(?i)(?<=non)smoker"),
+    "smoking": re.compile(r"(?i)(?<=non)smoker|(?<=to quit |to stop )smoking"),
     "pregnancy": re.compile(r"(?i)post[- ]?partum|gave birth|delivered"),
 }
 _DEEPEST_MIXTURE = 3

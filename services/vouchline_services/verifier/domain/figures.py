@@ -20,9 +20,9 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _RESULT_WORDS = {
-    1: re.compile(r"(?i)(?<!not )(?<!non-)\b(?:pos|positive|det|detected|reactive|rr|true)\b"),
+    1: re.compile(r"(?i)(?<!not )(?<!non[- ])\b(?:pos|positive|det|detected|reactive|rr|true)\b"),
     0: re.compile(
-        r"(?i)\b(?:neg|negative|non-?reactive|undetect\w+|nd|nr|false|absent|wild.?type|wt"
+        r"(?i)\b(?:neg|negative|non[- ]?reactive|undetect\w+|nd|nr|false|absent|wild.?type|wt"
         r"|not (?:detected|found|identified|seen|present|amplified|mutated))\b"
     ),
 }

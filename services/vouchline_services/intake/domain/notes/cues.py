@@ -99,14 +99,15 @@ _CUES = {
     r"|(?:other|several|many|some) (?:children|kids|people|students|residents|workers)",
     "allergy": r"allerg(?:y|ies|ic)(?: reactions?)?(?: to|(?= *:)| includes?)"
     r"|(?:hypersensitiv\w+|intoleran\w+|(?:adverse |anaphylactic )?reactions?) (?:to|of)",
-    "over": r"no longer|former(?:ly)?|ex(?=[- ]?[\x01-\x04])|quit|stopp(?:ed|ing)|discontinu\w+"
+    "over": r"no longer|former(?:ly)?|ex(?=[- ]?[\x01-\x04])|(?<!to )quit|stopp(?:ed|ing)"
+    r"|discontinu\w+"
     r"|d/c'?d"
     r"|completed|finished|used to|resolved|resolution of|remote|childhood|recovered from|gave up"
-    r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|stop|cured of|removal of"
+    r"|(?:weaned |taken )?off(?= [\x01-\x04])|held|hold(?:ing)?|(?<!to )stop|cured of|removal of"
     r"|(?:switch|chang|transition)ed from|r[au]n out of|came off",
     "past": rf"{_HISTORY}(?: (?:is |was )?(?:\w+ly |also |otherwise )?"
     r"(?:(?:significant|notable|remarkable|positive) for|includes?))?|h/o|previously|initially"
-    r"|ever",
+    r"|ever|background of",
     # Unlike "past", these reach only the item that they stand before.
     "earlier": r"s/p|status post|prior(?! to)|previous|(?<!the )past"
     r"|(?<!-)(?<!year )(?<!yr )old(?= [\x01-\x04])|baseline"
@@ -115,7 +116,8 @@ _CUES = {
     r"|comes|came|is seen|visit(?:s|ing)",
     "taking": r"(?:is|are) (?:\w+ )?(?:treat(?:ed|ing)|maintained|managed) (?:with|on)"
     r"|(?:switch|chang|transition)ed to|(?<=\x02 )to(?= \x02)"
-    r"|tak(?:es?|ing)|us(?:es?|ing)|receiv(?:es|ing)|continu\w+|start(?:ed|s)?|began"
+    r"|tak(?:es?|ing)|us(?:es|ing)|use(?! *[,.;)]| n?or | and )"
+    r"|receiv(?:es|ing)|continu\w+|start(?:ed|s)?|began"
     r"|current(?:ly)?|now|on(?= (?:\w+ )?(?:\x02|\x03+(?![\x03]| of| for)))",
     "did": r"had|was|were|took|received|underwent|treated|given|tried|failed|developed|suffered",
     "verb": r"has|have|is|are|report(?:s|ed)?|endorses|admits|notes|states|show(?:s|ed|ing)?"

@@ -297,6 +297,9 @@ def _course(
     if domain != "condition" and (last := said.sentence.last_dose(said.mention.end)):
         said.spans.append((last.start, last.end))
         return False if over else None, None, last.moment
+    if domain == "medication" and (last := said.sentence.end_of_course(said.mention.end)):
+        said.spans.append((last.start, last.end))
+        return False, None, last.moment
     moment = timing.moment if timing else None
     if timing:
         said.spans.append((timing.start, timing.end))

@@ -14,9 +14,9 @@ _IS = (
     r"|seems?|appears?|remains?|felt|deemed|thought|very) )*"
 )
 _MORE_TERMS = rf"(?:(?:,|,? and|,? or|/) ?{TERM})"
-_TEST = r"(?:(?:skin |blood |rapid )?test|testing|screen|serolog(?:y|ies)|swab|status)"
+_TEST = r"(?:(?:skin |blood |rapid )?tests?|testing|screens?|serolog(?:y|ies)|swab|status)"
 _LINK = (
-    rf"(?:{_MORE_TERMS}+ (?=(?:are|were|have)\b)"
+    rf"(?:{_MORE_TERMS}+ (?:{_TEST} )?(?=(?:are|were|have)\b)"
     rf"|(?:/{TERM})*(?: (?:use|history|{_TEST}))?[ :(,-]*){_IS}"
 )
 _ENDS = r"(?= *(?:$|[,.;)]))"
@@ -83,7 +83,7 @@ _FOLLOWING = {
     r" (?:start|fill|took|take|collect|pick)\w*(?: it| them| up)*(?= *(?:$|[,.;)]))",
     "planned": rf"{_LINK}(?:planned|scheduled|booked|recommended|offered|advised|discussed"
     r"|(?:may|might|could) be (?:needed|required|necessary|an option)|evaluation"
-    r"|will be|to be|tomorrow|next (?:week|month|year))\b",
+    r"|will be|to be|tomorrow|next (?:week|month|year|\w+day))\b",
     "over": rf"(?:,? which)?{_LINK}(?:(?:treated and )?(?:resolved|cured|cleared(?! for| by)"
     rf"|healed)|stopped"
     r"|(?<=\x02 )not tolerated|(?:replaced (?:by|with)|(?:switched|changed) to)(?= \x02)"
@@ -120,6 +120,14 @@ _BEFORE = re.compile(
 # "Born to a diabetic mother", but not "a diabetic mother of two".
 _INTRODUCED = re.compile(r"\b(?:of|to|has|with) (?:an?|his|her) $")
 _DESCRIBES_RELATIVE = re.compile(rf"(?:[- ]positive)? {RELATIVE}\b(?! of)")
+# "Other causes, such as gout and lupus, were ruled out."
+_GIVES_EXAMPLES = re.compile(
+    rf"(?:\b(?:such as|including|for) |\()(?:{TERM}(?:,? (?:and|or) |, ))*$"
+)
+_ALL_CLEARED = re.compile(
+    rf"{_MORE_TERMS}*[,)]? (?=w[ae]|ha[sv]|came|returned){_IS}(?:returned )?"
+    r"(?:ruled out|excluded|negative|normal|unremarkable)\b"
+)
 _SIGN = re.compile(r"\([+-]\)")
 _MINUS_BEFORE = re.compile(r"(?:\(-\) ?|[øØ∅] ?)$")
 _MINUS_AFTER = re.compile(r" ?\(-\)")
@@ -137,6 +145,10 @@ def frames_of(text: str, start: int, end: int, after_dash: bool) -> dict[str, Cu
     relative = _DESCRIBES_RELATIVE.match(text, end)
     if relative and _INTRODUCED.search(text, near, start):
         frames.append(_cue("relative", relative))
+    cleared = _ALL_CLEARED.match(text, end) if text[start] == "\x01" else None
+    is_denied = any(frame.kind == "negated" for frame in frames)
+    if cleared and not is_denied and _GIVES_EXAMPLES.search(text, near, start):
+        frames.append(_cue("uncertain", cleared))
     frames += _signs(text, start, end, after_dash)
     return {frame.kind: frame for frame in frames}
 

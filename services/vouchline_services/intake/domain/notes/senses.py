@@ -16,6 +16,7 @@ _ALLERGY = re.compile(
 )
 
 
+_STILL_TO_QUIT = re.compile(r"(?i)to (?:quit|stop) (?P<habit>smoking)")
 # Shorthand of the bedside that spells a disease, by what follows it there.
 _BEDSIDE = re.compile(
     r"RA,? (?:sat|sp?O2|O2)|AF[,/ ]+VSS|MS: *(?i:alert|awake|a ?[&/]? ?o|oriented|normal|intact)"
@@ -30,6 +31,9 @@ def mentions_in(passage: Passage, terms: Terms) -> list[Mention]:
 
 def _sense(mention: Mention, passage: Passage, terms: Terms) -> Mention | None:
     text, start, end = passage.text, mention.start, mention.end
+    if meant := _STILL_TO_QUIT.match(text, max(0, start - 3), end):
+        smoking = terms.named("smoking", "condition")
+        return Mention(*meant.span("habit"), smoking) if smoking else None
     if mention.concept.domain == "condition" and _BEDSIDE.match(text, start):
         return None
     if mention.concept.domain == "condition" and (allergy := _ALLERGY.fullmatch(text, start, end)):

@@ -19,7 +19,16 @@ _SET_OFF = re.compile(
     r" *[,(] *(?:(?:first |was )?(?:diagnosed|dx|treated|done|placed) )?(?:in |on )?"
 )
 _OPENS_CLAUSE = re.compile(r"(?:^|[;.]|\b(?:and|but) )\W*(?:(?:in|on|since|until|labs?|from) )*$")
-_CLAUSE_ENDS = re.compile(r";|\b(?:but|now|currently|today|presents|history|has|is|takes)\b")
+_CLAUSE_ENDS = re.compile(
+    r";|\b(?:but|now|currently|today|presents|history|has|is|takes"
+    # The time is then that of a visit, and not of what the visit was about.
+    r"|follow[- ]?up|review(?:ed)?|background|known|old(?= [\x01\x03]))\b"
+)
+_UNTIL = re.compile(
+    r"(?: \d[\d.]* ?[a-z]+)?(?: daily)?[ (]+"
+    r"(?:until |(?:from )?(?:[a-z]+ )?(?:19|20)\d\d(?: to | until | ?- ?))"
+    r"(?P<last>(?:[a-z]+ )?(?:19|20)\d\d)\b"
+)
 _INTRODUCES = re.compile(
     r"\)? *(?::|show|reveal|demonstrat|found|(?:was|were) (?:notable|remarkable))"
 )
@@ -78,6 +87,16 @@ class Sentence:
         """Whether a time follows straight on: "7.2% (May 2026)", "25% in 2019"."""
         gaps = (self.masked[position : one.start] for one in self.timings if one.start >= position)
         return any(re.fullmatch(r"[ (]*(?:in |on )?", gap) for gap in gaps)
+
+    def end_of_course(self, position: int) -> Timing | None:
+        """As in "tamoxifen from 2012 to 2017", if that is before the note."""
+        words, written = _UNTIL.match(self.masked, position), self.note.written
+        if words is None or written is None:
+            return None
+        for timing in timings_in(f"in {words['last']}", written, None):
+            if timing.moment and timing.moment.latest < written.earliest:
+                return replace(timing, start=words.start("last"), end=words.end())
+        return None
 
     def last_dose(self, position: int) -> Timing | None:
         """As in "carboplatin and paclitaxel, last dose 3 weeks ago"."""

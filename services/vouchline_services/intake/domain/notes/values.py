@@ -53,6 +53,10 @@ _BLOOD_PRESSURE = re.compile(
     rf"(?:\b(?:bp|b/p|blood pressure)\b{_LINK}|(?<![\d/])(?=\d+/\d+ ?mm ?hg))"
     r"(?P<systolic_bp>\d{2,3}) ?(?:/|over) ?(?P<diastolic_bp>\d{2,3})(?![\d/])(?: ?mm ?hg)?"
 )
+_OTHER_PRESSURE = re.compile(
+    r"\b(?:pulmonary|pap?|rv|ventric\w+|gradients?|wedge|(?:intra)?ocular|iop)\b[^,;]{0,30}$"
+)
+_FULL_MARKS = {"mmse": "/30", "moca": "/30", "gcs": "/15"}
 # What follows shows that the number is not the analyte's value.
 _NOT_A_VALUE = re.compile(
     r"[/:·]\d|\+|'?s\b|(?:st|nd|rd|th)\b|[ -]?(?:hours?|hrs?|days?|weeks?|months?|years?|times|x"
@@ -139,6 +143,11 @@ def read_blood_pressure(
     reading: Reading, sentence: Sentence, found: re.Match[str], cues: Governing
 ) -> Iterator[Measurement]:
     if sentence.passage.section in ("family", "advice"):
+        return
+    if (
+        _OTHER_PRESSURE.search(plain(sentence.passage.text), 0, found.start())
+        and found[0][0] != "b"
+    ):
         return
     if int(found["systolic_bp"]) <= int(found["diastolic_bp"]):
         return
@@ -262,6 +271,8 @@ def _numeric(
         unit = (
             analyte.guess_unit(number) if text.startswith(("/", " /", ",", " and"), end) else None
         )
+    elif (out_of := _FULL_MARKS.get(analyte.id)) and text.startswith(out_of, end):
+        unit = analyte.unit
     elif _NOT_A_VALUE.match(text, end):
         return None
     elif other := _OTHER_UNIT.match(text, end):
