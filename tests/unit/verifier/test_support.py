@@ -313,3 +313,9 @@ def test_a_kind_of_test_from_a_later_release_passes_on_its_citations(terms):
     verdict = Verdict(kind="inclusion", text="Lives nearby", status="met")
     support = Support(verdict, [snapshot.find(citing(record, "gender"))], snapshot, terms)
     assert list(support.objections(DistanceTest())) == []
+
+
+def test_an_allergy_coded_as_history_has_not_ended(faults, finding):
+    record = chart(condition("Personal history of allergy to warfarin"))
+    allergic = finding("warfarin", rules.AllergyTest, timing="current")
+    assert faults(allergic, "met", record, "c") == []
