@@ -105,6 +105,7 @@ class FindingTest(Model):
     - `for_at_least`: its onset lies wholly that long ago, or longer. Unless `timing` is "ever", it
       is also known to be current, or lifelong.
     - `qualifiers`: each is among the finding's, or is a word of its display, as noun or adjective.
+      A finding with two grades ("moderate to severe") has neither.
 
     A finding *refutes* the test when it is recent and asserted absent, has no qualifiers beyond the
     test's, and `concept` is each of its concepts or a kind of it: "no diabetes" refutes type 1

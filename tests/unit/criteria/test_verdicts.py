@@ -154,7 +154,49 @@ def test_a_result_in_words(result, expected):
 
 def test_an_unchecked_qualifier_matters_only_when_the_disease_is_there():
     assert outcome("Uncontrolled hypertension") == "no_record"
-    assert outcome("Uncontrolled hypertension", finding("hypertension")) == "not_understood"
+    assert outcome("Uncontrolled hypertension", finding("hypertension")) == "ambiguous"
+    assert outcome("Significant hypertension", finding("hypertension")) == "not_understood"
+
+
+def test_the_records_own_judgement_settles_one_while_it_is_recent():
+    severe = {"qualifiers": ("severe",)}
+    assert outcome("Severe asthma", finding("asthma", **severe)) == "met"
+    assert outcome("Severe asthma", finding("asthma", onset=ago(2000), **severe)) == "stale"
+    in_between = finding("asthma", qualifiers=("moderate", "severe"))
+    assert outcome("Severe asthma", in_between) == "ambiguous"
+
+
+def test_a_defining_value_meets_a_demand_but_rules_nobody_out():
+    assert outcome("Anemia", value("hemoglobin", 8), kind="inclusion") == "met"
+    assert outcome("Anemia", value("hemoglobin", 14), kind="inclusion") == "no_record"
+    assert outcome("Anemia", value("hemoglobin", 8)) == "no_record"
+    assert outcome("No anemia", value("hemoglobin", 8), kind="inclusion") == "no_record"
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "domain"),
+    [
+        ("Prior lumbar surgery", "cervical fusion", "procedure"),
+        ("Prior pneumonectomy", "lung lobectomy", "procedure"),
+        ("History of a cardiovascular event", "atrial fibrillation", "condition"),
+        ("Upper GI bleeding", "lower GI bleeding", "condition"),
+    ],
+)
+def test_a_narrow_name_is_not_met_by_its_sibling(text, other, domain):
+    assert outcome(text, finding(other, domain)) == "no_record"
+
+
+@pytest.mark.parametrize(
+    ("grade", "expected"), [("IIIB", "met"), ("IIIA", "not_met"), ("III", "ambiguous")]
+)
+def test_a_substage_needs_its_letter(grade, expected):
+    stage = value("cancer_stage", 3, grade=grade)
+    assert outcome("Stage IIIB lung cancer", finding("lung cancer"), stage) == expected
+
+
+def test_only_a_diagnosis_made_on_tissue_is_tissue_proven():
+    assert outcome("Histologically confirmed lung cancer", finding("lung adenocarcinoma")) == "met"
+    assert outcome("Histologically confirmed lung cancer", finding("lung cancer")) == "ambiguous"
 
 
 def test_text_that_is_not_understood_cites_only_what_bears_on_it():

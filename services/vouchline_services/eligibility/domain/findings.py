@@ -36,6 +36,7 @@ _KNOWN_BY_TISSUE = (
     *("hematologic malignancy", "glioblastoma", "mesothelioma", "triple-negative breast carcinoma"),
 )
 _KNOWN_BY_SCAN = ("hepatocellular carcinoma", "renal cell carcinoma")
+_GRADES = frozenset({"mild", "moderate", "severe"})
 # "Non-metastatic" is not "metastatic".
 _WORD = re.compile(r"(?:\b(?:non|not)[- ])?[a-z]+")
 _LOCAL_ROUTE = re.compile(
@@ -219,7 +220,9 @@ def _has_words(finding: Finding, qualifiers: Sequence[str]) -> bool:
         return True
     shown = _WORD.findall(finding.display.lower().partition(" without ")[0])
     said = {phrase_key(word) for word in (*finding.qualifiers, *shown)}
-    return said.issuperset(map(phrase_key, qualifiers))
+    # "Moderate to severe" is not known to be either.
+    spans_grades = len(said & _GRADES) > 1 and not _GRADES.isdisjoint(qualifiers)
+    return said.issuperset(map(phrase_key, qualifiers)) and not spans_grades
 
 
 def _outdated(denied: Moment | None, supporting: Sequence[Finding]) -> bool:

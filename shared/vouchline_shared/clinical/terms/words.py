@@ -51,6 +51,7 @@ _SAME_WORDS = {
     "gamma": "γ",
     "gastrointestinal": "gi",
     "heart": "cardiac",
+    "injection": "injectable",
     "kidney": "renal",
     "larynx": "laryngeal",
     "liver": "hepatic",

@@ -5,6 +5,7 @@ from typing import assert_never
 from vouchline_contracts.rules import Allowed, Rule, Unknown
 from vouchline_services.catalog.domain.algebra import all_of, any_of, negation, softened
 from vouchline_services.catalog.domain.grammar.exceptions import with_exception
+from vouchline_services.catalog.domain.grammar.inferences import as_recorded, by_value
 from vouchline_services.catalog.domain.grammar.leaves import (
     demographic_rule,
     finding_rule,
@@ -51,7 +52,9 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
         case Opaque():
             return unknown_leaf(syntax)
         case Finding():
-            return finding_rule(syntax, syntax.frame.inside(frame), terms)
+            own = syntax.frame.inside(frame)
+            values = by_value(syntax, own, terms) if is_demanded else ()
+            return any_of([finding_rule(syntax, own, terms), *values])
         case Measure():
             return measure_rule(syntax, syntax.frame.inside(frame), terms)
         case Demographic():
@@ -70,7 +73,8 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
             return inner(syntax.if_demanded if is_demanded else syntax.if_forbidden)
         case Remarked():
             widens = syntax.effect == "widens" or (syntax.effect == "softens" and is_demanded)
-            return softened(inner(syntax.part), unknown_leaf(syntax.remark), widens)
+            rule = softened(inner(syntax.part), unknown_leaf(syntax.remark), widens)
+            return any_of([*map(inner, as_recorded(syntax, frame)), rule])
         case Conditional():
             condition = build(syntax.condition, False, terms)
             if is_demanded:

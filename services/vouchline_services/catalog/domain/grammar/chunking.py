@@ -120,6 +120,8 @@ class _Chunker:
         if token.concept and token.is_analyte:
             self._analyte = self._terms.analyte(token.concept.id)
             self._keep_result()
+        elif token.tag is Tag.PRESSURE:
+            self._analyte = self._terms.analyte("systolic_bp")
         elif token.tag is Tag.STOP:
             self._analyte = None
 
@@ -283,7 +285,7 @@ class _Chunker:
         if self._analyte is None:
             return None
         for token in reversed(self._done[-12:]):
-            if token.is_analyte:
+            if token.is_analyte or token.tag is Tag.PRESSURE:
                 return self._analyte
             is_far = self._analyte.kind == "ordinal" and token.tag not in _NEAR_AN_ANALYTE
             if is_far or token.tag is Tag.AGES:

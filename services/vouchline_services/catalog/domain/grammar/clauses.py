@@ -6,6 +6,7 @@ from vouchline_services.catalog.domain.grammar.elaborations import (
     Elaboration,
     elaborate,
     names_only_the_values,
+    without_grade,
 )
 from vouchline_services.catalog.domain.grammar.lists import join_by, parse_list
 from vouchline_services.catalog.domain.grammar.phrases import frame_in
@@ -16,6 +17,7 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     Frame,
     Framed,
     Join,
+    Measure,
     Negated,
     Opaque,
     Operator,
@@ -32,12 +34,18 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Token,
     Tokens,
     has,
+    is_disease,
     is_reproductive,
     position_of,
 )
 
 _BEFORE_A_NEGATION = {*EMPTY, Tag.MUST, Tag.WITH, Tag.CURRENT, Tag.HISTORY, Tag.COMMA}
 _TREATED = ("treated with", "on", "taking", "receiving", "using", "under treatment with")
+# Someone who has the disease and one of these has it for that disease. Not so with a steroid.
+_FOR_ONE_PURPOSE = (
+    *("dialysis", "hemodialysis", "renal replacement therapy", "insulin", "oxygen therapy"),
+    *("mechanical ventilation", "antiarrhythmic", "anticonvulsant", "glucose-lowering drug"),
+)
 _VERBS = (Tag.HAVE, Tag.MUST, Tag.WHO, Tag.WITH)
 
 
@@ -220,6 +228,8 @@ def _with_or_without(tokens: Tokens, parse: Parse, is_negated: bool) -> Syntax:
     second = _predicates(tokens[at:], parse, None)
     if names_only_the_values(left, second) and not isinstance(second, Negated):
         return second
+    if isinstance(second, Measure | Join) and all(isinstance(a, Measure) for a in atoms(second)):
+        first = without_grade(first)
     if isinstance(first, Opaque) and not has(right, Tag.BOUND, Tag.AGES):
         # "Problems with insulin" says nothing certain of insulin.
         return Opaque(tokens, first.needs_visit or opaque(tokens).needs_visit)
@@ -238,11 +248,13 @@ def _with_treatment_linked(tokens: Tokens) -> Tokens:
     """Reads "diabetes treated with insulin" as "diabetes with use of insulin"."""
     for at in range(1, len(tokens) - 1):
         before, verb, after = tokens[at - 1 : at + 2]
-        if (
-            verb.word in _TREATED
-            and before.concept
-            and after.concept
-            and before.concept.domain == "condition"
-        ):
+        if not (is_disease(before) and after.concept):
+            continue
+        if verb.word in _TREATED:
             return [*tokens[:at], replace(verb, tag=Tag.WITH), *tokens[at:]]
+        is_of_now = not has(tokens, Tag.HISTORY, Tag.WINDOW) and not has(tokens[at:], *JOINERS)
+        if verb.word == "requiring" and after.concept.name in _FOR_ONE_PURPOSE and is_of_now:
+            link = replace(verb, tag=Tag.WITH), replace(verb, tag=Tag.USE)
+            if not has(tokens[:at], *JOINERS):
+                return [*tokens[:at], *link, *tokens[at + 1 :]]
     return tokens

@@ -7,10 +7,12 @@ from vouchline_services.catalog.domain.grammar.settings import DESCRIPTIVE
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,
     Finding,
+    Frame,
     Framed,
     Join,
     Measure,
     Opaque,
+    Remarked,
     Syntax,
     atoms,
     opaque,
@@ -18,7 +20,16 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     remarked,
     words_of,
 )
-from vouchline_services.catalog.domain.grammar.tokens import EMPTY, JOINERS, Tag, Token, Tokens, has
+from vouchline_services.catalog.domain.grammar.tokens import (
+    EMPTY,
+    JOINERS,
+    Tag,
+    Token,
+    Tokens,
+    has,
+    position_of,
+    written,
+)
 from vouchline_services.catalog.domain.word_sets import word_set
 
 _SAY_NOTHING = {
@@ -35,6 +46,12 @@ _OF_ANY_LIST = word_set(
     abnormalities parameters characteristics factors situations circumstances medical
     """
 )
+_GRADES = (
+    *("severe", "significant", "clinically significant", "uncontrolled", "uncontrollable"),
+    *("poorly controlled", "inadequately controlled", "mild to moderate", "moderate to severe"),
+    *("mild", "moderate", "controlled", "well controlled", "well-controlled"),
+)
+_OPEN_A_TAIL = (Tag.PREPOSITION, Tag.DOUBT, Tag.OPINION, Tag.VISIT, Tag.IF)
 # No value shows these.
 _BEYOND_A_VALUE = ("treated", "symptomatic", "diagnosed")
 
@@ -63,6 +80,13 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         return body
     if names_only_the_values(label, body):
         return body
+    if following and only_describes(label) and not has(said, Tag.CONCEPT, Tag.QUALIFIER):
+        # "Abnormal cardiac status with any of the following" is whatever follows.
+        return body
+    if isinstance(named, Finding) and isinstance(elaboration.body, Finding):
+        again = elaboration.body
+        if again.name.concept == named.name.concept and not again.kinds and again.frame == Frame():
+            return named
     if all(token.tag in (Tag.QUALIFIER, Tag.KIND) for token in said):
         return remarked(body, said, "narrows")
     is_unknown = all(isinstance(atom, Opaque) for atom in atoms(body))
@@ -79,13 +103,17 @@ def elaborate(label: Tokens, named: Syntax, elaboration: Elaboration) -> Syntax:
         and _is_one_name(named)
         and _are_values(body)
         and not any(token.word.endswith(_BEYOND_A_VALUE) for token in said)
+        and not _says_more_after_its_name(said)
+        and not any(
+            token.concept and token.concept.id == "cancer_stage" for token in elaboration.tokens
+        )
     ):
         return body
     if elaboration.link is Tag.DEFINED and _is_one_name(named) and _are_names(body):
         # "I.e." is often written for "e.g.", so other kinds may count too.
         narrowed = remarked(named, elaboration.tokens, "narrows")
         return _with_examples(narrowed, said, body, elaboration.tokens)
-    both = Join("all", [named, body])
+    both = Join("all", [without_grade(named) if _are_values(body) else named, body])
     is_announced = following or elaboration.link is Tag.DEFINED
     if is_announced and not has(label, Tag.OR, Tag.IF, Tag.VISIT):
         return both
@@ -107,6 +135,13 @@ def _with_last_elaborated(label: Tokens, named: Join, elaboration: Elaboration) 
 def names_only_the_values(label: Tokens, body: Syntax) -> bool:
     """Whether the label is like "adequate renal function", and the body has the numbers."""
     return only_describes(label) and any(isinstance(atom, Measure) for atom in atoms(body))
+
+
+def without_grade(named: Syntax) -> Syntax:
+    """In "poorly controlled diabetes with HbA1c > 9%", the value says what "poorly" means."""
+    if isinstance(named, Remarked) and isinstance(named.part, Finding):
+        return named.part if written(named.remark.tokens).lower() in _GRADES else named
+    return named
 
 
 def only_describes(label: Tokens) -> bool:
@@ -133,6 +168,14 @@ def _as_announced(elaboration: Elaboration, following: Token | None) -> Syntax:
         return rejoined("all", body)
     are_examples = elaboration.link is Tag.EXAMPLES and not _are_values(body)
     return rejoined("any", body) if how_many or are_examples else body
+
+
+def _says_more_after_its_name(said: Tokens) -> bool:
+    """A pressure can't show the end of "hypertension despite three drugs (SBP > 160)"."""
+    name = position_of(said, Tag.CONCEPT)
+    after = said[name + 1 :] if name is not None else ()
+    is_of_control = any("control" in token.word for token in after)
+    return has(after, Tag.CONCEPT) or (has(after, *_OPEN_A_TAIL) and not is_of_control)
 
 
 def _is_one_name(named: Syntax) -> bool:

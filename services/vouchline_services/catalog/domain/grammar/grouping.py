@@ -1,12 +1,15 @@
 """Nests brackets, and merges neighbours that say one thing, as "men or women" do."""
 
+import math
 from dataclasses import replace
 
+from vouchline_contracts.trials import Duration
 from vouchline_services.catalog.domain.grammar.quantities import TIME_UNITS
 from vouchline_services.catalog.domain.grammar.tagging import ABBREVIATION
 from vouchline_services.catalog.domain.grammar.tokens import (
     EMPTY,
     JOINERS,
+    Amount,
     Tag,
     Token,
     Tokens,
@@ -16,6 +19,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _DEEPEST = 4
+_DAYS = {"days": 1, "weeks": 7, "months": 30, "years": 365}
 _NARROWING = (Tag.KIND, Tag.QUALIFIER)
 _TIMINGS = (Tag.HISTORY, Tag.CURRENT)
 # Brackets around only these change nothing: "adults (18 or older)".
@@ -83,6 +87,8 @@ class _Merger:
             return True
         if last.bound and len(said) == 1 and (again := said[0].bound):
             return all(end.unit not in TIME_UNITS for end in (again.low, again.high) if end)
+        if last.duration and len(said) == 1 and (again := said[0].bound):
+            return again.low == again.high and _is_as_long(again.low, last.duration)
         if last.concept and all(token.concept == last.concept for token in said):
             return True
         if not ABBREVIATION.fullmatch(written([brackets])):
@@ -105,6 +111,14 @@ class _Merger:
         if merged:
             done[at:] = [merged.to(token)]
         return merged is not None
+
+
+def _is_as_long(amount: Amount | None, duration: Duration) -> bool:
+    """As in "the past year (12 months)"."""
+    if amount is None or amount.unit not in _DAYS or duration.unit not in _DAYS:
+        return False
+    days = amount.value * _DAYS[amount.unit], duration.amount * _DAYS[duration.unit]
+    return math.isclose(*days, rel_tol=0.1)
 
 
 def _abbreviates_all(done: Tokens, brackets: Token) -> bool:

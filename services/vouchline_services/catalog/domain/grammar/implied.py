@@ -21,9 +21,15 @@ def with_analytes_named(tokens: Tokens, terms: Terms) -> list[Token]:
             named.append(replace(token, tag=Tag.CONCEPT, concept=terms.concept(analyte)))
         elif _defines_by_a_value(token, tokens[at + 1 : at + 4]):
             named.append(replace(token, tag=Tag.DEFINED, sense=""))
+        elif token.word == "under" and _is_a_treatment(tokens[at + 1 : at + 2]):
+            named.append(replace(token, tag=Tag.USE, word="on", sense=""))
         else:
             named.append(token)
     return named
+
+
+def _is_a_treatment(tokens: Tokens) -> bool:
+    return any(t.concept and t.concept.domain in ("medication", "procedure") for t in tokens)
 
 
 def _enzymes(token: Token, following: Tokens, terms: Terms) -> list[Token]:

@@ -135,6 +135,8 @@ def _with_brackets(syntax: Syntax, label: Tokens, brackets: Token, parse: Parse)
                 return Join("all", [syntax, body])
             return elaborate(label, syntax, Elaboration(Tag.DEFINED, body, inner))
         if all(isinstance(atom, Finding) for atom in said) and not isinstance(body, Negated):
+            if any(token.word in ("etc", "and so on") for token in inner[-2:]):
+                return elaborate(label, syntax, Elaboration(Tag.EXAMPLES, body, inner))
             # They may be examples, or the only kinds that count.
             narrowed = remarked(syntax, [brackets], "narrows")
             return elaborate(label, narrowed, Elaboration(Tag.EXAMPLES, body, inner))

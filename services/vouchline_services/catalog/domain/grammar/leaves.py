@@ -45,10 +45,12 @@ _LASTING = word_set(
 _MARKED_DISEASE = re.compile(
     r"(?P<marker>.+?)[- ](?P<result>positive|negative) (?P<disease>.+)", re.IGNORECASE
 )
-_ROUTES = word_set(
+# Routes and aims, which a record may name beside a drug.
+_OF_A_DRUG = word_set(
     """
     oral topical inhaled intravenous injectable intramuscular subcutaneous transdermal sublingual
-    intrathecal ophthalmic nasal vaginal rectal
+    intrathecal ophthalmic nasal vaginal rectal adjuvant neoadjuvant palliative prophylactic
+    induction
     """
 )
 
@@ -81,7 +83,8 @@ def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
             return any_of(finding_rule(choice, frame, terms) for choice in choices)
     name = written([finding.name])
     concept = finding.name.concept
-    if concept and (concept.domain == "measurement" or frame.role == "allergy"):
+    is_allergy = frame.role == "allergy"
+    if concept and concept.domain != "medication" and (is_allergy or finding.name.is_analyte):
         is_drug_use = frame.role is not None or frame.timing is not None
         as_drug = terms.named(name, "medication") if is_drug_use else None
         concept = as_drug or (concept if concept.domain == "condition" else None)
@@ -167,7 +170,7 @@ def _treatment(finding: Finding, concept: Concept, frame: Frame) -> Rule:
     # "Chronic" says how long a drug is taken, which no word of its name does.
     is_systemic = concept.name in MEANT_AS_SYSTEMIC
     kinds = tuple(kind for kind in finding.kinds if not (is_systemic and kind == "systemic"))
-    checkable = tuple(kind for kind in kinds if (kind in _ROUTES) == is_drug)
+    checkable = tuple(kind for kind in kinds if kind in _OF_A_DRUG or not is_drug)
     test = (MedicationTest if is_drug else ProcedureTest)(
         concept=concept.id,
         name=concept.name,

@@ -28,7 +28,18 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (any|all) (race|races|ethnicity|ethnicities), (in|for|from|into) (this|the) (study|trial),
         to participate, from participation, definitive, ranging, ranged, ranges, shown,
         there (is|are), (placement|implantation|insertion) of, (placement|implantation|insertion),
-        (cases|case) where, at any stage, ®, ™, ", ', *
+        (cases|case) where, at any stage, (local|localized) (or|and / or) systemic,
+        systemic (or|and / or) (local|localized), (gross|macroscopic) (and|or) microscopic,
+        (co infection|co infected|coinfection|coinfected) with, pre diagnosed,
+        as applicable, (of|with) any (duration|size|histology|location|subtype|degree), any type,
+        for any (indication|condition|purpose), in any setting, presented with, afflicted with,
+        medically (diagnosed|confirmed|documented), formal(|ly) diagnos(is|ed), verified,
+        (from|in) (any|either) eye, in (one|one or both|either) (eye|eyes), known (as|to),
+        any known,
+        anywhere in the body, (any|all) (severity|severities), personally, as of today,
+        (per|by|according to|based on) (|the )(patient|subject|participant) (report|history),
+        (patient|subject|participant) reported, documented in (|the )medical (record|records),
+        will be (recruited|selected), ®, ™, ", ', *
     """,
     (Tag.ARTICLE, ""): "a, an, any",
     (Tag.OF, ""): "of",
@@ -40,7 +51,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.WHO, ""): "who, whose, that, which",
     (Tag.PERSON, ""): """
         patient(|s), subject(|s), participant(|s), individual(|s), person(|s), people,
-        volunteer(|s), those, anyone, pts, you, (patient|subject|participant) ' s
+        volunteer(|s), those, anyone, pts, you, test subject(|s), study (subject|participant)(|s),
+        (patient|subject|participant) ' s
     """,
     (Tag.NOISE, ""): """
         (|of |of the )predicted (|value|normal), (|on )room air, status, serum, plasma,
@@ -50,7 +62,9 @@ PHRASES: dict[tuple[Tag, str], str] = {
         test(|s|ing|ed), serology, laboratory, resting, sitting, seated, supine, mean, average,
         interval, total, absolute, (on|in) (room|ambient) air, in a sitting (position|posture),
         (in|within) (|the |a )range (|of), peripheral blood, at rest, most recent, rate, range,
-        reading(|s), measurement(|s)
+        reading(|s), measurement(|s), scoring, scored, echocardiographic, doppler,
+        (|cardiac )(|color )doppler (ultrasound|echocardiography), echocardiography,
+        cardiac ultrasound, (ecg|electrocardiogram) (|mean )corrected
     """,
     (Tag.SEX, "female"): "female(|s), woman, women, girl(|s)",
     (Tag.SEX, "male"): "male(|s), man, men, boy(|s)",
@@ -69,7 +83,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.AGE, ""): """
         age, aged, ages, aging, (|in the |within the )age (range|group),
-        age at (screening|enrollment|enrolment|inclusion), (the|an) age(|s) of
+        age at (screening|enrollment|enrolment|inclusion), (the|an) age(|s) of, the ages
     """,
     (Tag.OLD, ""): "old, of age",
     (Tag.AND, ""): "and, &, as well as, but, plus",
@@ -99,7 +113,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
     """,
     (Tag.FOLLOWING, ""): "(the |)following (criteria|conditions), the following, as follows, below",
     (Tag.EXAMPLES, ""): """
-        such as, including, include(|s), e . g (|.), eg (|.), for (example|instance),
+        such as, including, include(|s), e . g (|.), eg (|.), ex (.|:), for e . g (|.),
+        for (example|instance),
         (including|includes|include) but not (limited|restricted) to, like, especially,
         particularly, in particular, but not limited to
     """,
@@ -134,7 +149,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (is|are|will) not (|be )(excluded|exclusionary|required|an exclusion),
         not (required|specified), see disease characteristics, (any|all) (age|ages),
         no age (limit|limits|restriction|restrictions), not (an exclusion criterion|excluded),
-        may have (|had|received)
+        may have (|had|received), may be (taking|receiving|using|on),
+        may or may not (have|be|undergo|receive), may continue
     """,
     (Tag.ELIGIBLE, ""): """
         (is|are|will be|may be|remain) (|also |still )eligible, are considered for inclusion,
@@ -146,11 +162,12 @@ PHRASES: dict[tuple[Tag, str], str] = {
         history, (medical|past|prior|previous|past medical|lifetime) history, hx,
         in (|the )(|medical )history, in anamnesis, prior, previous, previously, past, ever,
         former, lifetime, status post, in the past, at any time, undergone, underwent, already,
-        preceding
+        preceding, antecedent(|s), precedent, anamnesis, anamnestic, submitted to, formerly
     """,
     (Tag.CURRENT, ""): """
         current, currently, active, actively, ongoing, concurrent, concomitant, concurrently,
-        concomitantly, present, presently, now, at present, undergoing
+        concomitantly, present, presently, now, at present, undergoing, clinically active, actual,
+        at the moment, at this time
     """,
     (Tag.FAMILY, ""): "family history, familial history",
     (Tag.FAMILY, "or own"): """
@@ -163,17 +180,22 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (treatment|therapy|treated|medication) with, treated by, administered, ingestion,
         consumption, supplementation, under treatment with, administration, prescribed,
         pharmacotherapy, consuming, supplement(|s), implanted, under treatment, medicine(|s),
-        regimen(|s), procedure(|s), products
+        regimen(|s), procedure(|s), products, undergo, application, prescription,
+        medicated with, managed with, dosing with, preparation(|s), operation(|s)
     """,
-    (Tag.USE, "past"): "used, took, taken, received, receipt, (exposure|exposed) to, exposure",
+    (Tag.USE, "past"): """
+        used, took, taken, received, receipt, (exposure|exposed) to, exposure, given, recipient(|s)
+    """,
     (Tag.ALLERGY, ""): """
         (allergy|allergies|allergic|hypersensitivity|hypersensitive) (|to|against|for),
         (intolerance|intolerant|sensitivity) (to|of), intolerance,
-        (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to|against)
+        (allergic|hypersensitivity|hypersensitive) (reaction|reactions) (|to|against),
+        sensitive to, hypersensibility (|to), hypersensitivities (|to), intolerances (|to)
     """,
     (Tag.RESULT, "positive"): """
         (positive|positivity|seropositive|seropositivity) (|for),
-        (test|tests|tested|testing) positive (|for),
+        (test|tests|tested|testing|screened|serologically) positive (|for),
+        positive (testing|screening|serological test|test results|screening test) for,
         positive (|serologic |blood )(test|tests|serology|screen|result|results|test result) for
     """,
     (Tag.RESULT, "negative"): """
@@ -199,6 +221,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         severe, serious, significant, clinically (significant|relevant|important), uncontrolled,
         (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
         symptomatic, asymptomatic, untreated, treated, progressive, other, another, second,
+        other (form|forms|type|types|kind|kinds) of,
         additional, regular, heavy, life threatening, adequately treated, curatively treated,
         healthy, otherwise healthy, uncontrollable, relevant, histologically, cytologically,
         pathologically, newly diagnosed, marked, excessive, long term, prolonged, frequent,
@@ -283,7 +306,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (would|could|might|may) (impair|increase|impact|contraindicate)
     """,
     (Tag.COMPARATOR, ">"): """
-        >, (greater|more|higher|longer|larger|bigger) than, above, over, exceed(|s|ing),
+        >, (greater|more|higher|longer|larger|bigger) (than|then), above, over, exceed(|s|ing),
         in excess of, beyond
     """,
     (Tag.COMPARATOR, ">="): """
@@ -293,7 +316,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (above|over) or equal to, (no|not) (less|lower) than, (|a )minimum (|of), not below,
         (must|should|may|can) not be (below|under), (must|should|may|can) not be (less|lower) than
     """,
-    (Tag.COMPARATOR, "<"): "<, (less|lesser|lower|fewer|shorter|smaller) than, below, under",
+    (Tag.COMPARATOR, "<"): "<, (less|lesser|lower|fewer|shorter|smaller) (than|then), below, under",
     (Tag.COMPARATOR, "<="): """
         ≤, <=, =<, < =, < / =, </=, < or =, = or <, < or equal (|to), at most, up to,
         (less|lesser|lower) (|than )or equal (|to|than), equal (|to )or (less|lower) (than|to),
@@ -303,7 +326,7 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (must|should|may|can) not be (above|over),
         (must|should|may|can) not be (greater|more|higher) than
     """,
-    (Tag.COMPARATOR, "age >"): "older than",
+    (Tag.COMPARATOR, "age >"): "older (than|then)",
     (Tag.COMPARATOR, "age >="): """
         older (|than )or equal to, equal (|to )or older than, not younger than
     """,
@@ -319,7 +342,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         upper (|normal |reference )(limit|limits),
         upper (limit|level|range|bound)(|s) of (|the )(|institutional )normal (|range|value),
         upper limit of (|the )(reference|normal reference|institutional normal) (range|value),
-        upper limit normal, normal upper limit
+        upper limit normal, normal upper (limit|range|value), upper normal (range|value|level),
+        (institutional|laboratory) uln
     """,
     (Tag.LIMIT, "LLN"): """
         lln, lower (|normal )(limit|limits),
@@ -335,7 +359,10 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.TIME_UNIT, "days"): "day(|s)",
     (Tag.TIME_UNIT, "hours"): "hour(|s), hr(|s), h",
     (Tag.TRANSAMINASES, ""): "(|liver |hepatic )(transaminase|aminotransferase)(|s), liver enzymes",
-    (Tag.PRESSURE, ""): "(|arterial )blood pressure, bp",
+    (Tag.PRESSURE, ""): """
+        (|arterial )blood (pressure|pressures), bp, sbp / dbp,
+        systolic / diastolic (|blood )pressure
+    """,
 }
 
 _UP_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen

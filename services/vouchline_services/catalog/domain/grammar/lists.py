@@ -71,6 +71,11 @@ def join_by(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Syntax:
     if len(parts) == 1:
         return parts[0]
     conjunctions = {joiner.tag for joiner in joiners} & {Tag.AND, Tag.OR}
+    names = [part.name for part in parts if isinstance(part, Measure)]
+    are_values = len(names) == len(parts) and names[-1] is not names[-2]
+    if are_values and conjunctions == {Tag.OR} and joiners[-1].tag is Tag.COMMA:
+        # "INR or PT under 1.5 x ULN, aPTT under 1.5 x ULN"
+        return Join("list", _split_at(Tag.COMMA, parts, joiners).parts)
     if len(conjunctions) < 2:
         return Join(_operator(parts, joiners), parts)
     loosest = next((j.tag for j in reversed(joiners) if j.sense and j.tag in conjunctions), None)
@@ -100,7 +105,7 @@ def _between_unlike(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Tag | 
     return parting.pop() if len(parting) == 1 else None
 
 
-def _split_at(tag: Tag, parts: Sequence[Syntax], joiners: Sequence[Token]) -> Syntax:
+def _split_at(tag: Tag, parts: Sequence[Syntax], joiners: Sequence[Token]) -> Join:
     groups, start = [], 0
     for at, joiner in enumerate(joiners):
         if joiner.tag is tag:

@@ -14,13 +14,15 @@ from vouchline_services.catalog.domain.grammar.tokens import (
 from vouchline_shared.clinical.terms.vocabulary import Terms
 
 _BEFORE_A_SITE = ("of", "to", "in", "on", "at", "involving")
-_AFTER_A_SITE = ("region", "regions", "area", "areas", "gland")
+AFTER_A_SITE = ("region", "regions", "area", "areas", "gland")
+_AFTER_A_CAUSE = ("origin", "etiology", "aetiology", "type")
 _CARRY_ON_A_NOUN = (Tag.WORD, Tag.CONCEPT, Tag.DESCRIPTOR, Tag.KIND, Tag.NOISE, Tag.USE, Tag.NUMBER)
 _SITE_NAMED = {name.strip(): site for site, names in SITES.items() for name in names.split(",")}
 
 
 def with_descriptors_tied(tokens: Tokens, terms: Terms) -> list[Token]:
     """Afterwards no DESCRIPTOR is left: each is a KIND, a SITE or a WORD."""
+    tokens = _with_routes(tokens)
     if not has(tokens, Tag.DESCRIPTOR, Tag.KIND):
         return list(tokens)
     rest: list[Token] = []
@@ -33,6 +35,10 @@ def is_site(token: Token) -> bool:
     return token.sense.partition("|")[0] in SITES
 
 
+def names_a_site(word: str) -> bool:
+    return word in _SITE_NAMED
+
+
 def site_in(name: Token) -> Token | None:
     """The "pelvic" of "pelvic surgery", which the terminology took as one name."""
     site = _SITE_NAMED.get(name.word.rpartition(" ")[0])
@@ -41,6 +47,19 @@ def site_in(name: Token) -> Token | None:
 
 def _is_name(token: Token) -> bool:
     return token.concept is not None and not token.is_analyte
+
+
+def _with_routes(tokens: Tokens) -> Tokens:
+    """Reads "steroid injections" as injectable steroids."""
+    return [
+        replace(token, tag=Tag.SITE, word="", sense="injectable")
+        if token.word in ("injection", "injections")
+        and before
+        and before.concept
+        and before.concept.domain == "medication"
+        else token
+        for before, token in zip([None, *tokens], tokens, strict=False)
+    ]
 
 
 def _with_sites(tokens: Tokens) -> list[Token]:
@@ -59,8 +78,11 @@ def _take_sites(cursor: Cursor) -> list[str]:
     ahead = cursor.fork()
     while True:
         ahead.skip("the", *(_BEFORE_A_SITE if sites else ()))
-        site = ahead.take(Tag.DESCRIPTOR)
-        ahead.take(*_AFTER_A_SITE)
+        site = ahead.take(Tag.DESCRIPTOR, Tag.KIND)
+        if site and not sites and ahead.take(*_AFTER_A_CAUSE) and not ahead.peek(*_CARRY_ON_A_NOUN):
+            cursor.at = ahead.at
+            return [site.sense or site.word]
+        ahead.take(*AFTER_A_SITE)
         if site is None or not is_site(site) or ahead.peek(*_CARRY_ON_A_NOUN):
             return sites
         sites.append(site.sense)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from vouchline_services.catalog.domain.grammar.naming import AFTER_A_SITE, names_a_site
 from vouchline_services.catalog.domain.grammar.settings import DESCRIPTIVE
 from vouchline_services.catalog.domain.grammar.syntax import Frame, Role
 from vouchline_services.catalog.domain.grammar.times import duration_of
@@ -15,6 +16,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Token,
     Tokens,
     has,
+    is_disease,
 )
 from vouchline_services.catalog.domain.word_sets import word_set
 
@@ -110,6 +112,8 @@ def _only_leads_in(phrase: Phrase, token: Token, at: int) -> bool:
 
 def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after: bool) -> bool:
     if token.tag in (Tag.OF, Tag.HAVE, Tag.WHO) and phrase.adjectives and not is_after:
+        if phrase.analyte and token.tag is not Tag.WHO:
+            return True
         # "Complications of diabetes" is not diabetes, but "daily use of insulin" is use of it.
         before = phrase.tokens[phrase.tokens.index(token) - 1]
         return token.tag is Tag.OF and before.word in ("use", "history", "diagnosis", "intake")
@@ -143,7 +147,7 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
             phrase.kinds.append(token)
         case Tag.QUALIFIER if not phrase.name:
             phrase.qualifiers.append(token)
-        case Tag.NON if following and following.concept and " " not in following.word:
+        case Tag.NON if following and _can_be_lacked(following):
             phrase.is_negated = True
         case Tag.NON if not is_after:
             phrase.adjectives.append(token)
@@ -151,6 +155,10 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
         case Tag.PREPOSITION if following and following.tag in (Tag.SEX, Tag.LASTING):
             pass
         case Tag.WORD if is_after and token.word in _GENERIC_NOUNS:
+            pass
+        case Tag.WORD if token.word in AFTER_A_SITE and _ends_in_a_site(phrase.name, token):
+            pass
+        case Tag.WORD if token.word == "duration" and has(phrase.tokens, Tag.BOUND, Tag.LASTING):
             pass
         case Tag.WORD if token.word in _OF_A_PRODUCT and _is_a_drug(phrase.name):
             pass
@@ -167,16 +175,30 @@ def _take_known(phrase: Phrase, token: Token, following: Token | None, is_after:
     return True
 
 
+def _can_be_lacked(name: Token) -> bool:
+    """A non-diabetic has no diabetes, but a non-opioid is just another drug."""
+    return (is_disease(name) or name.is_analyte) and " " not in name.word
+
+
+def _ends_in_a_site(name: Token | None, next_word: Token) -> bool:
+    """The terminology takes "radiotherapy to the pelvic" and leaves "region"."""
+    is_next = name is not None and name.end + 1 == next_word.start
+    return is_next and name is not None and names_a_site(name.word.split()[-1])
+
+
 def _is_a_drug(name: Token | None) -> bool:
     return name is not None and name.concept is not None and name.concept.domain == "medication"
+
+
+def _is_past(token: Token) -> bool:
+    return token.tag is Tag.HISTORY or token.sense == "past"
 
 
 def _frame_of(token: Token) -> Frame | None:
     if token.tag not in _FRAMING and token.sense != "past":
         return None
-    is_past = token.tag is Tag.HISTORY or token.sense == "past"
     timing: Literal["ever", "active"] | None = (
-        "ever" if is_past else "active" if token.tag is Tag.CURRENT else None
+        "ever" if _is_past(token) else "active" if token.tag is Tag.CURRENT else None
     )
     return Frame(
         timing,
@@ -257,6 +279,9 @@ def _settle(phrase: Phrase) -> None:
         phrase.adjectives += [token for token in phrase.tokens if token.tag is Tag.BOUND]
         phrase.bound = None
     if phrase.analyte and not phrase.name:
+        if [token.word for token in phrase.tokens if _is_past(token)] == ["had"]:
+            # A protocol written in the past tense.
+            phrase.frame = replace(phrase.frame, timing=None)
         words, phrase.kinds = [*phrase.adjectives, *phrase.kinds], []
         if any(token.word == "normal" for token in words) and not phrase.bound:
             phrase.bound = NORMAL

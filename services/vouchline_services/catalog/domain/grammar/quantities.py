@@ -62,6 +62,8 @@ class BoundReader:
         self.cursor.take(Tag.COMMA)
         spans = self.cursor.take("to", Tag.DASH, "through", "until")
         link = self.cursor.take("and", "but", "&", Tag.OR)
+        if spans and link:
+            self.cursor.take("including")
         if self.cursor.take(Tag.AGE):
             self.is_age = True
         second = self._end()
@@ -165,6 +167,7 @@ class BoundReader:
         self.cursor.at = ahead.at
         self._exceeds_a_limit = bool(exceeds)
         self.cursor.skip("reference", "value", "values", "range")
+        ahead.at = self.cursor.at
         if ahead.take(Tag.OPEN) and ahead.take(Tag.LIMIT) and ahead.take(Tag.CLOSE):
             self.cursor.at = ahead.at
         return Amount(multiple, "ULN" if limit.sense == "normal" else limit.sense)

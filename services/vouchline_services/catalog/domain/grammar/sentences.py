@@ -7,8 +7,10 @@ from vouchline_services.catalog.domain.grammar.clauses import parse_clause, pars
 from vouchline_services.catalog.domain.grammar.elaborations import Elaboration
 from vouchline_services.catalog.domain.grammar.syntax import (
     Ambiguous,
+    Conditional,
     Demographic,
     Excepted,
+    Finding,
     Measure,
     Negated,
     Opaque,
@@ -21,6 +23,7 @@ from vouchline_services.catalog.domain.grammar.syntax import (
     remarked,
 )
 from vouchline_services.catalog.domain.grammar.tokens import (
+    ASIDE,
     EMPTY,
     JOINERS,
     Tag,
@@ -119,7 +122,11 @@ def _sentences(tokens: Tokens) -> list[Tokens]:
         if before and _runs_on(before, token, tokens[at + 1 : at + 3]):
             sentences.append([])
         sentences[-1].append(replace(token, tag=Tag.FILLER) if token.tag is Tag.STOP else token)
-    return [s for s in sentences if any(token.tag not in _PUNCTUATION - {Tag.OR} for token in s)]
+    return [sentence for sentence in sentences if any(map(_says_something, sentence))]
+
+
+def _says_something(token: Token) -> bool:
+    return token.tag not in _PUNCTUATION - {Tag.OR} and token.word != ASIDE
 
 
 def _runs_on(before: Token, token: Token, rest: Tokens) -> bool:
@@ -127,7 +134,7 @@ def _runs_on(before: Token, token: Token, rest: Tokens) -> bool:
     if before.tag in _END_NO_SENTENCE:
         return False
     if before.tag is Tag.BOUND and token.is_analyte and has(rest, Tag.BOUND):
-        return True
+        return rest[0].tag not in JOINERS
     first_word = token.source[token.start : token.end].partition(" ")[0]
     if not first_word.istitle() or before.source[before.start].isupper() and before.tag is Tag.WORD:
         return False
@@ -276,7 +283,8 @@ def _with_stance(tokens: Tokens, at: int, more: Elaboration | None) -> Syntax:
         return Ambiguous(Negated(forbidden), forbidden)
     says_who = all(isinstance(atom, Demographic | Measure) for atom in atoms(subject))
     if verb.tag is Tag.ELIGIBLE and says_who and not proviso:
-        return Ambiguous(remarked(subject, _doubt(subject, verb), "softens"), opaque(tokens))
+        doubt = () if tokens[0].word == "only" else _doubt(subject, verb)
+        return Ambiguous(remarked(subject, doubt, "softens"), opaque(tokens))
     return Permission(remarked(subject, proviso, "narrows"), opaque(tokens), more is not None)
 
 
@@ -288,6 +296,16 @@ def _doubt(subject: Syntax, verb: Token) -> Tokens:
 
 def _with_condition(tokens: Tokens, more: Elaboration | None) -> Syntax:
     comma = position_of(tokens, Tag.COMMA)
-    if comma is None:
-        return remarked(more.body, tokens, "softens") if more else opaque(tokens)
-    return remarked(_statement(tokens[comma + 1 :], more), tokens[:comma], "softens")
+    if comma is not None:
+        scene, body = tokens[:comma], _statement(tokens[comma + 1 :], more)
+    elif more:
+        scene, body = tokens, more.body
+    else:
+        return opaque(tokens)
+    if scene[0].word in ("if", "for") and not has(scene, *JOINERS, Tag.NOT, Tag.WITHOUT):
+        condition = parse_clause(scene[1:], parse_sentences)
+        is_plain = isinstance(condition, Finding | Demographic)
+        # "For men, under 12" would be read as an age.
+        if is_plain and all(isinstance(atom, Measure | Finding) for atom in atoms(body)):
+            return Conditional(condition, body)
+    return remarked(body, scene, "softens")

@@ -17,7 +17,7 @@ ANCHOR_WORDS = ANCHORS | word_set(
     initial drug drugs treatment therapy medication intervention investigational product this period
     cycle on to into in planned scheduled beginning receiving receipt providing giving obtaining
     examination 2nd second recruitment written moment current present clinical phase assessment
-    evaluation imp agent
+    evaluation imp agent st nd check procedure product start selection
     """
 )
 
@@ -25,14 +25,15 @@ ANCHOR_WORDS = ANCHORS | word_set(
 METHODS = word_set(
     """
     ajcc uicc iaslc tnm figo cockcroft cockroft gault ckd epi mdrd echocardiogram echocardiography
-    echo muga ecg ekg electrocardiogram oximetry fridericia laboratory
+    echo muga ecg ekg electrocardiogram oximetry fridericia laboratory bazett spirometry dxa dexa
+    schwartz
     """
 )
 METHOD_WORDS = METHODS | word_set(
     """
     the a an or and formula equation method scan pulse local central standard modified ' s / 12 lead
     5th 6th 7th 8th 9th 7 8 9 th edition version staging system criteria classification doppler 2d
-    transthoracic correction
+    transthoracic correction either bazett 2009 2017 2021 ckd
     """
 )
 
@@ -52,5 +53,6 @@ DESCRIPTIVE = word_set(
     indices blood count counts levels following weight baseline screening required initial
     demonstrate standard standards biochemical biochemistries major important main data results
     tests test inspection assessment limits ranges confirm eligibility insufficient biological
+    elevation increased decreased level value status condition
     """
 )

@@ -28,6 +28,7 @@ _NEED_A_SITE = word_set(
 )
 _GRADES = ("severe ", "serious ", "uncontrolled ", "excessive ", "significant ")
 _GOING_ON = word_set("on taking receiving using requiring")
+_JUST_DRUGS = word_set("drug drugs agent agents medication medications products")
 _OF_NOW = ("active", "current")
 _GRAFTS = ("allogen", "autologous")
 _CANCERS = ("cancer", "malignan", "tumo", "neoplas", "carcinoma")
@@ -83,6 +84,9 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     )
     if previous.frame.role in ("family", "anyone"):
         leading = replace(leading, role=previous.frame.role)
+    if leading.role == "allergy" and phrase.tokens[-1].word in _JUST_DRUGS and phrase.name:
+        # "Allergy to penicillin or sulfa drugs"
+        phrase.frame = replace(phrase.frame, role=None)
     phrase.frame = phrase.frame.inside(leading)
     if not phrase.name:
         return
@@ -100,17 +104,26 @@ def _lend_forward(previous: Phrase, joiner: Token, phrase: Phrase) -> None:
     if is_general and not (phrase.adjectives or phrase.kinds):
         phrase.kinds = _sites_to_lend(previous)
     if (is_close or is_general) and not (phrase.adjectives or phrase.kinds):
-        phrase.adjectives = [*previous.adjectives, *previous.kinds]
+        own = phrase.name.word.split()
+        phrase.adjectives = [
+            *previous.adjectives,
+            *(k for k in previous.kinds if k.word not in own),
+        ]
         # In "pelvic surgery or radiation", the radiation is pelvic too.
         before = previous.name.word if previous.name else ""
         is_graft = before.startswith(_GRAFTS) and not phrase.name.word.startswith(_GRAFTS)
-        if previous.name and (is_graft or (is_general and " " in before)):
+        # An organ always comes from someone else.
+        is_graft &= "organ" not in own
+        is_sited = is_general and " " in before and _domain(previous.name) != "medication"
+        if previous.name and (is_graft or is_sited):
             phrase.adjectives.append(previous.name)
 
 
 def _sites_to_lend(phrase: Phrase) -> list[Token]:
     """In "pelvic surgery or trauma", the trauma is pelvic too."""
-    if not phrase.name or phrase.adjectives or phrase.name.word.split()[-1] not in _NEED_A_SITE:
+    if not phrase.name or phrase.adjectives:
+        return []
+    if not phrase.kinds and phrase.name.word.split()[-1] not in _NEED_A_SITE:
         return []
     sites = list(filter(None, [*phrase.kinds, site_in(phrase.name)]))
     return sites if all(site.tag is Tag.KIND and is_site(site) for site in sites) else []
@@ -126,7 +139,8 @@ def _takes_the_value_before(previous: Phrase, phrase: Phrase) -> bool:
 def _is_other_than_the_listed(phrase: Phrase) -> bool:
     """As in "cirrhosis or other liver disease". Another cancer is not the one under study."""
     is_cancer = phrase.name is not None and any(sign in phrase.name.word for sign in _CANCERS)
-    return [token.word for token in phrase.qualifiers] in (["other"], ["another"]) and not is_cancer
+    words = [token.word.partition(" ")[0] for token in phrase.qualifiers]
+    return words in (["other"], ["another"]) and not is_cancer
 
 
 def _adds_only_a_role(phrase: Phrase) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from vouchline_services.catalog.domain.grammar.asides import asides_in
 from vouchline_services.catalog.domain.grammar.lexicon import NUMBER_WORDS, PHRASES
 from vouchline_services.catalog.domain.grammar.tokens import Tag, Token
 from vouchline_shared.clinical.terms.vocabulary import Mention, Terms
@@ -18,21 +19,13 @@ _PER_UNIT = re.compile(
     r" ?(?:kg|m2|mm3?|[dmuµμ]?l|min|hr?|day|d|week|wk|month|year)\b", re.IGNORECASE
 )
 _NURSING = re.compile(r"\bnursing\b(?! (?:home|facilit|care|staff))", re.IGNORECASE)
-# Pointers to elsewhere in the protocol, and reminders that a range includes its ends.
-_ASIDE = re.compile(
-    r"(?:, ?)?\b(?:(?:see|refer to|as per|per) )?(?:appendix|section|table|annex) "
-    r"(?:[A-Z]{1,4}|[0-9]+(?:\.[0-9]+)*)\b(?: for (?:definitions?|details))?"
-    r"|(?:, ?)?\b(?:inclu(?:sive of|ding) [0-9]+ and [0-9]+(?: years?)?(?: old)?(?=[).,;]|$)"
-    r"|(?:including |inclusive of )(?:the )?(?:boundary|both|critical|threshold) (?:values?|ends)"
-    r"|both \w+ (?:inclusive|included))",
-    re.IGNORECASE,
-)
 _TISSUE = r"(?:(?:histo|cyto|(?:histo|cyto)?patho)log(?:ical|ic|ically|y)|biopsy)"
 _TISSUES = rf"{_TISSUE}(?:-? ?(?:and/or|or|and|/) ?{_TISSUE})?"
 _PROVEN = "(?:confirmed|proven|proved|documented|diagnosed|verified)"
 _BY_TISSUE = re.compile(
     rf"\b(?:{_TISSUES}[- ](?:{_PROVEN}|(?:diagnosis|confirmation|evidence|proof)(?= of))"
-    rf"|(?:as )?{_PROVEN} (?:(?:by|on) |(?=\w+ly\b)){_TISSUES}(?: examination)?(?! ?[\w-]))",
+    rf"|(?:as )?{_PROVEN} (?:(?:by|on) |(?=\w+ly\b)){_TISSUES}(?: examination)?"
+    r"(?= (?:and|with|who|that)\b|(?! ?[\w-])))",
     re.IGNORECASE,
 )
 _CHOICE = re.compile(r"\(([^()]*)\)")
@@ -116,9 +109,12 @@ def _outranks(mention: Mention, rival: Tag, end: int, text: str, terms: Terms) -
 
 def _pieces(text: str) -> Iterator[_Piece]:
     set_phrases = {
-        found.start(): _Piece(meaning, *found.span(), meaning.name.lower())
-        for pattern, meaning in ((_ASIDE, Tag.FILLER), (_BY_TISSUE, Tag.TISSUE))
-        for found in pattern.finditer(text)
+        start: _Piece(meaning, start, end, meaning.name.lower())
+        for meaning, spans in (
+            (Tag.FILLER, asides_in(text)),
+            (Tag.TISSUE, (found.span() for found in _BY_TISSUE.finditer(text))),
+        )
+        for start, end in spans
     }
     resume = 0
     for found in _PIECE.finditer(text):

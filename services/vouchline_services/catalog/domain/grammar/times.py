@@ -111,6 +111,10 @@ def read_span(cursor: Cursor, bound: Bound, before: Token | None) -> tuple[Tag, 
         cursor.skip("must", "should", "have", "has", "elapsed", "passed")
         if cursor.take("since"):
             return Tag.WASHOUT, duration
+        if _take_since_a_drug(cursor):
+            return Tag.WASHOUT, duration
+    elif cursor.take("since"):
+        return Tag.WINDOW, duration
     is_dated = take_anchor(cursor, *_BEFORE) or cursor.take("ago", "previously", "earlier")
     if bound.high:
         return (Tag.WINDOW, duration) if is_dated else None
@@ -119,6 +123,20 @@ def read_span(cursor: Cursor, bound: Bound, before: Token | None) -> tuple[Tag, 
     if cursor.last.word in ("in", "of"):
         return None
     return (Tag.LASTING, duration) if is_dated or lasts else None
+
+
+def _take_since_a_drug(cursor: Cursor) -> bool:
+    """A week after a drug is a washout. A year after surgery demands the surgery too."""
+    ahead = cursor.fork()
+    if not ahead.take("post", "after", "from"):
+        return False
+    after_the_link = ahead.at
+    ahead.skip("the", "any", "prior", "previous")
+    name = ahead.take(Tag.CONCEPT)
+    if not (name and name.concept and name.concept.domain == "medication"):
+        return False
+    cursor.at = after_the_link
+    return True
 
 
 def duration_of(amount: Amount) -> Duration | None:

@@ -149,6 +149,8 @@ class Token:
 
 
 Tokens = Sequence[Token]
+# The `word` of a stretch of words that changes nothing.
+ASIDE = "filler"
 _REPRODUCTIVE = ("pregnan", "breastfeed")
 JOINERS = frozenset({Tag.AND, Tag.OR, Tag.COMMA, Tag.SLASH})
 EMPTY = frozenset({Tag.FILLER, Tag.ARTICLE, Tag.OF, Tag.HAVE, Tag.WHO, Tag.PERSON, Tag.DASH})

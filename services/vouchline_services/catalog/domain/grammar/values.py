@@ -1,5 +1,7 @@
 """Builds the test for one measured value or result."""
 
+import re
+
 from vouchline_contracts.facts import Interval
 from vouchline_contracts.rules import (
     ConditionTest,
@@ -28,6 +30,7 @@ _HARMLESS_WHEN_LOW = word_set(
     "bilirubin direct_bilirubin alt ast alp ggt ldh creatinine bun urea inr prothrombin_time aptt"
 )
 _LETTERS = "abcd"
+_CANCER_STAGING = re.compile(r"\b(?:AJCC|UICC|IASLC|TNM)\b")
 
 
 def measure_rule(measure: Measure, frame: Frame, terms: Terms) -> Rule:
@@ -99,6 +102,8 @@ def _is_beyond(substage: tuple[int, str], end: Amount, direction: int, is_open: 
 
 
 def _names_a_cancer(text: str, terms: Terms) -> bool:
+    if _CANCER_STAGING.search(text):
+        return True
     cancer = terms.named("cancer", "condition")
     return cancer is not None and any(
         terms.is_a(mention.concept.id, cancer.id) for mention in terms.mentions(text)

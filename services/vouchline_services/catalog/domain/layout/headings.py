@@ -82,7 +82,8 @@ _TOPICS = word_set(
     psychiatric pulmonary radiotherapy receptor related renal reproductive respiratory risk behavior
     sex specific status study surgery target test tests therapy therapies treatment treatments type
     values weight kidney chemistry biochemistry surgical therapeutic abnormal safety hormonal
-    prohibited required and of or
+    prohibited required and of or system ecg electrocardiogram ultrasound echocardiography doppler
+    assessment examination range routine vital signs inflammatory
     """
 )
 _LONGEST_HEADING = 30
