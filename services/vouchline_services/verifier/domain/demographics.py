@@ -20,6 +20,7 @@ _AGE_WORDS = re.compile(
     r"|\bd\.o\.b|birthdate|\d ?y(?:rs?)?[ ,]*\d|\bin h(?:is|er) [a-z -]*\d0'?s"
     r"|^(?:(?:(?:s?he|patient) is|i am|i['’]m)(?: now)?|(?:mrs?|ms|miss)\b[a-z .'-]+,) \d\d\b"
 )
+_SEX_AND_AGE = re.compile(r"\W*(?:(?:fe)?male, |[mf]/)\d\d")
 _BIRTH_YEAR = re.compile(r"(?:dob|d\.o\.b|birth).*\b((?:19|20)\d\d)\b")
 _DECADE = re.compile(r"\d0'?s\b")
 _BARE_AGE = re.compile(
@@ -57,7 +58,7 @@ def is_about_age(citation: Citation) -> bool:
     if citation.passage is None:
         return citation.type == "Patient" and citation.evidence.path == "/birthDate"
     quote = citation.passage.quote.lower()
-    return bool(_AGE_WORDS.search(quote) or _BARE_AGE.fullmatch(quote))
+    return bool(_AGE_WORDS.search(quote) or _BARE_AGE.fullmatch(quote) or _SEX_AND_AGE.match(quote))
 
 
 def born(citation: Citation, as_of: datetime) -> Stretch | None:

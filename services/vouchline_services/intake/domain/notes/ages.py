@@ -33,6 +33,7 @@ _AGES = [
         r"^\W*(?:(?:pt|patient|this) is )?(?:an? )?(?P<count>\d\d?)(?P<unit>)"
         rf"(?=[ /]?{_SEX}(?! (?:\w+ )?(?:foley|catheter|sheath|drain|tube)))",
         rf"\b(?:(?:s?he|patient) is|i am|i'm) (?:now )?(?P<count>\d\d)(?P<unit>){_STANDS_ALONE}",
+        rf"^\W*(?:(?:fe)?male, |[mf]/)(?P<count>\d\d)(?P<unit>){_STANDS_ALONE}",
         r"\b(?:mrs?|ms|miss)\.? (?:[a-z'-]+ )?[a-z'-]+, (?P<count>[1-9]\d)(?P<unit>)(?=,)",
         rf"\b(?:(?:{FEMALE}|{MALE}|is) )in h(?:is|er) (?:early |mid-? ?|late )?"
         r"(?P<count>[2-9]0)(?P<unit>)(?P<decade>'?s)\b",
@@ -42,6 +43,7 @@ _UNITS = {"y": "years", "m": "months", "w": "weeks", "d": "days", "h": "hours"}
 _BIRTH_DATE = re.compile(r"\b(?:dob|d\.o\.b\.?|date of birth|birth ?date)[ :]*")
 SOMEONE_ELSE = re.compile(rf"\b(?:(?:{RELATIVE})(?! of)|born to|donor)\b")
 _OTHERS_AGE = re.compile(rf" (?:\w+ )?{RELATIVE}\b(?! of)")
+_PARENT_OF = re.compile(r"\b(?:his|her|their|is (?:a|the) (?:mother|father) of an?) $")
 _BROUGHT = re.compile(r"\b(?:brings?|brought|presents with) (?:in )?(?:his|her|their) $")
 _NOT_NOW = re.compile(r"\b(?:at|when|since|until|by)\b(?: \w+){0,3} $")
 _THEN = re.compile(r",? (?:when|at (?:the time|diagnosis|onset))\b")
@@ -101,11 +103,11 @@ def _own_ages(text: str) -> Iterator[re.Match[str]]:
 
 def _is_anothers(text: str, found: re.Match[str]) -> bool:
     before = text[: found.start()]
-    is_owned = re.search(r"\b(?:his|her|their|has a) $", before)
     is_a_thing = found[0].endswith("old") and _OF_A_THING.match(text, found.end())
     return bool(
         SOMEONE_ELSE.search(before)
-        or (is_owned and _OTHERS_AGE.match(text, found.end()))
+        or _PARENT_OF.search(before)
+        or (before.endswith((" with a ", "has a ")) and _OTHERS_AGE.match(text, found.end()))
         or is_a_thing
     )
 

@@ -20,6 +20,10 @@ _PLAIN = str.maketrans(
     ascii_uppercase + "’\n\r\t\xa0–‑\x01\x02\x03\x04", ascii_lowercase + "'    --    "
 )
 _NOT = r"(?:not|\w+n't)"
+# "Node-negative breast cancer" is a cancer.
+_NOT_A_SUBTYPE = (
+    r"(?<![a-z\x01-\x04]-)(?<![\x01-\x04] )(?<!node )(?<!smear )(?<!culture )(?<!receptor )"
+)
 _HISTORY = r"(?:history|hx|pmhx?)"
 _REPORTS = (
     r"(?:report|say|said|state|note|notice|tell|told|describe|den(?:y|ie)|bring|brought|mention"
@@ -56,10 +60,12 @@ _CUES = {
     "investigated": r"(?:eval(?:uat\w+)?|assess(?:ed)?|work(?:ed)?[- ]?up|investigat\w+)"
     r" (?:for|of)",
     "hypothetical": r"if|unless|in case|in the event|(?:at )?risks? (?:factors? )?(?:of|for)"
-    r"|(?:screen|test|check|monitor|watch|look|observ)\w* for|screening|prophyla\w+ (?:for|against"
+    r"|(?:screen|test|check|monitor|watch|look|observ)\w*(?: \w+ly)? for"
+    r"|red flags? (?:for|of)|screening|prophyla\w+ (?:for|against"
     r"|of)"
     r"|prevent(?:s|ing|ion)?|(?:vaccin|immuni[sz])\w+ (?:against|for)|expos(?:ure|ed) to"
-    r"|contacts? with|(?:counsel\w+|educat\w+|warned|advised|information) (?:on|about|regarding|of)"
+    r"|contacts? with|(?:counsel\w+|educat\w+|warned|advised|information)"
+    r" (?:on|about|re|regarding|of)"
     r"|(?:detection|assessment) of|(?:return|call) (?:for|with)|fears?|afraid of|worried about"
     r"|ask(?:s|ed|ing) about|chances? of|(?:prone|predispos\w+|susceptib\w+) to|leaflet"
     r"|seek (?:help|care|advice|medical|urgent)|call (?:us|911|(?:your|the) \w+)"
@@ -73,7 +79,7 @@ _CUES = {
     r"|(?:can|may) (?:cause|lead to|develop)|should (?:s?he|the patient)|car(?:es|ing) for",
     "declined": r"refus\w+|declin(?:ed|es)|unable to (?:perform|undergo|have|take)|deferred"
     r"|not an? (?:\w+ )?candidate for|(?:ineligible|not eligible|unfit) for|instead of|cancell?ed"
-    r"|(?:opted|decided|advised) against",
+    r"|(?:opted|decided|advised) against|spared",
     "planned": r"will|would|should|plan(?:s|ned|ning)?|scheduled?|recommend\w*|consider\w*|awaiting"
     r"|to (?:start|begin|undergo|receive)|(?:is|are) to be|(?:candidate|referred|listed|due"
     r"|transferred) for"
@@ -85,7 +91,7 @@ _CUES = {
     r"|zero(?= \x01)|(?:free|absence|lack|none|clear) of|ruled out for|(?:rule[ds] out"
     r"|exclude[ds])(?= (?:\w+ )?[\x01])|den(?:y|ies|ied|ying)"
     rf"|no(?! longer)|{_NOT}|cannot|never|neither|without|w/o|nil|non(?=[- ]?[\x01-\x04])"
-    r"|(?:negative|neg|-ve|absent)(?= [\x01-\x04])",
+    rf"|{_NOT_A_SUBTYPE}(?:negative|neg|-ve|absent)(?= [\x01-\x04])",
     "personal": rf"personal(?= (?:medical )?{_HISTORY})",
     "family": rf"famil(?:y|ial) (?:\w+ )?{_HISTORY}|fhx?|fam hx",
     "informant": rf"(?:by|per|according to|with|to) (?:his|her|their|the|a) (?:\w+ )?{RELATIVE}"
@@ -93,7 +99,8 @@ _CUES = {
     rf"|brought (?:in )?by (?:his |her |their )?{RELATIVE}(?= with)|per {RELATIVE}|(?:mother"
     rf"|father) of"
     rf"|{RELATIVE}(?= (?:has |have |had |also )*(?:{_REPORTS}))",
-    "relative": rf"{RELATIVE}(?! (?:risk|[\x01-\x04]+ (?:is|was)))|(?:his|her|their) (?:child"
+    "relative": rf"{RELATIVE}(?! (?:risk|[\x01-\x04]+ (?:is|was)))"
+    r"|(?:his|her|their) (?:(?:first|second|[a-z]+est) )?(?:child"
     r"|children"
     r"|baby|infant|twin|family)|[mp]aternal|donor"
     r"|(?:other|several|many|some) (?:children|kids|people|students|residents|workers)",

@@ -8,7 +8,7 @@ from typing import Literal
 from vouchline_contracts.facts import Assertion, Finding, FindingDomain, Moment
 from vouchline_services.intake.domain.notes.cues import TERM, Cue
 from vouchline_services.intake.domain.notes.frames import frames_of
-from vouchline_services.intake.domain.notes.negation import denial
+from vouchline_services.intake.domain.notes.negation import denial, may_end_a_denial
 from vouchline_services.intake.domain.notes.scopes import Governing
 from vouchline_services.intake.domain.notes.sentence import Sentence
 from vouchline_services.intake.domain.notes.timing import Timing
@@ -19,7 +19,7 @@ from vouchline_shared.clinical.passages import BLOOD_RELATIVE
 from vouchline_shared.clinical.terms.vocabulary import Mention
 
 _KIN = re.compile(rf"(?<!step-)\b(?:{BLOOD_RELATIVE}|family|[mp]aternal|twin)\b(?!-in-law)")
-_OWN_CHILD = re.compile(r"(?:his|her|their) (?:child|baby|infant)")
+_OWN_CHILD = re.compile(r"(?:his|her|their) (?:\w+ )?(?:child|baby|infant)")
 _REACTION_TO = re.compile(r"(?i)\b(?:anaphylaxis|angio-?o?edema|hives) to $")
 _LISTED_AS_NEGATIVE = re.compile(rf"(?:(?:,|,? and) {TERM})+ (?:\w+ )?(?:negative|neg)\b(?! for)")
 _OF_A_PREGNANCY = re.compile(
@@ -248,7 +248,9 @@ def _assertion(said: _Statement, symptom: bool, is_treatment: bool) -> Assertion
         is_procedure = said.mention.concept.domain == "procedure"
         has_result = is_procedure and "neg" in said.frames["negated"].words
         return "present" if has_result else "absent"
-    return "absent" if said.under("denied") else "present"
+    if said.under("denied"):
+        return "absent"
+    return "uncertain" if may_end_a_denial(said.sentence.masked, said.mention.start) else "present"
 
 
 def _is_named_allergy(said: _Statement, negation_end: int) -> bool:

@@ -45,6 +45,8 @@ _FOLLOWING = {
     r"|in the differential)|(?: \w+)? ?\?| (?:vs|versus)\b"
     rf"|(?<=\x01) (?:is|was) {_IS}(?:suspected|withdrawn|revised)|: *(?:0|false){_ENDS}"
     # A carrier, or an antibody, is not yet the disease.
+    rf"|(?: or {TERM})+ {_IS}(?:possible|suspected|likely){_ENDS}"
+    r"|(?<=\x01) (?:skin test (?:\w+ )?positive|screen (?:\w+ )?normal)"
     r"|(?<=\x01) (?:carrier|(?:core|surface) (?:antibod\w+|ab)\b|igg\b|surveillance|detection)"
     rf"|(?: criteria)? {_IS}not (?:met|fulfilled)"
     rf"|(?<=\x01) *[:-] *(?:vaccinated|immuni[sz]ed|immune{_ENDS}|screened"
@@ -72,17 +74,18 @@ _FOLLOWING = {
     r"|(?: \w+)? (?:antigen|antibod\w+|titer|titre|serology|pcr|panel"
     r"|culture)\b(?!.{0,25}(?:positive|negative)))",
     "allergy": rf"{_MORE_TERMS}*[ -](?:allerg(?:y|ies|ic)|intoleran\w+|hypersensitivity)\b",
-    "relative": rf"(?:(?:,|,? and) {TERM})*(?:(?:(?: runs?)? in| affect\w+| killed) {_WHOSE}"
+    "relative": rf"(?:(?:,|,? and) {TERM})*"
+    rf"(?:(?:(?: runs?| (?:is|are) common)? in| affect\w+| killed) {_WHOSE}"
     rf"(?:{RELATIVE}|family)| on {_WHOSE}(?:[mp]aternal|(?:mother|father|mum|mom|dad)'s) side"
     r"| on (?:both|either|one) sides? of (?:the|his|her) family"
     rf"| ?[(:-] ?(?:(?:his|her|[mp]aternal) )?{RELATIVE})\b",
-    "declined": rf"{_LINK}(?:refused|declined|deferred|cancell?ed|contraindicated"
+    "declined": rf"{_LINK}(?:refused|declined|deferred|cancell?ed|contraindicated|postponed"
     rf"|(?:(?:should|must|to) be )?avoided|{_NEVER}(?:done|performed|given|started|taken|filled"
     r"|indicated|recommended|needed|required))"
     r"|(?<=\x02)(?: was prescribed)?,? but (?:s?he )?(?:has )?(?:never|did not|didn't|not)"
     r" (?:start|fill|took|take|collect|pick)\w*(?: it| them| up)*(?= *(?:$|[,.;)]))",
     "planned": rf"{_LINK}(?:planned|scheduled|booked|recommended|offered|advised|discussed"
-    r"|(?:may|might|could) be (?:needed|required|necessary|an option)|evaluation"
+    r"|(?:may|might|could) be (?:needed|required|necessary|an option)|evaluation|candidate"
     r"|will be|to be|tomorrow|next (?:week|month|year|\w+day))\b",
     "over": rf"(?:,? which)?{_LINK}(?:(?:treated and )?(?:resolved|cured|cleared(?! for| by)"
     rf"|healed)|stopped"
@@ -106,10 +109,12 @@ _LEADING = {
     "contingent": rf"(?:(?:prn|as (?:needed|required))(?: for)?|hold (?:{TERM} )?for"
     rf"|(?:hopes?|hoping|trying) for an?|leads? to) {_ALTERNATIVES}|\bcode ",
     "uncertain": r"(?:rather than|potential|impending|threatened|carrier (?:of|for)) (?:an? )?"
-    r"|near-|0(?:/| of )\d+ (?:\w+ ){0,3}positive for ",
+    rf"|either (?:{TERM} or )?|near-"
+    r"|0(?:/| of )\d+ (?:\w+ ){0,3}positive for ",
     "awaited": r"(?:eligible for|wait(?:ing)?[- ]?list(?:ed)? for|approaching|booked for"
     r"|(?:being|under|undergoing) (?:evaluat\w+|assess\w+|work(?:ed)?[- ]?up) for"
-    r"|(?:pre-?op\w*|preparation|preparing|consent(?:ed)?) for) (?:an? )?(?:\w+ )?",
+    r"|(?:pre-?op\w*|preparation|preparing|consent(?:ed)?) for) (?:an? )?(?:\w+ )?"
+    r"|pre-",
     "over": r"(?:outgr[eo]wn?|grew out of|healed|(?:sober|abstinent|clean) from"
     r"|(?:did not|didn't|could not|couldn't) tolerate) (?:his |her )?",
     "tolerated": r"(?<!not )(?<!n't )(?<!never )(?<!poorly )tolerat(?:es|ed) ",

@@ -42,6 +42,10 @@ _LIST_GOES_ON = re.compile(r"[^;.]{0,200}?\bn?or\b")
 _EXCEPT = re.compile(r"[ ,(]*(?:except|other than|(?:apart|aside) from|besides)\b")
 _WITH = re.compile(rf"(?:,|{TERM}) *(?:and )?with\b|\b(?:and|,) (?:an?|the|his|her|some)\b|[, ]\+")
 _TAKES_LISTS = ("den", "negative", "neg ", "-ve", "free", "absence", "neither", "none")
+_LAST_OF_A_DENIAL = re.compile(
+    r"\b(?:no(?! longer)|den(?:y|ies|ied))\b(?:(?!\b(?:but|however|s?he|takes|uses|has)\b)[^;])*"
+    r"\bn?or (?:any )?$"
+)
 # "Never treated for hypertension" denies the treatment.
 _TREATED_FOR = re.compile(r"\b(?:treated|tak\w+|took|us\w+|receiv\w+|given|on)\b.*\bfor\b")
 
@@ -65,6 +69,11 @@ def denial(text: str, cue: Cue, start: int, end: int) -> Denial:
     if re.search(r"\b(?:in|to|by|about)\b", lead) or not _is_filler(items[-1]):
         return "doubtful"
     return _by_ending(text, end)
+
+
+def may_end_a_denial(text: str, start: int) -> bool:
+    """As gout may in "denies bleeding while on warfarin, or gout", though other cues intervene."""
+    return bool(_LAST_OF_A_DENIAL.search(text, max(0, start - 200), start))
 
 
 def _list_shape(text: str, cue: Cue, gap: str, end: int) -> Denial:
