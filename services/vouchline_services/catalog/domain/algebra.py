@@ -47,5 +47,6 @@ def with_leaves(rule: Rule, change: Callable[[Rule], Rule]) -> Rule:
 
 
 def _flattened(rules: Iterable[Rule], kind: type[AllOf | AnyOf]) -> tuple[Rule, ...]:
-    parts = (part for rule in rules for part in (rule.rules if isinstance(rule, kind) else (rule,)))
-    return tuple(dict.fromkeys(parts))
+    parts = [part for rule in rules for part in (rule.rules if isinstance(rule, kind) else (rule,))]
+    # Hashing a rule walks all of it.
+    return tuple(dict.fromkeys(parts) if len(parts) > 1 else parts)

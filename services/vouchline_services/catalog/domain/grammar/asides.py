@@ -26,6 +26,11 @@ _ASIDE = re.compile(
     rf"(?:, ?)?\b(?:{_POINTER}|{_ENDS_INCLUDED}|{_NEEDS_NO_TEST}|{_ARITHMETIC}|{_OWN_LABORATORY})",
     re.IGNORECASE,
 )
+# Each of those has one of these in it, and they are far quicker to look for.
+_SIGNS = (
+    *("appendix", "section", "table", "annex", "inclu", "limit", "not ", "bmi"),
+    *("institution", "laboratory"),
+)
 
 # Bodies that define diagnoses. A diagnosis on record is taken to have been made by their rules.
 _BODIES = (
@@ -66,7 +71,7 @@ _GRADING = re.compile(r"\b(?:grade|stage|class|risk|performance)\b", re.IGNORECA
 
 # After "normal creatinine or", whom the clearance is for goes without saying.
 _SAID_BY_OR = re.compile(
-    r"creatinine\b.*\bor\b.*\b(?:clearance|e?GFR|CrCl)\b.*?"
+    r"creatinine\b.{0,120}\bor\b.{0,40}\b(?:clearance|e?GFR|CrCl)\b.{0,100}?"
     r"(?P<aside>\b(?:for|in) (?:a )?(?:patient|subject|participant)s? with (?:serum )?creatinine "
     r"(?:levels? )?(?:above|>) ?(?:[0-9.]+ ?(?:x|×|times) ?)?(?:the )?(?:institutional )?"
     r"(?:normal|ULN|upper limit of normal))",
@@ -75,8 +80,10 @@ _SAID_BY_OR = re.compile(
 
 
 def asides_in(text: str) -> Iterator[tuple[int, int]]:
-    yield from (found.span() for found in _ASIDE.finditer(text))
+    lower = text.lower()
+    if any(sign in lower for sign in _SIGNS):
+        yield from (found.span() for found in _ASIDE.finditer(text))
     if _NAMES_A_BODY.search(text) and not _GRADING.search(text):
         yield from (found.span() for found in _DIAGNOSTIC_STANDARD.finditer(text))
-    if found := _SAID_BY_OR.search(text):
+    if "creatinine" in lower and (found := _SAID_BY_OR.search(text)):
         yield found.span("aside")

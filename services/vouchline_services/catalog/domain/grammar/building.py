@@ -94,7 +94,7 @@ def _are_bare_names(join: Join) -> bool:
     """Diseases, or else treatments. One of each, as in "gout and on diuretics", means both."""
     names = [part.name.concept for part in join.parts if isinstance(part, Finding)]
     kinds = {concept.domain == "condition" for concept in names if concept}
-    return len(names) == len(join.parts) and len(kinds) == 1
+    return join.of_diseases or (len(names) == len(join.parts) and len(kinds) == 1)
 
 
 def _permission(permission: Permission) -> Allowed | Unknown:

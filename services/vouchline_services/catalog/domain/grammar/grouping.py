@@ -21,6 +21,7 @@ from vouchline_shared.clinical.terms.vocabulary import Terms
 _DEEPEST = 4
 _DAYS = {"days": 1, "weeks": 7, "months": 30, "years": 365}
 _NARROWING = (Tag.KIND, Tag.QUALIFIER)
+_OF_NOW = ("presence", "evidence", "diagnosis")
 _TIMINGS = (Tag.HISTORY, Tag.CURRENT)
 # Brackets around only these change nothing: "adults (18 or older)".
 _INLINE = {*EMPTY, Tag.COMMA, Tag.NOISE, Tag.AGES, Tag.SEX, Tag.WINDOW, Tag.HISTORY, Tag.CURRENT}
@@ -78,6 +79,8 @@ class _Merger:
             return self._is_restatement(last, token)
         if last.concept and token.concept:
             return self._terms.is_a(last.concept.id, token.concept.id)
+        if last.tag is token.tag is Tag.CURRENT:
+            return True
         return last.tag is Tag.EXAMPLES and token.tag in (Tag.COMMA, Tag.COLON)
 
     def _is_restatement(self, last: Token, brackets: Token) -> bool:
@@ -145,9 +148,9 @@ def _merged(first: Token, joiner: Token, second: Token) -> Token | None:
         return replace(first, sense="other")
     if tags <= {*_TIMINGS}:
         return replace(first, tag=Tag.HISTORY if Tag.HISTORY in tags else Tag.CURRENT)
-    if first.word in ("presence", "evidence", "diagnosis") and second.tag is Tag.HISTORY:
+    if first.word in _OF_NOW and second.tag is Tag.HISTORY:
         return replace(first, tag=Tag.HISTORY)
-    if first.tag is Tag.HISTORY and second.word in ("presence", "evidence", "diagnosis"):
+    if first.tag is Tag.HISTORY and second.word in _OF_NOW:
         return first
     if tags == {Tag.ALLERGY} or tags == {Tag.FILLER}:
         return first

@@ -19,6 +19,7 @@ from vouchline_contracts.rules import (
 )
 from vouchline_contracts.trials import TimeUnit
 from vouchline_services.catalog.domain.algebra import all_of, any_of
+from vouchline_services.catalog.domain.grammar.naming import names_a_site
 from vouchline_services.catalog.domain.grammar.syntax import Finding, Frame, Opaque
 from vouchline_services.catalog.domain.grammar.tokens import (
     Tag,
@@ -182,4 +183,14 @@ def _treatment(finding: Finding, concept: Concept, frame: Frame) -> Rule:
     # A course that began long enough ago may have been short.
     is_a_course = is_drug or not is_an_event
     is_exact = checkable == kinds and not (frame.lasting and test.timing == "ever" and is_a_course)
-    return test if is_exact else all_of([test, unknown_leaf(finding.words)])
+    doubt = unknown_leaf(finding.words)
+    rule = test if is_exact else all_of([test, doubt])
+    if frame == Frame() and not leaves_a_mark and _is_at_a_site(concept):
+        # A bare "pelvic surgery" is as often one in the past as one at hand.
+        return any_of([rule, all_of([test.model_copy(update={"timing": "ever"}), doubt])])
+    return rule
+
+
+def _is_at_a_site(concept: Concept) -> bool:
+    site, _, treatment = concept.name.rpartition(" ")
+    return treatment in ("surgery", "radiotherapy") and names_a_site(site)

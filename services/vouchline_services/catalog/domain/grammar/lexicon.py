@@ -16,7 +16,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         inclusive, inclusively, included, all, only, their, his, her, they, he, she, itself,
         (any|all) (type|types|kind|kinds|form|forms) of, of any (type|kind|form|cause|etiology),
         of any (severity|grade|stage|origin), in any form, for any reason, (acute or chronic),
-        chronic or acute, etc, and so on, self reported, personal, occurrence, occurred, occurring,
+        chronic or acute, (unilateral|uni) or bilateral, bilateral or unilateral,
+        etc, and so on, self reported, personal, occurrence, occurred, occurring,
         experienced, experiencing, episode(|s), event(|s), underlying, coexisting, co existing,
         comorbid, (pre existing|preexisting), existing, case(|s) of, eligible patients, obtained,
         performed, for study, (known|diagnosed) case of, reported, suffering, report(|s),
@@ -162,7 +163,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         history, (medical|past|prior|previous|past medical|lifetime) history, hx,
         in (|the )(|medical )history, in anamnesis, prior, previous, previously, past, ever,
         former, lifetime, status post, in the past, at any time, undergone, underwent, already,
-        preceding, antecedent(|s), precedent, anamnesis, anamnestic, submitted to, formerly
+        preceding, antecedent(|s), precedent, anamnesis, anamnestic, submitted to, formerly,
+        (past|previous|prior) or acute, acute or (past|previous|prior)
     """,
     (Tag.CURRENT, ""): """
         current, currently, active, actively, ongoing, concurrent, concomitant, concurrently,

@@ -1,6 +1,7 @@
 """Parses a list of items, with "and" and "or" given their scope."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from vouchline_services.catalog.domain.grammar.items import item_syntax
@@ -27,6 +28,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Token,
     Tokens,
     has,
+    is_disease,
     is_reproductive,
 )
 
@@ -63,7 +65,14 @@ def parse_list(tokens: Tokens, parse: Parse, is_negated: bool = False) -> Syntax
         if has(joiners, Tag.OR):
             return Ambiguous(join_by(parts, joiners), Join("any", parts))
         return Join("list", parts)
-    return join_by(parts, joiners)
+    syntax = join_by(parts, joiners)
+    if isinstance(syntax, Join) and all(map(_affirms_a_disease, phrases)):
+        return replace(syntax, of_diseases=any(phrase.brackets for phrase in phrases))
+    return syntax
+
+
+def _affirms_a_disease(phrase: Phrase) -> bool:
+    return is_disease(phrase.name) and not (phrase.is_negated or phrase.is_opaque)
 
 
 def join_by(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Syntax:
@@ -71,11 +80,8 @@ def join_by(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Syntax:
     if len(parts) == 1:
         return parts[0]
     conjunctions = {joiner.tag for joiner in joiners} & {Tag.AND, Tag.OR}
-    names = [part.name for part in parts if isinstance(part, Measure)]
-    are_values = len(names) == len(parts) and names[-1] is not names[-2]
-    if are_values and conjunctions == {Tag.OR} and joiners[-1].tag is Tag.COMMA:
-        # "INR or PT under 1.5 x ULN, aPTT under 1.5 x ULN"
-        return Join("list", _split_at(Tag.COMMA, parts, joiners).parts)
+    if conjunctions == {Tag.OR} and (commas := _commas_between_values(parts, joiners)):
+        return Join("list", _split(commas, parts, joiners))
     if len(conjunctions) < 2:
         return Join(_operator(parts, joiners), parts)
     loosest = next((j.tag for j in reversed(joiners) if j.sense and j.tag in conjunctions), None)
@@ -105,14 +111,29 @@ def _between_unlike(parts: Sequence[Syntax], joiners: Sequence[Token]) -> Tag | 
     return parting.pop() if len(parting) == 1 else None
 
 
-def _split_at(tag: Tag, parts: Sequence[Syntax], joiners: Sequence[Token]) -> Join:
-    groups, start = [], 0
-    for at, joiner in enumerate(joiners):
-        if joiner.tag is tag:
-            groups.append(join_by(parts[start : at + 1], joiners[start:at]))
-            start = at + 1
-    groups.append(join_by(parts[start:], joiners[start:]))
-    return Join("any" if tag is Tag.OR else "all", groups)
+def _commas_between_values(parts: Sequence[Syntax], joiners: Sequence[Token]) -> list[int]:
+    """In "bilirubin < 2, ALT or AST < 90", the "or" doesn't close the list."""
+    values = [part.value for part in parts if isinstance(part, Measure)]
+    if len(values) < len(parts) or (joiners[-1].tag is Tag.OR and values[-1] is not values[-2]):
+        return []
+    return [
+        at
+        for at, joiner in enumerate(joiners)
+        if joiner.tag is Tag.COMMA and values[at] is not values[at + 1]
+    ]
+
+
+def _split_at(tag: Tag, parts: Sequence[Syntax], joiners: Sequence[Token]) -> Syntax:
+    cuts = [at for at, joiner in enumerate(joiners) if joiner.tag is tag]
+    return Join("any" if tag is Tag.OR else "all", _split(cuts, parts, joiners))
+
+
+def _split(cuts: Sequence[int], parts: Sequence[Syntax], joiners: Sequence[Token]) -> list[Syntax]:
+    starts = [0, *(cut + 1 for cut in cuts)]
+    return [
+        join_by(parts[start : end + 1], joiners[start:end])
+        for start, end in zip(starts, [*cuts, len(joiners)], strict=True)
+    ]
 
 
 def _is_mere_enumeration(phrases: Sequence[Phrase]) -> bool:
@@ -141,6 +162,10 @@ def _under_negation(tokens: Tokens, parts: Sequence[Syntax], joiners: Sequence[T
     """A negation reaches every item. In "no anemia, platelets > 100" it isn't meant to."""
     kinds = {type(atom) for part in parts for atom in atoms(part)} - {Opaque}
     if len(kinds) > 1 and len(parts) > 1 and not (has(joiners, Tag.OR) and Measure in kinds):
+        return opaque(tokens)
+    names = [atom.name.concept for p in parts for atom in atoms(p) if isinstance(atom, Finding)]
+    if Measure in kinds and len(set(names)) < len(names):
+        # "No cirrhosis, or cirrhosis of Child-Pugh class A" allows the second.
         return opaque(tokens)
     return joined("any", _with_opaque_runs_merged(parts, joiners)[0])
 

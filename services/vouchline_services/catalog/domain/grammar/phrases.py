@@ -291,6 +291,9 @@ def _settle(phrase: Phrase) -> None:
     if phrase.name and not (phrase.result or phrase.analyte or says_positive):
         # "HIV status" and "pain score" don't say that the patient has either.
         phrase.adjectives += [token for token in phrase.tokens if token.word in _OF_A_TEST]
+    if phrase.name and not phrase.people:
+        # Someone with "back pain only" lacks something else.
+        phrase.qualifiers += [token for token in phrase.tokens if token.word == "only"]
     if phrase.frame.window:
         phrase.qualifiers = [token for token in phrase.qualifiers if token.sense != "past"]
     if has(phrase.tail[:1], Tag.PREPOSITION) and any(

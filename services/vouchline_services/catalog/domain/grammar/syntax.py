@@ -85,6 +85,8 @@ class Demographic:
 class Join:
     operator: Operator
     parts: Sequence["Syntax"]
+    # Each item names a disease, though a value in brackets may have come to stand for it.
+    of_diseases: bool = False
 
 
 @dataclass(frozen=True)

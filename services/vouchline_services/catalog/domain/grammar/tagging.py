@@ -108,11 +108,13 @@ def _outranks(mention: Mention, rival: Tag, end: int, text: str, terms: Terms) -
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
+    lower = text.lower()
+    by_tissue = _BY_TISSUE.finditer(text) if "log" in lower or "biopsy" in lower else ()
     set_phrases = {
         start: _Piece(meaning, start, end, meaning.name.lower())
         for meaning, spans in (
             (Tag.FILLER, asides_in(text)),
-            (Tag.TISSUE, (found.span() for found in _BY_TISSUE.finditer(text))),
+            (Tag.TISSUE, (found.span() for found in by_tissue)),
         )
         for start, end in spans
     }

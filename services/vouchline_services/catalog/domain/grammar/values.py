@@ -29,6 +29,9 @@ from vouchline_shared.clinical.terms.vocabulary import Analyte, Terms
 _HARMLESS_WHEN_LOW = word_set(
     "bilirubin direct_bilirubin alt ast alp ggt ldh creatinine bun urea inr prothrombin_time aptt"
 )
+_HARMLESS_WHEN_HIGH = word_set(
+    "lvef egfr creatinine_clearance fev1_percent fvc_percent dlco_percent hdl albumin"
+)
 _LETTERS = "abcd"
 _CANCER_STAGING = re.compile(r"\b(?:AJCC|UICC|IASLC|TNM)\b")
 
@@ -142,6 +145,8 @@ def value_test(analyte: Analyte, value: Bound | str, frame: Frame) -> Rule | Non
     if low.unit != high.unit:
         if value == NORMAL and analyte.id in _HARMLESS_WHEN_LOW:
             return test(None, high)
+        if value == NORMAL and analyte.id in _HARMLESS_WHEN_HIGH:
+            return test(low, None)
         return all_of([test(low, None), test(None, high)])
     return test(low, high) if low.value <= high.value else None
 
