@@ -254,6 +254,11 @@ services:
       VOUCHLINE_OIDC_ISSUER: null
       VOUCHLINE_OIDC_AUDIENCE: null
       VOUCHLINE_OIDC_ROLES_CLAIM: null
+      VOUCHLINE_OIDC_CLIENT_ID: null
+      VOUCHLINE_OIDC_CLIENT_SECRET: null
+      VOUCHLINE_OIDC_SCOPE: null
+      VOUCHLINE_PUBLIC_URL: null
+      VOUCHLINE_FHIR_URL: null
       VOUCHLINE_RATE_LIMIT: null
       VOUCHLINE_SYNTHETIC_DATA: '1'
       VOUCHLINE_TRACE_URL: http://127.0.0.1:16686/trace/{trace_id}
@@ -296,6 +301,14 @@ services:
       VOUCHLINE_SECRETS_DIR: /vouchline/secrets/intake
       VOUCHLINE_HEALTH_PORT: '8080'
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_FHIR_URL: null
+      VOUCHLINE_FHIR_TOKEN: null
+      VOUCHLINE_FHIR_CLIENT_ID: null
+      VOUCHLINE_FHIR_KEY: null
+      VOUCHLINE_FHIR_KEY_ID: null
+      VOUCHLINE_FHIR_SCOPE: null
+      VOUCHLINE_FHIR_TOKEN_URL: null
+      VOUCHLINE_FHIR_ORIGINS: null
     depends_on:
       provision:
         condition: service_completed_successfully
@@ -333,6 +346,8 @@ services:
       VOUCHLINE_SECRETS_DIR: /vouchline/secrets/catalog
       VOUCHLINE_HEALTH_PORT: '8080'
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_REGISTRY_URL: null
+      VOUCHLINE_REGISTRY_PER_MINUTE: null
     depends_on:
       provision:
         condition: service_completed_successfully

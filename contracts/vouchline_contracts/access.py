@@ -6,19 +6,19 @@ from typing import get_args
 
 from vouchline_contracts.api import Permission, Scope, TokenRole
 
+# The others reach every patient at once, which a limited token must not.
+_WITHIN_A_SCOPE: frozenset[Permission] = frozenset(
+    {"screen", "read_runs", "decide", "steer", "send", "identify"}
+)
+_ALSO_FOR_REVIEWERS: frozenset[Permission] = frozenset({"import", "publish", "download"})
+
 PERMISSIONS: dict[TokenRole, frozenset[Permission]] = {
     "requester": frozenset({"screen", "read_runs"}),
-    "reviewer": frozenset(
-        {"screen", "read_runs", "decide", "steer", "send", "import", "publish", "download"}
-    ),
+    "reviewer": _WITHIN_A_SCOPE | _ALSO_FOR_REVIEWERS,
     "auditor": frozenset({"read_audit", "download"}),
     "worker": frozenset(),
     "admin": frozenset(get_args(Permission)),
 }
-# The others reach every patient at once, which a limited token must not.
-_ONE_RUN_AT_A_TIME: frozenset[Permission] = frozenset(
-    {"screen", "read_runs", "decide", "steer", "send"}
-)
 
 TOKEN_PREFIX = "vl_"
 
@@ -27,7 +27,7 @@ def permissions_of(
     roles: Iterable[TokenRole], scope: Scope, without: Iterable[Permission] = ()
 ) -> frozenset[Permission]:
     granted = frozenset(each for role in roles for each in PERMISSIONS[role]) - {*without}
-    return granted & _ONE_RUN_AT_A_TIME if scope.limits_anything else granted
+    return granted & _WITHIN_A_SCOPE if scope.limits_anything else granted
 
 
 def token_hash(token: str) -> str:

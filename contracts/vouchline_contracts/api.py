@@ -13,9 +13,10 @@ from pydantic import (
     model_validator,
 )
 
-from vouchline_contracts.artifacts import LogEntry, Receipt, Referral
-from vouchline_contracts.assessments import Candidate, Verification
+from vouchline_contracts.artifacts import LogEntry, Near, Receipt, Referral
+from vouchline_contracts.assessments import Candidate, CriterionStatus, Override, Verification
 from vouchline_contracts.model import Code, Json, Model
+from vouchline_contracts.protocols import ProtocolProposal
 from vouchline_contracts.runs import Execution, Gate, Result, RunStatus
 
 DEFAULT_TOP = 10
@@ -34,7 +35,14 @@ Permission = Literal[
     "delete",
     "read_audit",
     "tokens",
+    "identify",
 ]
+Outdated = Literal["record", "protocol", "replaced"]
+OUTDATED_BECAUSE: dict[Outdated, str] = {
+    "record": "The patient's record has changed since this assessment.",
+    "protocol": "A protocol has changed since this assessment.",
+    "replaced": "A later screening has replaced this one.",
+}
 Scenario = Literal["eligible", "ineligible", "unknown", "conflict", "injection"]
 ThreadId = Annotated[str, StringConstraints(min_length=1, max_length=1024)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+$")]
@@ -44,6 +52,9 @@ def _plausible(time: datetime) -> datetime:
     if not 1900 <= time.year <= 2999:
         raise ValueError("the year should be from 1900 to 2999")
     return time
+
+
+AsOf = Annotated[AwareDatetime, AfterValidator(_plausible)]
 
 
 class Body(Model):
@@ -66,7 +77,8 @@ class ScreeningBody(Body):
         default=None, ge=1, le=500, description="Trials to find: 10, or none beside `trials`."
     )
     include_closed: StrictBool = False
-    as_of: Annotated[AwareDatetime, AfterValidator(_plausible)] | None = Field(
+    near: Near | None = None
+    as_of: AsOf | None = Field(
         default=None, description="Only what was known by then counts. By default, now."
     )
     supersedes: ThreadId | None = Field(default=None, description="The run that this replaces.")
@@ -85,6 +97,7 @@ class ResumeBody(Body):
     refer: tuple[Name, ...] | None = Field(
         default=None, description="By default, the trials recommended `candidate`."
     )
+    overrides: tuple[Override, ...] = Field(default=(), max_length=1000)
 
 
 class ScenarioBody(Body):
@@ -146,6 +159,18 @@ class ReviewView(Model):
     comment: str | None = None
 
 
+class Change(Model):
+    """A criterion whose verdict, rule or evidence differs from the replaced run's."""
+
+    trial_id: str
+    text: str
+    # None for a criterion that was added, or dropped.
+    before: CriterionStatus | None
+    after: CriterionStatus | None
+    quotes_before: tuple[str, ...] = ()
+    quotes_after: tuple[str, ...] = ()
+
+
 class RunView(Model):
     thread_id: str
     # How the log and the traces name the run.
@@ -168,6 +193,16 @@ class RunView(Model):
     candidates: tuple[Candidate, ...] = ()
     verification: Verification | None = None
     referrals: tuple[Referral, ...] = ()
+    # What has changed since the assessment. An outdated one can't be approved.
+    outdated: Outdated | None = None
+    # Threads.
+    supersedes: str | None = None
+    superseded_by: str | None = None
+    changes: tuple[Change, ...] = ()
+    owner: str | None = None
+    cohort_id: str | None = None
+    # In a run of the workflow `protocol`.
+    proposal: ProtocolProposal | None = None
 
 
 class ReceiptView(Model):
@@ -176,10 +211,11 @@ class ReceiptView(Model):
     id: str | None = None
     source_id: str | None = None
     why: str | None = None
+    unavailable: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, receipt: Receipt, source_id: str | None) -> "ReceiptView":
-        return cls(outcome=receipt.outcome, id=receipt.id, source_id=source_id, why=receipt.why)
+        return cls(source_id=source_id, **receipt.model_dump(exclude={"label"}))
 
 
 class ImportView(Model):
@@ -187,6 +223,7 @@ class ImportView(Model):
     status: RunStatus
     # One for each item, in order, once the import is completed.
     receipts: tuple[ReceiptView, ...] = ()
+    failure: str | None = None
 
 
 class TokenView(Model):
@@ -203,9 +240,15 @@ class NewToken(TokenView):
     token: str
 
 
+class SignInLink(Model):
+    path: str
+
+
 class LogLine(LogEntry):
     run_id: str
     thread_id: str | None
+    source_id: str = ""
+    synthetic: bool = False
 
 
 class ErasureView(Model):

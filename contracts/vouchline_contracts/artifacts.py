@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
-from vouchline_contracts.assessments import Assessment, Verification
+from vouchline_contracts.assessments import Assessment, Override, Recommendation, Verification
 from vouchline_contracts.facts import PatientFacts, PatientProfile
 from vouchline_contracts.model import Digest, Json, Model, OpaqueId
+from vouchline_contracts.protocols import Corrections, ProtocolDraft, ProtocolProposal
 from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.rules import CompiledCriteria
 from vouchline_contracts.trials import Trial
@@ -22,8 +23,18 @@ class ScreeningRequest(Model):
     # None when the record came with the request, as an upload.
     patient_id: OpaqueId | None = None
     as_of: AwareDatetime
+    # Whether the caller chose that time. If not, screening again takes the time then.
+    as_of_given: bool = False
     # Makes the first read of the record stall until it times out.
     stall_first_read: bool = False
+
+
+class Near(Model):
+    """Offers only trials that have a site within this distance which is itself recruiting."""
+
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+    km: float = Field(default=100, gt=0, le=20_000)
 
 
 class Search(Model):
@@ -35,6 +46,7 @@ class Search(Model):
     top: int
     include_closed: bool = False
     include_synthetic: bool = False
+    near: Near | None = None
 
 
 class Upload(Model):
@@ -49,6 +61,25 @@ class TrialUpload(Model):
     items: tuple[Json, ...]
 
 
+class TrialSync(Model):
+    """Studies of any of the conditions, with any of the ids, at the location, where given."""
+
+    conditions: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    location: str | None = None
+    include_closed: bool = False
+    # Reads everything again, not only what changed since the last time.
+    full: bool = False
+
+
+class PatientFetch(Model):
+    """Patients on the site's FHIR server: by id or a Group's members, or all of a bulk export."""
+
+    ids: tuple[str, ...] = ()
+    group: str | None = None
+    bulk: bool = False
+
+
 class Receipt(Model):
     """What became of one uploaded item."""
 
@@ -56,6 +87,8 @@ class Receipt(Model):
     id: str | None = None
     label: Digest | None = None
     why: str | None = None
+    # Resource types that the source failed to give.
+    unavailable: tuple[str, ...] = ()
 
 
 class Receipts(Model):
@@ -68,6 +101,11 @@ class PatientLabel(Model):
     synthetic: bool = False
     # Clinical resources that came with the record, but aren't this patient's.
     left_out: int = 0
+    unavailable: tuple[str, ...] = ()
+    name: str = ""
+    record_number: str = ""
+    birth_date: str = ""
+    sex: str = ""
 
 
 class Erasure(Model):
@@ -78,6 +116,7 @@ class Shortlisted(Model):
     trial_id: str
     trial: Digest
     criteria: Digest
+    protocol: str = ""
     named: bool = False
     because: tuple[str, ...] = ()
 
@@ -100,14 +139,15 @@ class ReviewDecision(Model):
     digest: Digest
     approved: bool
     refer: tuple[str, ...] = ()
+    overrides: tuple[Override, ...] = ()
     comment: str = ""
     reviewer: OpaqueId
     reviewer_name: str
     decided_at: AwareDatetime
 
 
-class LogEntry(Model):
-    """A run's line in the screening log."""
+class Decided(Model):
+    """How a screening ended. It holds nothing clinical."""
 
     patient_id: OpaqueId
     outcome: Literal["approved", "rejected"]
@@ -116,6 +156,23 @@ class LogEntry(Model):
     reviewer_name: str
     assessed: tuple[str, ...]
     referrals: tuple[Referral, ...]
+
+
+class TrialResult(Model):
+    """With the reviewer's overrides counted."""
+
+    trial_id: str
+    recommendation: Recommendation
+    # The criteria's text.
+    ruled_out_by: tuple[str, ...] = ()
+    overridden: int = 0
+
+
+class LogEntry(Decided):
+    """A run's line in the screening log."""
+
+    results: tuple[TrialResult, ...] = ()
+    comment: str = ""
 
 
 KINDS: dict[type[Model], str] = {
@@ -137,7 +194,15 @@ KINDS: dict[type[Model], str] = {
     Verification: "verification",
     ReviewDecision: "decision",
     LogEntry: "log_entry",
+    TrialSync: "trial_sync",
+    PatientFetch: "patient_fetch",
+    Corrections: "corrections",
+    ProtocolDraft: "protocol_draft",
+    ProtocolProposal: "protocol_proposal",
 }
 
 # Every other kind is stored encrypted, under a key that can be destroyed.
-PUBLIC_KINDS = frozenset({"trial_upload", "receipts", "erasure", "trial", "criteria"})
+PUBLIC_KINDS = frozenset(
+    {"trial_upload", "receipts", "erasure", "trial", "criteria", "trial_sync"}
+    | {"corrections", "protocol_draft", "protocol_proposal"}
+)

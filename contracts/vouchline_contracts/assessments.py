@@ -1,8 +1,10 @@
 """Verdicts on criteria, and the verifier's word on them."""
 
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, get_args
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.records import Evidence
@@ -13,6 +15,17 @@ UnknownReason = Literal[
     "no_record", "stale", "ambiguous", "needs_visit", "not_understood", "source_unavailable"
 ]
 Recommendation = Literal["candidate", "needs_information", "not_eligible"]
+# In the order of their weight for a reader.
+Bearing = Literal["against", "conflict", "open", "for", "presumed"]
+
+
+class Override(Model):
+    """A person's verdict. The machine's stays on record beside it."""
+
+    trial_id: str
+    criterion: int = Field(ge=0, description="Its position in the candidate, from 0.")
+    status: Literal["met", "not_met", "unknown"]
+    reason: str = Field(max_length=2000, pattern=r"\S")
 
 
 class Verdict(Model):
@@ -30,6 +43,66 @@ class Verdict(Model):
     cohort: str | None = None
     # Unknown, yet no obstacle: it needs a visit, or forbids something of which there is no record.
     presumed: bool = False
+    # What would settle an open verdict: "HbA1c from the last 90 days".
+    would_settle: str | None = None
+    # Only in what the API shows of a decided run.
+    override: Override | None = None
+
+    @property
+    def passes(self) -> bool:
+        return self.status == ("met" if self.kind == "inclusion" else "not_met")
+
+    @property
+    def fails(self) -> bool:
+        return self.status == ("not_met" if self.kind == "inclusion" else "met")
+
+    @property
+    def rules_out(self) -> bool:
+        return self.fails and self.by == "rules" and self.cohort is None
+
+    @property
+    def is_obstacle(self) -> bool:
+        return not (self.passes or self.presumed)
+
+    @property
+    def bearing(self) -> Bearing:
+        """What it means for the patient's taking part."""
+        if self.status == "conflict":
+            return "conflict"
+        if self.status == "unknown":
+            return "presumed" if self.presumed else "open"
+        return "for" if self.passes else "against"
+
+    def as_reviewed(self) -> "Verdict":
+        """With the person's verdict in the machine's place."""
+        if self.override is None:
+            return self
+        said = {"status": self.override.status, "by": "rules", "presumed": False, "reason": None}
+        return self.model_copy(update=said)
+
+
+def in_reading_order(verdicts: Sequence[Verdict]) -> list[tuple[int, Verdict]]:
+    """Deciding ones first, each with its position."""
+    order = get_args(Bearing)
+    return sorted(
+        enumerate(verdicts),
+        key=lambda each: (each[1].override is None, order.index(each[1].bearing)),
+    )
+
+
+def obstacles(verdicts: Sequence[Verdict]) -> list[int]:
+    """The positions of what stands in the way: the shared criteria's, and the nearest cohort's."""
+    by_cohort: dict[str | None, list[int]] = defaultdict(list)
+    for position, verdict in enumerate(verdicts):
+        by_cohort[verdict.cohort] += [position] if verdict.is_obstacle else []
+    return by_cohort.pop(None, []) + min(by_cohort.values(), key=len, default=[])
+
+
+def recommend(verdicts: Sequence[Verdict]) -> Recommendation:
+    """The recommendation as `Candidate` defines it."""
+    if any(verdict.rules_out for verdict in verdicts):
+        return "not_eligible"
+    return "candidate" if verdicts and not obstacles(verdicts) else "needs_information"
 
 
 class Candidate(Model):
@@ -50,6 +123,23 @@ class Candidate(Model):
     recommendation: Recommendation
     retrieved_because: tuple[str, ...] = ()
     criteria: tuple[Verdict, ...]
+    # What follows once a person's overrides are counted. None without any.
+    reviewed_recommendation: Recommendation | None = None
+
+    @property
+    def outcome(self) -> Recommendation:
+        return self.reviewed_recommendation or self.recommendation
+
+    def with_overrides(self, overrides: Sequence[Override]) -> "Candidate":
+        own = {each.criterion: each for each in overrides if each.trial_id == self.trial_id}
+        if not own:
+            return self
+        criteria = tuple(
+            verdict.model_copy(update={"override": own.get(position)})
+            for position, verdict in enumerate(self.criteria)
+        )
+        reviewed = recommend([verdict.as_reviewed() for verdict in criteria])
+        return self.model_copy(update={"criteria": criteria, "reviewed_recommendation": reviewed})
 
 
 class Assessment(Model):

@@ -92,4 +92,64 @@ TRIAL_IMPORT = Workflow(
     ),
 )
 
-BUILTIN_WORKFLOWS = (SCREENING, SCREENING_AND_SENDING, ERASURE, PATIENT_IMPORT, TRIAL_IMPORT)
+PROTOCOL = Workflow(
+    name="protocol",
+    steps=(
+        Step(
+            name="compile_protocol",
+            role="catalog",
+            reads=("protocol_draft",),
+            delivers=("protocol_proposal",),
+        ),
+        Step(
+            name="human_review",
+            role="review",
+            needs=("compile_protocol",),
+            reads=("protocol_proposal",),
+            delivers=("decision",),
+            human=True,
+        ),
+        Step(
+            name="publish_protocol",
+            role="catalog",
+            needs=("human_review",),
+            reads=("protocol_proposal",),
+            side_effect=True,
+        ),
+    ),
+)
+
+_TWO_DAYS = 2 * 24 * 3600
+
+TRIAL_SYNC = Workflow(
+    name="trial_sync",
+    steps=(
+        Step(
+            name="sync_trials",
+            role="catalog",
+            reads=("trial_sync",),
+            deadline_seconds=_TWO_DAYS,
+            backoff_seconds=2,
+        ),
+        Step(name="index_trials", role="retrieval", needs=("sync_trials",)),
+    ),
+).in_background()
+
+PATIENT_FETCH = Workflow(
+    name="patient_fetch",
+    steps=(
+        Step(
+            name="fetch_patients",
+            role="intake",
+            reads=("patient_fetch",),
+            delivers=("receipts",),
+            deadline_seconds=_TWO_DAYS,
+            backoff_seconds=2,
+        ),
+    ),
+).in_background()
+
+BUILTIN_WORKFLOWS = (
+    *(SCREENING, SCREENING_AND_SENDING, ERASURE, PROTOCOL),
+    *(PATIENT_IMPORT, PATIENT_FETCH, TRIAL_IMPORT, TRIAL_SYNC),
+)

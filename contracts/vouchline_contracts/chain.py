@@ -103,6 +103,14 @@ def written(time: datetime) -> str:
     return time.astimezone(UTC).isoformat(timespec="microseconds")
 
 
+FAULTS: dict[ChainFault, str] = {
+    "changed": "it is not what was logged there",
+    "missing": "it was removed or moved",
+    "unsigned": "the audit's key doesn't vouch for it",
+    "cut_off": "it and those after it were cut off",
+}
+
+
 class AuditVerdict(Model):
     ok: bool
     events: int

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, StringConstraints
 from vouchline_contracts import events
 from vouchline_contracts.events import PAYLOADS, Payload
 from vouchline_contracts.model import Digest, Model, OpaqueId
-from vouchline_contracts.topology import LOG_PREFIX
+from vouchline_contracts.topology import LOG_PREFIX, background_queue
 
 TYPE_PREFIX = "vouchline."
 TraceParent = Annotated[
@@ -97,5 +97,6 @@ def addressee_of(payload: type[Payload]) -> str | None:
 
 def _addressee(data: Payload) -> str | None:
     if isinstance(data, events.AttemptAssigned):
-        return data.definition.role
+        step = data.definition
+        return background_queue(step.role) if step.background else step.role
     return addressee_of(type(data))

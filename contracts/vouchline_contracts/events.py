@@ -235,7 +235,7 @@ class PatientDataRead(Payload):
 
     NAME = "patient_data.read.v1"
     reader: OpaqueId
-    what: Literal["run", "screening_log", "import"]
+    what: Literal["run", "screening_log", "import", "list", "source"]
     patients: tuple[OpaqueId, ...]
 
 

@@ -19,6 +19,8 @@ class PatientRecord(Model):
     synthetic: bool = False
     # How many clinical resources of the source were about someone else, or about nobody known.
     left_out: int = 0
+    # Resource types that the source failed to give. Their absence says nothing.
+    unavailable: tuple[str, ...] = ()
 
 
 class Evidence(Model):

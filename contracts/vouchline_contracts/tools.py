@@ -3,9 +3,17 @@
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from vouchline_contracts.artifacts import Erasure, LogEntry, Search, Shortlist
+from vouchline_contracts.artifacts import (
+    Decided,
+    Erasure,
+    LogEntry,
+    PatientFetch,
+    Search,
+    Shortlist,
+)
 from vouchline_contracts.facts import PatientProfile
 from vouchline_contracts.model import Digest, Json, Model
+from vouchline_contracts.protocols import ProtocolProposal
 from vouchline_contracts.records import PatientRecord
 
 Input = TypeVar("Input", bound=Model)
@@ -40,7 +48,7 @@ class Documents(Model):
     documents: tuple[Model, ...]
 
 
-class ReferralNotice(LogEntry):
+class ReferralNotice(Decided):
     """What a webhook receives. `id` is also the idempotency key."""
 
     type: Literal["vouchline.referral.made.v1"] = "vouchline.referral.made.v1"
@@ -92,6 +100,30 @@ class ChatReply(Model):
     tokens: int = 0
 
 
+class PageToken(Model):
+    token: str | None
+
+
+class StudyPage(Model):
+    studies: tuple[Json, ...]
+    next_token: str | None
+    total: int | None
+
+
+class SourceId(Model):
+    id: str
+
+
+class Fetched(Model):
+    """A record as an import takes it."""
+
+    content: Json
+
+
+class Exported(Model):
+    unavailable: tuple[str, ...]
+
+
 _WORKERS = ("intake", "catalog", "retrieval", "eligibility", "verifier", "governance")
 
 READ_ARTIFACTS = Tool(
@@ -103,6 +135,7 @@ READ_ARTIFACTS = Tool(
     permission="artifacts:read",
     risk="low",
     timeout_seconds=120,
+    max_calls=20_000,
 )
 WRITE_ARTIFACTS = Tool(
     name="write_artifacts",
@@ -113,7 +146,7 @@ WRITE_ARTIFACTS = Tool(
     permission="artifacts:write",
     risk="low",
     timeout_seconds=120,
-    max_calls=5000,
+    max_calls=1_000_000,
 )
 READ_RECORD = Tool(
     name="read_record",
@@ -217,4 +250,61 @@ ERASE_PATIENT = Tool(
     timeout_seconds=300,
     max_calls=1,
     side_effect=True,
+)
+PUBLISH_PROTOCOL = Tool(
+    name="publish_protocol",
+    description="Makes an approved proposal its trial's current version.",
+    input=ProtocolProposal,
+    output=ProtocolProposal,
+    roles=("catalog",),
+    permission="protocols:publish",
+    risk="high",
+    timeout_seconds=120,
+    max_calls=1,
+    side_effect=True,
+    needs="approval",
+)
+READ_REGISTRY = Tool(
+    name="read_registry",
+    description="Reads a page of studies from the trial registry.",
+    input=PageToken,
+    output=StudyPage,
+    roles=("catalog",),
+    permission="registry:read",
+    risk="low",
+    timeout_seconds=900,
+    max_calls=20_000,
+)
+LIST_FHIR_GROUP = Tool(
+    name="list_fhir_group",
+    description="Lists the members of a Group on the site's FHIR server.",
+    input=SourceId,
+    output=PatientFetch,
+    roles=("intake",),
+    permission="fhir:read",
+    risk="medium",
+    timeout_seconds=900,
+    max_calls=1,
+)
+READ_FHIR_RECORD = Tool(
+    name="read_fhir_record",
+    description="Reads one patient's record from the site's FHIR server.",
+    input=SourceId,
+    output=Fetched,
+    roles=("intake",),
+    permission="fhir:read",
+    risk="medium",
+    timeout_seconds=1800,
+    max_calls=1_000_000,
+)
+EXPORT_FHIR = Tool(
+    name="export_fhir",
+    description="Asks the site's FHIR server for a bulk export, and downloads it.",
+    input=PatientFetch,
+    output=Exported,
+    roles=("intake",),
+    permission="fhir:read",
+    risk="high",
+    timeout_seconds=86_400,
+    max_calls=1,
 )

@@ -59,8 +59,16 @@ def outcome_subject(request_id: str) -> str:
     return OUTCOME_PREFIX + hashlib.sha256(request_id.encode()).hexdigest()
 
 
-def _assignments(role: str) -> tuple[Consumer]:
-    return (Consumer(LOG_STREAM, role, f"{LOG_PREFIX}coordinator.{role}.>"),)
+def background_queue(role: str) -> str:
+    return f"{role}_background"
+
+
+def _addressed_to(name: str) -> Consumer:
+    return Consumer(LOG_STREAM, name, f"{LOG_PREFIX}coordinator.{name}.>")
+
+
+def _assignments(role: str) -> tuple[Consumer, ...]:
+    return _addressed_to(role), _addressed_to(background_queue(role))
 
 
 def _reports(role: str) -> tuple[str]:
@@ -72,7 +80,7 @@ _ARTIFACTS = ("artifacts:read", "artifacts:write")
 
 COORDINATOR_INPUT = Consumer(LOG_STREAM, "coordinator", f"{LOG_PREFIX}*.coordinator.>")
 AUDIT_INPUT = Consumer(LOG_STREAM, "audit", f"{LOG_PREFIX}>")
-(REVIEW_STOPS,) = _assignments("review")
+REVIEW_STOPS = _addressed_to("review")
 REVIEW_REQUESTS = Consumer(REQUEST_STREAM, "review_requests", f"{REQUEST_PREFIX}>")
 
 _SERVICES = (
@@ -93,15 +101,13 @@ _SERVICES = (
         name="review",
         consumers=(REVIEW_STOPS, REVIEW_REQUESTS),
         publishes=(f"{LOG_PREFIX}review.>", f"{OUTCOME_PREFIX}>", ANCHOR_REQUEST),
-        reads=("patient_label", "assessment", "verification", "log_entry", "receipts"),
+        reads=(
+            *("patient_label", "record", "shortlist", "assessment", "verification", "log_entry"),
+            *("receipts", "trial", "criteria", "corrections", "protocol_proposal"),
+        ),
         writes=(
-            "thread",
-            "screening_request",
-            "search",
-            "upload",
-            "trial_upload",
-            "decision",
-            "erasure",
+            *("thread", "screening_request", "search", "upload", "decision", "erasure"),
+            *("trial_upload", "protocol_draft", "trial_sync", "patient_fetch"),
         ),
         own_tables=_READ_WRITE,
         views=(
@@ -111,6 +117,8 @@ _SERVICES = (
             "audit.horizon_v1",
             "intake.patients_v1",
             "catalog.trials_v1",
+            "catalog.versions_v1",
+            "catalog.syncs_v1",
             "governance.screening_log_v1",
         ),
         keys="SELECT, INSERT, DELETE",
@@ -120,20 +128,20 @@ _SERVICES = (
         name="intake",
         consumers=_assignments("intake"),
         publishes=_reports("intake"),
-        reads=("screening_request", "upload", "erasure"),
+        reads=("screening_request", "upload", "erasure", "patient_fetch"),
         writes=("record", "facts", "profile", "patient_label", "receipts"),
         own_tables=_READ_WRITE,
         keys="SELECT, INSERT, UPDATE (belongs_to), DELETE",
-        permissions=(*_ARTIFACTS, "record:read", "patients:delete"),
+        permissions=(*_ARTIFACTS, "record:read", "patients:delete", "fhir:read"),
     ),
     Service(
         name="catalog",
         consumers=_assignments("catalog"),
         publishes=_reports("catalog"),
-        reads=("trial_upload",),
-        writes=("trial", "criteria", "receipts"),
+        reads=("trial_upload", "protocol_draft", "trial_sync"),
+        writes=("trial", "criteria", "corrections", "protocol_proposal", "receipts"),
         own_tables=_READ_WRITE,
-        permissions=_ARTIFACTS,
+        permissions=(*_ARTIFACTS, "protocols:publish", "registry:read"),
     ),
     Service(
         name="retrieval",
@@ -141,7 +149,7 @@ _SERVICES = (
         publishes=_reports("retrieval"),
         reads=("search", "profile", "trial"),
         writes=("shortlist",),
-        views=("catalog.trials_v1",),
+        views=("catalog.trials_v1", "catalog.recruiting_sites_v1"),
         keys="SELECT",
         permissions=(*_ARTIFACTS, "trials:search"),
     ),

@@ -25,6 +25,8 @@ class Step(Model):
     after_rejection: bool = False
     # Once such a step has begun, the run can't be cancelled.
     side_effect: bool = False
+    # Bulk work. It waits in a queue of its own, so it can't hold up a single request.
+    background: bool = False
     max_attempts: int = Field(default=3, ge=1, le=100)
     lease_seconds: float = Field(default=30, gt=0)
     deadline_seconds: float = Field(default=900, gt=0)
@@ -39,6 +41,10 @@ class Workflow(Model):
 
     def step(self, name: str) -> Step:
         return next(step for step in self.steps if step.name == name)
+
+    def in_background(self) -> Self:
+        steps = tuple(step.model_copy(update={"background": True}) for step in self.steps)
+        return self.model_copy(update={"steps": steps})
 
     def upstream(self, name: str) -> set[str]:
         """The steps that `name` depends on, directly or not."""

@@ -13,6 +13,17 @@ SITE_SETTINGS: dict[str, tuple[str, ...]] = {
     "VOUCHLINE_OIDC_ISSUER": ("review",),
     "VOUCHLINE_OIDC_AUDIENCE": ("review",),
     "VOUCHLINE_OIDC_ROLES_CLAIM": ("review",),
+    "VOUCHLINE_OIDC_CLIENT_ID": ("review",),
+    "VOUCHLINE_OIDC_CLIENT_SECRET": ("review",),
+    "VOUCHLINE_OIDC_SCOPE": ("review",),
+    "VOUCHLINE_PUBLIC_URL": ("review",),
+    "VOUCHLINE_REGISTRY_URL": ("catalog",),
+    "VOUCHLINE_REGISTRY_PER_MINUTE": ("catalog",),
+    "VOUCHLINE_FHIR_URL": ("review", "intake"),
+    **{
+        f"VOUCHLINE_FHIR_{name}": ("intake",)
+        for name in ("TOKEN", "CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL", "ORIGINS")
+    },
     "VOUCHLINE_RATE_LIMIT": ("review",),
     "VOUCHLINE_EMBEDDING_MODEL": ("retrieval",),
 } | {

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -42,6 +42,15 @@ class Sealed:
     body: bytes
 
 
+@dataclass(frozen=True)
+class Present:
+    by_digest: Mapping[str, Model]
+
+    def get(self, model: type[Document], digest: str | None) -> Document | None:
+        document = self.by_digest.get(digest or "")
+        return None if document is None else expect(model, document)
+
+
 class Artifacts:
     def __init__(self, pool: Pool, keys: KeyRing | None) -> None:
         self._pool = pool
@@ -55,13 +64,22 @@ class Artifacts:
         return [expect(model, opened.document) for opened in await self.open(digests)]
 
     async def open(self, digests: Sequence[str]) -> list[Opened]:
-        rows = await self._pool.fetch(SQL["read" if self._keys else "read_public"], digests)
-        by_digest = {row["digest"]: row for row in rows}
-        if len(by_digest) < len(set(digests)):
+        found = await self._open_present(digests)
+        if len(found) < len(set(digests)):
             raise Missing
+        return [found[digest] for digest in digests]
 
-        def open_all() -> list[Opened]:
-            return [self._open(by_digest[digest]) for digest in digests]
+    async def present(self, digests: Iterable[str | None]) -> Present:
+        """For a list of many patients, any of whom may be erased meanwhile."""
+        found = await self._open_present([digest for digest in digests if digest])
+        return Present({digest: opened.document for digest, opened in found.items()})
+
+    async def _open_present(self, digests: Sequence[str]) -> dict[str, Opened]:
+        query = SQL["read" if self._keys else "read_public"]
+        rows = await self._pool.fetch(query, digests) if digests else []
+
+        def open_all() -> dict[str, Opened]:
+            return {row["digest"]: self._open(row) for row in rows}
 
         if sum(len(row["body"]) for row in rows) < _SMALL_BYTES:
             return open_all()

@@ -78,3 +78,22 @@ async def _connect(*arguments: Any, **options: Any) -> Any:
 
 async def _keep_as_is(connection: object) -> None:
     """Nothing here sets session state, so the pool's clean-up query would be a wasted trip."""
+
+
+class Conditions:
+    """A WHERE clause that is put together from a caller's filters. Values stay parameters."""
+
+    def __init__(self) -> None:
+        self.arguments: list[object] = []
+        self._clauses = ["true"]
+
+    def add(self, clause: str, *values: object) -> None:
+        """Each `{}` in the clause stands for the next value."""
+        first = len(self.arguments) + 1
+        self._clauses.append(clause.format(*(f"${first + n}" for n in range(len(values)))))
+        self.arguments += values
+
+    def within(self, query: str, **numbers: int) -> str:
+        """Fills in the query's `{conditions}`, and such as `{limit}`."""
+        clauses = " AND ".join(f"({clause})" for clause in self._clauses)
+        return query.format(conditions=clauses, **{name: int(n) for name, n in numbers.items()})

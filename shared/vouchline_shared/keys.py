@@ -2,6 +2,7 @@
 
 import hmac
 import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -46,16 +47,28 @@ class KeyRing:
     def hide_ward(self, name: str) -> str:
         return self.master.digest("ward", " ".join(name.casefold().split()).encode())[:16]
 
+    def hide_search_terms(self, terms: Iterable[str]) -> list[str]:
+        return sorted(self.master.digest("search", term.encode())[:16] for term in terms)
+
     @staticmethod
     def generate(key_id: str) -> Key:
         return Key(key_id, os.urandom(32))
 
     async def add(self, connection: Connection, key: Key, belongs_to: str | None = None) -> None:
-        wrapped = self.master.encrypt(key.material, key.id)
-        await connection.execute(SQL["add"], key.id, wrapped, belongs_to)
+        await self.add_many(connection, {key: belongs_to})
+
+    async def add_many(self, connection: Connection, owners: Mapping[Key, str | None]) -> None:
+        wrapped = [self.master.encrypt(key.material, key.id) for key in owners]
+        await connection.execute(
+            SQL["add"], [key.id for key in owners], wrapped, [*owners.values()]
+        )
 
     async def get(self, connection: Connection | Pool, key_id: str) -> Key:
-        return self.unwrap(key_id, await connection.fetchval(SQL["get"], key_id))
+        return (await self.get_many(connection, [key_id]))[0]
+
+    async def get_many(self, connection: Connection | Pool, key_ids: Sequence[str]) -> list[Key]:
+        wrapped = {row["id"]: row["wrapped"] for row in await connection.fetch(SQL["get"], key_ids)}
+        return [self.unwrap(key_id, wrapped.get(key_id)) for key_id in key_ids]
 
     def unwrap(self, key_id: str, wrapped: bytes | None) -> Key:
         if wrapped is None:

@@ -30,7 +30,7 @@ def test_one_bad_trial_stops_nothing_and_a_trial_is_versioned_by_its_content(sta
     after = stack.screen(patient_id="synthetic-eligible", trials=["NCT90000001"])
     assert before["candidates"][0]["trial_version"] != after["candidates"][0]["trial_version"]
     assert after["candidates"][0]["recommendation"] == "not_eligible"
-    assert stack.settled(before["thread_id"]) == before
+    assert stack.settled(before["thread_id"])["candidates"] == before["candidates"]
 
 
 def test_only_recruiting_trials_are_offered_unless_asked_for_or_named(stack, tmp_path):

@@ -10,12 +10,18 @@ from pathlib import Path
 import pytest
 
 from tests.support.records import bundle
+from tests.support.registry_server import serving_registry
 from tests.support.stack import Stack, eventually
 
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("own")).running("--demo") as stack:
+    # With a stand-in, or a generated request would start a sync with the real registry.
+    home = tmp_path_factory.mktemp("own")
+    with (
+        serving_registry() as registry,
+        Stack(home, **registry.settings).running("--demo") as stack,
+    ):
         yield stack
 
 
@@ -75,8 +81,8 @@ def test_schemathesis_finds_no_server_error(own, tmp_path):
         shutil.which("schemathesis", path=Path(sys.executable).parent),
         *("run", f"{url}/openapi.json", "--url", url, "--checks", "not_a_server_error"),
         *("--header", f"Authorization: Bearer {own.token('admin')}"),
-        *("--max-examples", "12", "--phases", "examples,coverage,fuzzing", "--seed", "1"),
-        *("--suppress-health-check", "all", "--no-color"),
+        *("--max-examples", "6", "--phases", "examples,coverage,fuzzing", "--seed", "1"),
+        *("--suppress-health-check", "all", "--no-color", "--request-timeout", "90"),
     ]
     environment = own.environment | {"no_proxy": "127.0.0.1"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)

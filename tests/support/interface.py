@@ -44,17 +44,18 @@ class _Comparison:
 
     def __init__(self, old_root, new_root):
         self._roots = old_root, new_root
-        self._under_way = set()
+        # By pair of references. A pair that is being compared has found nothing yet.
+        self._found = {}
 
     def compare(self, old, new, place):
         pair = (old.get("$ref"), new.get("$ref"))
-        if pair in self._under_way:
-            return []
-        self._under_way |= {pair} - {(None, None)}
-        try:
-            return self._compare(*map(_resolved, (old, new), self._roots), place)
-        finally:
-            self._under_way.discard(pair)
+        if pair == (None, None):
+            return self._compare(old, new, place)
+        key = (pair[0] or id(old), pair[1] or id(new))
+        if key not in self._found:
+            self._found[key] = []
+            self._found[key] = self._compare(*map(_resolved, (old, new), self._roots), "")
+        return [place + each for each in self._found[key]]
 
     def _compare(self, old, new, place):
         if (choices := _choices(old)) != [old]:

@@ -1,6 +1,7 @@
 """A site's own systems, on loopback: a receiver of referrals, and a sign-on provider."""
 
 import base64
+import hashlib
 import hmac
 import json
 import threading
@@ -8,6 +9,8 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+from uuid import uuid4
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -25,6 +28,8 @@ class Site(ThreadingHTTPServer):
         self.requests, self.received = defaultdict(list), defaultdict(list)
         # What to do with the next posts, and whether questions are answered.
         self.script, self.answers = [], True
+        # The sign-ons under way, by their codes, and what the next ID token says otherwise.
+        self.codes, self.identity = {}, {}
 
     @property
     def settings(self):
@@ -33,6 +38,8 @@ class Site(ThreadingHTTPServer):
             "VOUCHLINE_WEBHOOK_SECRET": "whsec_" + base64.b64encode(SECRET).decode(),
             "VOUCHLINE_OIDC_ISSUER": self.url,
             "VOUCHLINE_OIDC_AUDIENCE": "vouchline",
+            "VOUCHLINE_OIDC_CLIENT_ID": "pages",
+            "VOUCHLINE_OIDC_CLIENT_SECRET": "of-the-pages",
             "VOUCHLINE_OIDC_ROLES_CLAIM": "realm_access.roles",
         }
 
@@ -53,7 +60,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server
         if self.path == "/.well-known/openid-configuration":
-            return self._answer(200, {"jwks_uri": f"{site.url}/keys"})
+            paths = {
+                "jwks_uri": "keys",
+                "authorization_endpoint": "login",
+                "token_endpoint": "token",
+            }
+            return self._answer(200, {name: f"{site.url}/{path}" for name, path in paths.items()})
+        if self.path.startswith("/login?"):
+            asked, code = dict(parse_qsl(self.path.partition("?")[2])), uuid4().hex
+            site.codes[code] = asked
+            back = f"{asked['redirect_uri']}?code={code}&state={asked['state']}"
+            return self._answer(302, {}, Location=back)
         if self.path == "/keys":
             key = jwt.algorithms.ECAlgorithm.to_jwk(site.key.public_key(), as_dict=True)
             return self._answer(200, {"keys": [key | {"kid": "one"}]})
@@ -65,6 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         site, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/token":
+            return self._grant(dict(parse_qsl(body.decode())))
         key = self._checked(body)
         site.requests[key].append("send")
         behaviour = site.script.pop(0) if site.script else "accept"
@@ -75,6 +94,18 @@ class _Handler(BaseHTTPRequestHandler):
         elif not behaviour.endswith("drop"):
             self._answer(200 if behaviour == "accept" else 400, {})
 
+    def _grant(self, form):
+        site = self.server
+        asked = site.codes.pop(form["code"], None)
+        proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
+        client = "Basic " + base64.b64encode(b"pages:of-the-pages").decode()
+        sent = (proof.decode().rstrip("="), form["redirect_uri"], self.headers["Authorization"])
+        if not asked or sent != (asked["code_challenge"], asked["redirect_uri"], client):
+            return self._answer(400, {"error": "invalid_grant"})
+        identity = {"aud": "pages", "nonce": asked["nonce"], "realm_access": None} | site.identity
+        tokens = {"id_token": site.access_token(**identity), "access_token": site.access_token()}
+        return self._answer(200, tokens)
+
     def _checked(self, body):
         key, sent_at = self.headers["webhook-id"], self.headers["webhook-timestamp"]
         expected = hmac.digest(SECRET, f"{key}.{sent_at}.".encode() + body, "sha256")
@@ -82,10 +113,11 @@ class _Handler(BaseHTTPRequestHandler):
         assert self.headers["Idempotency-Key"] == key
         return key
 
-    def _answer(self, status, document):
+    def _answer(self, status, document, **headers):
         body = json.dumps(document).encode()
         self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
+        for name, value in (headers | {"Content-Length": str(len(body))}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 

@@ -16,6 +16,10 @@ WHERE NOT EXISTS (SELECT FROM intake.patients WHERE patient_id = id)
     AND NOT EXISTS (SELECT FROM review.requests WHERE run_id = id);
 UPDATE store.keys AS run SET belongs_to = NULL
 WHERE belongs_to IS NOT NULL AND NOT EXISTS (SELECT FROM store.keys WHERE id = run.belongs_to);
+DELETE FROM review.screenings WHERE NOT EXISTS (SELECT FROM store.keys WHERE id = run_id);
+DELETE FROM review.due WHERE NOT EXISTS (SELECT FROM store.keys WHERE id = patient_id);
+DELETE FROM intake.exports WHERE NOT EXISTS (SELECT FROM store.keys WHERE id = run_id);
+DELETE FROM review.sessions;
 
 -- name: counters
 SELECT format('SELECT setval(pg_get_serial_sequence(%1$L, %2$L), max(%2$I)) FROM %1$s', name, column_name)

@@ -2,25 +2,18 @@
 
 import json
 import re
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from vouchline_contracts.api import Explanation, Parked
-from vouchline_contracts.chain import AuditVerdict
+from vouchline_contracts.chain import FAULTS, AuditVerdict
 from vouchline_contracts.chain_export import verify_export
+from vouchline_contracts.workbench import AuditPage
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
 from vouchline_services.cli.output import counted, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.paths import home_dir
-
-_FAULTS = {
-    "changed": "it is not what was logged there",
-    "missing": "it was removed or moved",
-    "unsigned": "the audit's key doesn't vouch for it",
-    "cut_off": "it and those after it were cut off",
-}
 
 
 def verify(options: Namespace) -> int:
@@ -31,7 +24,7 @@ def verify(options: Namespace) -> int:
     if options.json:
         print_json(verdict)
     elif verdict.fault:
-        print(f"The chain is broken at event {verdict.first_bad}: {_FAULTS[verdict.fault]}.")
+        print(f"The chain is broken at event {verdict.first_bad}: {FAULTS[verdict.fault]}.")
     else:
         print(f"The chain of {counted(verdict.events, 'event')} holds. Its head is {verdict.head}.")
     if verdict.ok and verdict.events and not verdict.anchored:
@@ -40,9 +33,25 @@ def verify(options: Namespace) -> int:
 
 
 def export(options: Namespace) -> None:
-    with Api().stream("GET", "/v1/audit/events", thread_id=options.thread) as response:
-        for chunk in response.iter_bytes():
-            sys.stdout.buffer.write(chunk)
+    Api().save("/v1/audit/events", thread_id=options.thread)
+
+
+def search(options: Namespace) -> None:
+    names = ("type", "person", "before", "limit")
+    query = {name: getattr(options, name) for name in names}
+    query |= {
+        name: time.isoformat() for name in ("since", "until") if (time := getattr(options, name))
+    }
+    query |= {"thread_id": options.thread, "patient_id": options.patient}
+    page = AuditPage.model_validate(Api().call("GET", "/v1/audit/search", **query))
+    if options.json:
+        print_json(page)
+        return
+    for each in page.events:
+        when = f"{each.position:>8}  {each.logged_at:%Y-%m-%d %H:%M:%S}"
+        print(harmless(f"{when}  {each.role:<11}  {each.type:<20}  {each.text}"))
+    if page.next:
+        say(f"For older events, add --before {page.next}.")
 
 
 def parked(options: Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -55,6 +56,12 @@ class Api:
                 yield response
         except httpx.TransportError as error:
             raise VouchlineError(f"No answer from {self.url}: {error}") from None
+
+    def save(self, path: str, **query: Any) -> None:
+        """Copies the answer to standard output as it comes."""
+        with self.stream("GET", path, **query) as response:
+            for chunk in response.iter_bytes():
+                sys.stdout.buffer.write(chunk)
 
     def settled(self, answer: object) -> RunView:
         """The run, once it stops moving."""

@@ -1,14 +1,16 @@
 """`criteria compile` and `criteria check`."""
 
-import json
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.rule_text import describe
 from vouchline_contracts.rules import Criterion
 from vouchline_services.catalog.domain import compile_trial, criteria_from_yaml, criteria_to_yaml
 from vouchline_services.cli.output import harmless, print_json, say
+from vouchline_services.cli.rule_list import print_rules, read_text
+from vouchline_shared.clinical.terms.vocabulary import Terms
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import Rejection, read_trials
 from vouchline_shared.inputs.trials import parse_trial
@@ -32,32 +34,27 @@ def compile_trials(options: Namespace) -> int:
             print(f"--- # {harmless(trial.trial_id)}\n{criteria_to_yaml(criteria, terms)}", end="")
         else:
             print(harmless(f"{trial.trial_id}  {trial.title}"))
-            _print_rules(criteria)
+            print_rules(criteria)
     if options.trial and not compiled:
         raise InputError(f"{options.path} holds no trial {options.trial}.")
     return 0 if compiled else 2
 
 
-def check(options: Namespace) -> None:
+def edited_criteria(path: Path, terms: Terms) -> Sequence[Criterion]:
+    text = read_text(path)
     try:
-        written = options.path.read_bytes()
-        text = written.decode(json.detect_encoding(written))
-        criteria = criteria_from_yaml(text, configured_terms())
-    except (InputError, OSError, UnicodeError) as error:
-        raise InputError(f"{options.path}: {error}") from None
+        return criteria_from_yaml(text, terms)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def check(options: Namespace) -> None:
+    criteria = edited_criteria(options.path, configured_terms())
     if options.json:
         print_json({"criteria": [*map(_as_json, criteria)]})
     else:
-        _print_rules(criteria)
+        print_rules(criteria)
 
 
 def _as_json(criterion: Criterion) -> Json:
     return criterion.model_dump(mode="json") | {"english": describe(criterion.rule)}
-
-
-def _print_rules(criteria: Sequence[Criterion]) -> None:
-    for criterion in criteria:
-        cohort = f" (cohort: {criterion.cohort})" if criterion.cohort else ""
-        print(harmless(f"  {criterion.kind}  {' '.join(criterion.text.split())}{cohort}"))
-        print(harmless(f"  {criterion.understood:>9}  => {describe(criterion.rule)}"))
-    print()

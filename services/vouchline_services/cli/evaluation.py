@@ -7,7 +7,7 @@ from vouchline_contracts.assessments import Verdict
 from vouchline_contracts.model import Json
 from vouchline_services.catalog.domain import compile_criterion
 from vouchline_services.cli.output import harmless, print_json, say
-from vouchline_services.cli.parser import moment
+from vouchline_services.cli.values import moment
 from vouchline_services.eligibility.domain import assess_criteria
 from vouchline_services.intake.domain import extract_facts
 from vouchline_shared.clinical.terms.vocabulary import Terms

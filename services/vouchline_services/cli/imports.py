@@ -1,48 +1,23 @@
-"""`trials import` and `patients import`: read files here, and send them on in batches."""
+"""Commands that bring trials and patients in: from files here, or from a live source."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
-import orjson
-from rich import progress
-from rich.console import Console
-
-from vouchline_contracts.api import ImportView, ReceiptView
+from vouchline_contracts.api import ImportView
+from vouchline_contracts.model import Json
+from vouchline_contracts.workbench import SyncView
 from vouchline_services.cli.client import WAIT_SECONDS, Api
-from vouchline_services.cli.output import counted, harmless, print_json, say
-from vouchline_shared.errors import InputError
+from vouchline_services.cli.output import counted, harmless, print_json, progress_bar, say
+from vouchline_shared.errors import VouchlineError
 from vouchline_shared.inputs import Item, Rejection, read_patients, read_trials, total_bytes
+from vouchline_shared.inputs.batches import Tally, import_all
 
-BATCH_ITEMS = 100
-BATCH_BYTES = 8 * 2**20
 LISTED = 20
 
 Reader = Callable[[Sequence[Path], Callable[[int], None]], Iterator[Item | Rejection]]
-
-
-@dataclass
-class Tally:
-    imported: int = 0
-    unchanged: int = 0
-    rejected: list[Rejection] = field(default_factory=list)
-    # Source ids by patient_id.
-    patients: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def read(self) -> int:
-        return self.imported + self.unchanged + len(self.rejected)
-
-    def add(self, item: Item, receipt: ReceiptView) -> None:
-        self.imported += receipt.outcome == "imported"
-        self.unchanged += receipt.outcome == "unchanged"
-        if receipt.outcome == "rejected":
-            self.rejected.append(Rejection(item.where, receipt.why or ""))
-        elif receipt.id and receipt.source_id:
-            self.patients[receipt.id] = receipt.source_id
 
 
 def trials(options: Namespace) -> int:
@@ -53,92 +28,92 @@ def patients(options: Namespace) -> int:
     return _report(_import("patients", read_patients, options.paths), "patient", options)
 
 
+def fetch(options: Namespace) -> int:
+    return _report(fetched(Api(), options.ids, options.group, options.bulk), "patient", options)
+
+
+def sync(options: Namespace) -> int:
+    api = Api()
+    body = {"conditions": options.condition or [], "ids": options.id or []}
+    body |= {name: getattr(options, name) for name in ("location", "include_closed", "full")}
+    view = SyncView.model_validate(api.call("POST", "/v1/imports/registry", body))
+    with progress_bar("Syncing trials") as show:
+        while view.status == "running":
+            answer = api.call("GET", f"/v1/imports/registry/{view.sync_id}", wait=1)
+            view = SyncView.model_validate(answer)
+            show(view.read, view.total, f"{view.read:,} read")
+    if view.status != "completed":
+        raise VouchlineError(
+            f"The sync stopped: {view.failure or view.status}. The {counted(view.read, 'trial')}"
+            " read so far are kept, and the same command goes on from there."
+        )
+    rejected = [Rejection(each.where, each.why) for each in view.rejected]
+    status = _report(Tally(view.imported, view.unchanged, rejected), "trial", options)
+    return status if rejected else 0
+
+
+def fetched(api: Api, ids: Sequence[str], group: str | None, bulk: bool) -> Tally:
+    with progress_bar("Fetching patients"):
+        done = _finished(api, "fhir", {"ids": ids, "group": group, "bulk": bulk})
+    if done.status != "completed":
+        why = done.failure or done.status
+        raise VouchlineError(f"The fetch stopped: {why}. What came before that is kept.")
+    return Tally.of_fetch(done.receipts, ids)
+
+
+def say_what_is_missing(tally: Tally) -> None:
+    lines = [f"Rejected {each.where}: {each.why}" for each in tally.rejected]
+    lines += [
+        f"{key}: the server failed to give {', '.join(types)}"
+        for key, types in tally.unavailable.items()
+    ]
+    for line in lines[:LISTED]:
+        say(line)
+    if len(lines) > LISTED:
+        say(f"... and {len(lines) - LISTED:,} more, which --json lists.")
+
+
 def _import(kind: str, read: Reader, paths: Sequence[Path]) -> Tally:
-    size, tally, api = total_bytes(paths), Tally(), Api()
+    size, api = total_bytes(paths), Api()
     bytes_read = 0
 
     def count_bytes(number: int) -> None:
         nonlocal bytes_read
         bytes_read += number
 
-    def items() -> Iterator[Item]:
-        for each in read(paths, count_bytes):
-            if isinstance(each, Item):
-                yield each
-            else:
-                tally.rejected.append(each)
-
-    def send(batch: Sequence[Item], position: int) -> None:
-        for item, receipt in zip(batch, _send(api, kind, batch), strict=True):
-            tally.add(item, receipt)
-        bar.update(task, completed=min(position, size - 1), read=tally.read)
-
-    # One batch at a time, so that the last version of a record wins. The next is read meanwhile.
-    with _progress_bar() as bar, ThreadPoolExecutor(1) as sender:
-        task = bar.add_task(f"Importing {kind}", total=size, read=0)
-        sending: Future[None] | None = None
-        for batch in _batches(items()):
-            if sending:
-                sending.result()
-            sending = sender.submit(send, batch, bytes_read)
-        if sending:
-            sending.result()
-        bar.update(task, completed=size, read=tally.read)
+    with progress_bar(f"Importing {kind}") as show:
+        tally = import_all(
+            read(paths, count_bytes),
+            partial(send, api, kind),
+            lambda so_far: show(min(bytes_read, size - 1), size, f"{so_far.read:,} read"),
+        )
+        show(size, size, f"{tally.read:,} read")
     return tally
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
-    size = 0
-    for item in items:
-        item_size = len(orjson.dumps(item.content))
-        if batch and (len(batch) == BATCH_ITEMS or size + item_size > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(item)
-        size += item_size
-    if batch:
-        yield batch
+def send(api: Api, kind: str, items: Sequence[Json]) -> ImportView:
+    return _finished(api, kind, {"items": items})
 
 
-def _send(api: Api, kind: str, batch: Sequence[Item]) -> Sequence[ReceiptView]:
-    """When a batch fails as a whole, its halves are tried, so one record can't stop the others."""
-    try:
-        answer = api.call("POST", f"/v1/imports/{kind}", {"items": [i.content for i in batch]})
-        while (current := ImportView.model_validate(answer)).status == "running":
-            answer = api.call("GET", f"/v1/imports/{current.import_id}", wait=WAIT_SECONDS)
-        if current.status == "completed":
-            return current.receipts
-        why = "it could not be taken in; the services' logs say where that failed"
-    except InputError as error:
-        why = str(error)
-    if len(batch) == 1:
-        return [ReceiptView(outcome="rejected", why=why)]
-    middle = len(batch) // 2
-    return [*_send(api, kind, batch[:middle]), *_send(api, kind, batch[middle:])]
-
-
-def _progress_bar() -> progress.Progress:
-    return progress.Progress(
-        progress.TextColumn("{task.description}"),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TextColumn("{task.fields[read]:,} read"),
-        progress.TimeElapsedColumn(),
-        console=Console(file=sys.stderr),
-        redirect_stdout=False,
-    )
+def _finished(api: Api, kind: str, body: object) -> ImportView:
+    answer = api.call("POST", f"/v1/imports/{kind}", body)
+    while (current := ImportView.model_validate(answer)).status == "running":
+        answer = api.call("GET", f"/v1/imports/{current.import_id}", wait=WAIT_SECONDS)
+    return current
 
 
 def _report(tally: Tally, noun: str, options: Namespace) -> int:
-    for rejection in tally.rejected[:LISTED]:
-        say(f"Rejected {rejection.where}: {rejection.why}")
-    if len(tally.rejected) > LISTED:
-        say(f"... and {len(tally.rejected) - LISTED:,} more, which --json lists.")
-    listed = [{"patient_id": key, "source_id": value} for key, value in tally.patients.items()]
+    say_what_is_missing(tally)
     if options.json:
-        result = {"read": tally.read} | asdict(tally) | {"patients": listed}
-        print_json({k: v for k, v in result.items() if k != "patients" or noun == "patient"})
+        result = {"read": tally.read} | asdict(tally)
+        del result["patients"], result["unavailable"]
+        if noun == "patient":
+            result["patients"] = [
+                {"patient_id": key, "source_id": source_id}
+                | ({"unavailable": lost} if (lost := tally.unavailable.get(source_id)) else {})
+                for key, source_id in tally.patients.items()
+            ]
+        print_json(result)
     else:
         for patient_id, source_id in tally.patients.items():
             print(f"{patient_id}  {harmless(source_id)}")

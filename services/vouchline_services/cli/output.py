@@ -1,7 +1,10 @@
 """Results go to standard output, and everything else to standard error."""
 
+import os
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import orjson
@@ -10,6 +13,7 @@ from vouchline_contracts.model import Model
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.table import Table
 
 PIPED_WIDTH = 120
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -39,3 +43,46 @@ def console() -> "Console":
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def program() -> str:
+    """As the user started it."""
+    return os.environ.get("VOUCHLINE_PROGRAM", "vouchline")
+
+
+def table(*headings: str, wide: tuple[str, ...] = (), numbers: tuple[str, ...] = ()) -> "Table":
+    """The `wide` columns share the room that the others leave."""
+    from rich import box
+    from rich.table import Table
+
+    made = Table(box=box.SIMPLE_HEAD, expand=bool(wide), pad_edge=False)
+    for heading in headings:
+        made.add_column(
+            heading,
+            ratio=1 if heading in wide else None,
+            no_wrap=heading not in wide,
+            overflow="fold",
+            justify="right" if heading in numbers else "left",
+        )
+    return made
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int | None, str], None]]:
+    """Gives a function that takes how much is done, of how much, and a remark."""
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn(title),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeElapsedColumn(),
+        console=Console(file=sys.stderr),
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, remark: bar.update(
+            task, completed=done, total=total, description=remark
+        )

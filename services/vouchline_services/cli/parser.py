@@ -2,14 +2,16 @@
 
 import argparse
 from collections.abc import Callable
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vouchline_contracts.topology import SERVICES
+from vouchline_services.cli.values import day_or_moment, days, moment, place, port, positive
 
 DEFAULT_PORT = 8000
 TOKEN_ROLES = ("requester", "reviewer", "auditor", "worker", "admin")
+SHELVES = ("to_review", "ruled_out", "unchanged", "stuck", "decided", "all")
 
 
 class _Commands:
@@ -37,30 +39,55 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_json(parser, default=False)
     commands = _Commands(parser)
-    for add_commands in (_stack, _imports, _runs, _audit, _tokens, _upkeep, _offline, _operations):
+    daily = (_stack, _trials, _patients, _runs, _worklists, _audit)
+    for add_commands in (*daily, _tokens, _upkeep, _offline, _operations):
         add_commands(commands)
     return parser
 
 
 def _stack(commands: _Commands) -> None:
     option = commands.add("demo", "stack:demo", "start on synthetic data and screen a patient")
-    option("--port", type=_port, help=f"default {DEFAULT_PORT}, or a free one if that is taken")
+    option("--port", type=port, help=f"default {DEFAULT_PORT}, or a free one if that is taken")
     option = commands.add("up", "stack:up", "start the stack on this machine")
     option("--demo", action="store_true", help="with synthetic cases that need no token")
     option("--tls", action="store_true", help="encrypt HTTP, NATS and PostgreSQL")
     option("--detach", "-d", action="store_true", help="return once ready")
-    option("--port", type=_port, help=f"default {DEFAULT_PORT}; 0 picks a free one")
+    option("--port", type=port, help=f"default {DEFAULT_PORT}; 0 picks a free one")
     commands.add("status", "stack:status", "show the stack's processes")
     commands.add("down", "stack:down", "stop the stack; its data stays")
 
 
-def _imports(commands: _Commands) -> None:
+def _trials(commands: _Commands) -> None:
     trials = commands.group("trials", "the catalogue of trials")
     option = trials.add("import", "imports:trials", "read registry records or site protocols")
     option("paths", metavar="PATH", nargs="+", type=Path)
+    option = trials.add("sync", "imports:sync", "get what is new from ClinicalTrials.gov")
+    option("--condition", action="append", metavar="TEXT")
+    option("--id", action="append", metavar="NCT_NUMBER")
+    option("--location", metavar="TEXT", help="such as a city or a country")
+    option("--include-closed", action="store_true", help="also trials that aren't recruiting")
+    option("--full", action="store_true", help="read everything again, not only changes")
+    option = trials.add("find", "trials:find", "list trials by id, title or condition")
+    option("words", metavar="WORD", nargs="*")
+    option = trials.add("show", "trials:show", "show a trial's rules and versions")
+    option("trial", metavar="TRIAL")
+    option("--yaml", action="store_true", help="in the form that a person can edit")
+    option = trials.add("correct", "trials:correct", "draft a new version, for `review` to approve")
+    option("trial", metavar="TRIAL")
+    option("--rules", type=Path, metavar="FILE.yaml", help="edited from `trials show --yaml`")
+    option("--criteria", type=Path, metavar="FILE.txt", help="the amended text of the criteria")
+    option("--thread-id", metavar="ID", help="your name for the run")
+
+
+def _patients(commands: _Commands) -> None:
     patients = commands.group("patients", "the register of patients")
     option = patients.add("import", "imports:patients", "read FHIR records or notes")
     option("paths", metavar="PATH", nargs="+", type=Path)
+    option = patients.add("fetch", "imports:fetch", "import from the site's FHIR server")
+    option("ids", metavar="ID", nargs="*", help="as the server knows the patient")
+    _add_group(option)
+    option = patients.add("find", "worklists:find_patients", "search by name or record number")
+    option("words", metavar="WORD", nargs="*")
     option = patients.add("erase", "runs:erase", "make a patient's data unreadable, for good")
     option("patient", metavar="PATIENT_ID")
 
@@ -74,6 +101,8 @@ def _runs(commands: _Commands) -> None:
     option("--thread-id", metavar="ID", help="your name for the run")
     option("--include-closed", action="store_true", help="offer trials that aren't recruiting")
     option("--supersedes", metavar="THREAD", help="the run that this one replaces")
+    option("--near", type=place, metavar="LAT,LON", help="only trials that recruit near here")
+    option("--within", type=float, metavar="KM", help="how near (100)")
     review = commands.parser("review", "runs:review", "approve or reject a paused run")
     review.add_argument("thread", metavar="THREAD")
     verdict = review.add_mutually_exclusive_group(required=True)
@@ -83,6 +112,18 @@ def _runs(commands: _Commands) -> None:
     option("--refer", action="append", metavar="TRIAL", help="default: those marked candidate")
     option("--comment", metavar="TEXT")
     option("--digest", help="decide only if the run still shows this")
+    option(
+        "--override",
+        action="append",
+        nargs=4,
+        metavar=("TRIAL", "NUMBER", "met|not_met|unknown", "REASON"),
+        help="your verdict on the criterion that `show` gives this number",
+    )
+    option = commands.add("evidence", "runs:evidence", "print the source behind a verdict")
+    option("thread", metavar="THREAD")
+    option("trial", metavar="TRIAL")
+    option("number", metavar="NUMBER", type=positive, help="the criterion's, as `show` prints it")
+    option("--citation", type=positive, default=1, metavar="N", help="which of its citations (1)")
     retry = commands.parser("retry", "runs:retry", "try a failed run's failed steps again")
     retry.add_argument("thread", metavar="THREAD")
     option = retry.add_mutually_exclusive_group().add_argument
@@ -94,9 +135,49 @@ def _runs(commands: _Commands) -> None:
         ("trace", "print the link to a run's trace, or its id"),
     ):
         commands.add(name, f"runs:{name}", summary)("thread", metavar="THREAD")
-    commands.add("log", "runs:screening_log", "print the screening log")
+    log = commands.parser("log", "runs:screening_log", "print the screening log")
+    log.add_argument("--trial", metavar="ID")
+    option = partial(
+        log.add_mutually_exclusive_group().add_argument, dest="export", action="store_const"
+    )
+    option("--csv", const="/v1/screening-log.csv", help="for a spreadsheet")
+    option("--fhir", const="/v1/referrals", help="the referrals, as ResearchSubject resources")
     option = commands.add("request", "requests:publish", "publish a request event on NATS")
     option("file", metavar="FILE", nargs="?", type=Path, help="default: standard input")
+
+
+def _worklists(commands: _Commands) -> None:
+    option = commands.add("cohort", "worklists:cohort", "screen every patient for one trial")
+    option("trial", metavar="TRIAL")
+    option("--as-of", type=moment, metavar="TIME", help="use only what was known by then")
+    option("--patient", action="append", metavar="PATIENT_ID", help="only these patients")
+    _add_group(option)
+    _add_listing(option)
+    option("--sign-off", metavar="DIGEST", help="accept the ruled-out ones, as they were shown")
+    option("--comment", metavar="TEXT", help="with --sign-off")
+    option = commands.add("cohorts", "worklists:cohorts", "list the cohorts")
+    option("--close", metavar="COHORT", help="cancel its undecided runs, and stop following it")
+    option = commands.add("queue", "worklists:queue", "list the screenings that await review")
+    option("--shelf", choices=SHELVES, default=SHELVES[0])
+    option("--trial", metavar="ID")
+    option("--recommendation", choices=("candidate", "needs_information", "not_eligible"))
+    option("--owner", metavar="me|nobody|TOKEN_ID")
+    option("--search", metavar="TEXT", help="a name or a record number")
+    option("--one-away", action="store_true", help="only one criterion stands in the way")
+    _add_listing(option)
+    option = commands.add("assign", "worklists:assign", "say whose work a screening is")
+    option("thread", metavar="THREAD")
+    option("owner", metavar="me|nobody|TOKEN_ID")
+
+
+def _add_group(option: Callable[..., Any]) -> None:
+    option("--group", metavar="ID", help="the members of this Group on the FHIR server")
+    option("--bulk", action="store_true", help="by a Bulk Data export: the Group's, or everyone's")
+
+
+def _add_listing(option: Callable[..., Any]) -> None:
+    option("--top", type=positive, default=25, metavar="N", help="how many to print (25)")
+    option("--names", action="store_true", help="with names and record numbers")
 
 
 def _audit(commands: _Commands) -> None:
@@ -104,6 +185,15 @@ def _audit(commands: _Commands) -> None:
     option = audit.add("verify", "audit:verify", "check the hash chain and its signatures")
     option("file", metavar="EXPORT", nargs="?", type=Path, help="check a whole export, offline")
     option("--key", metavar="FILE", type=Path, help="the audit's public key (secrets/audit.pub)")
+    option = audit.add("search", "audit:search", "find events, newest first")
+    option("--thread", metavar="THREAD")
+    option("--type", help="such as review.accepted")
+    option("--person", metavar="NAME|TOKEN_ID")
+    option("--patient", metavar="PATIENT_ID")
+    option("--since", type=day_or_moment, metavar="TIME")
+    option("--until", type=moment, metavar="TIME")
+    option("--before", type=positive, metavar="POSITION")
+    option("--limit", type=positive, metavar="N", help="default 50")
     audit.add("parked", "audit:parked", "list the messages that could not be used")
     option = commands.add("explain", "audit:explain", "tell why a run stands as it does")
     option("thread", metavar="THREAD")
@@ -122,6 +212,7 @@ def _tokens(commands: _Commands) -> None:
     option("--without", action="append", metavar="PERMISSION", help="such as download or send")
     tokens.add("list", "tokens:show_all", "list the tokens")
     tokens.add("revoke", "tokens:revoke", "end a token")("id", metavar="ID")
+    commands.add("sign-in", "tokens:sign_in", "print a link that signs a browser in")
     commands.add("credentials", "tokens:credentials", "print addresses and tokens as shell exports")
 
 
@@ -135,8 +226,8 @@ def _upkeep(commands: _Commands) -> None:
         option("--keys", metavar="FILE", type=Path, help="default: FILE.keys")
     commands.add("rebuild", "upkeep:rebuild", "recreate run state from the audited events")
     option = commands.add("prune", "upkeep:prune", "remove what is past its retention")
-    option("--run-days", type=_days, metavar="N", help="keep the state of ended runs this long")
-    option("--audit-days", type=_days, metavar="N", help="keep audit events this long")
+    option("--run-days", type=days, metavar="N", help="keep the state of ended runs this long")
+    option("--audit-days", type=days, metavar="N", help="keep audit events this long")
 
 
 def _offline(commands: _Commands) -> None:
@@ -175,31 +266,3 @@ def _operations(commands: _Commands) -> None:
 
 def _add_json(parser: argparse.ArgumentParser, default: object) -> None:
     parser.add_argument("--json", action="store_true", default=default, help="print only JSON")
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
-    return int(text)
-
-
-def _days(text: str) -> int:
-    if not text.isdecimal() or int(text) > 36_500:
-        raise argparse.ArgumentTypeError(f"{text} is not a number of days from 0 to 36500")
-    return int(text)
-
-
-def moment(text: str) -> datetime:
-    """A bare date means the end of that day in UTC, so that the day's own results count."""
-    try:
-        is_date = len(text) <= len("2021-04-01")
-        parsed = datetime.fromisoformat(f"{text}T23:59:59Z" if is_date else text.upper())
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text} is no time like 2021-04-01T08:00:00Z") from None
-    if parsed.tzinfo is None:
-        raise argparse.ArgumentTypeError(
-            f"{text} has no time zone; add Z, or an offset like +02:00"
-        )
-    if not 1900 <= parsed.year <= 2999:
-        raise argparse.ArgumentTypeError(f"{text} is not between the years 1900 and 2999")
-    return parsed

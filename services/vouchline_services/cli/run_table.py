@@ -1,6 +1,5 @@
 """A run as a research coordinator reads it in a terminal."""
 
-import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator
@@ -9,10 +8,11 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from vouchline_contracts.api import RunView
-from vouchline_contracts.assessments import Candidate, Verdict
+from vouchline_contracts.api import OUTDATED_BECAUSE, RunView
+from vouchline_contracts.assessments import Candidate, Verdict, in_reading_order
 from vouchline_contracts.records import Evidence
-from vouchline_services.cli.output import console, counted, harmless
+from vouchline_services.cli.output import console, counted, harmless, program
+from vouchline_services.cli.rule_list import print_rules
 
 CITATIONS_SHOWN = 3
 SOURCE_CHARACTERS = 32
@@ -29,8 +29,7 @@ _REASONS = {
     "not_understood": "read it yourself",
     "source_unavailable": "source unavailable",
 }
-# In the order of their weight for the reader.
-_STYLES = {"against": "bold red", "conflict": "bold magenta", "for": "green", "open": ""}
+_STYLES = {"against": "bold red", "conflict": "bold magenta", "for": "green"}
 
 
 def print_table(run: RunView, *, brief: bool) -> None:
@@ -39,6 +38,10 @@ def print_table(run: RunView, *, brief: bool) -> None:
     for candidate in () if brief else run.candidates:
         out.print(_heading(candidate))
         out.print(_criteria(candidate))
+    if run.proposal and not brief:
+        proposed = run.proposal.criteria
+        corrected = [position for position, each in enumerate(proposed) if each.corrected]
+        print_rules([each.criterion for each in proposed], corrected)
     out.print(_about(run))
     if run.candidates:
         out.print(_summary(run))
@@ -50,7 +53,7 @@ def _heading(candidate: Candidate) -> Text:
     facts = [candidate.trial_status.replace("_", " ").lower(), *candidate.retrieved_because]
     return Text.assemble(
         (f"{candidate.trial_id}  ", "bold"),
-        _RECOMMENDATIONS[candidate.recommendation],
+        _RECOMMENDATIONS[candidate.outcome],
         "  SYNTHETIC" if candidate.synthetic else "",
         f"\n{harmless(candidate.title)}\n",
         (harmless("; ".join(facts)), "dim"),
@@ -59,34 +62,34 @@ def _heading(candidate: Candidate) -> Text:
 
 def _criteria(candidate: Candidate) -> Table:
     table = Table(box=box.SIMPLE_HEAD, expand=True, pad_edge=False)
+    table.add_column("#", justify="right", no_wrap=True)
     table.add_column("Kind", no_wrap=True)
     table.add_column("Criterion", ratio=5, overflow="fold")
     table.add_column("Verdict", width=18)
     table.add_column("Evidence", ratio=4, overflow="fold")
-    for verdict in sorted(candidate.criteria, key=lambda each: list(_STYLES).index(_bearing(each))):
+    for position, verdict in in_reading_order(candidate.criteria):
         text = verdict.text + (f" (cohort: {verdict.cohort})" if verdict.cohort else "")
         citations = [_citation(each) for each in verdict.evidence[:CITATIONS_SHOWN]]
         if more := len(verdict.evidence[CITATIONS_SHOWN:]):
             citations.append(Text(f"and {more} more", "dim"))
-        table.add_row(verdict.kind, harmless(text), _verdict(verdict), Text("\n").join(citations))
+        if verdict.would_settle:
+            citations.append(Text(harmless(f"Would settle it: {verdict.would_settle}"), "dim"))
+        if override := verdict.override:
+            said = f"Overridden to {override.status.replace('_', ' ')}: {override.reason}"
+            citations.append(Text(harmless(said), "bold"))
+        cells = (harmless(text), _verdict(verdict), Text("\n").join(citations))
+        table.add_row(str(position + 1), verdict.kind, *cells)
     return table
 
 
-def _bearing(verdict: Verdict) -> str:
-    if verdict.status in ("unknown", "conflict"):
-        return "open" if verdict.status == "unknown" else "conflict"
-    return "for" if (verdict.status == "met") == (verdict.kind == "inclusion") else "against"
-
-
 def _verdict(verdict: Verdict) -> Text:
-    bearing = _bearing(verdict)
     remarks = [_REASONS[verdict.reason]] if verdict.reason else []
-    if bearing == "against" and verdict.by == "rules" and not verdict.cohort:
+    if verdict.rules_out:
         remarks.append("RULES OUT")
     if verdict.by == "model":
         remarks.append("model's proposal")
     words = verdict.status.replace("_", " ") + (": " if remarks else "") + ", ".join(remarks)
-    return Text(words, _STYLES[bearing])
+    return Text(words, _STYLES.get(verdict.bearing, ""))
 
 
 def _citation(evidence: Evidence) -> Text:
@@ -117,12 +120,26 @@ def _summary(run: RunView) -> Table:
     for heading in ("For", "Against", "Open"):
         table.add_column(heading, justify="right")
     for candidate in run.candidates:
-        counts = Counter(map(_bearing, candidate.criteria))
-        numbers = (counts["for"], counts["against"], counts["open"] + counts["conflict"])
-        recommendation = Text(*_RECOMMENDATIONS[candidate.recommendation])
+        counts = Counter(each.as_reviewed().bearing for each in candidate.criteria)
+        settled = (counts["for"], counts["against"])
+        numbers = (*settled, counts.total() - sum(settled))
+        recommendation = Text(*_RECOMMENDATIONS[candidate.outcome])
         title = harmless(candidate.title)
         table.add_row(candidate.trial_id, title, recommendation, *map(str, numbers))
     return table
+
+
+def _standing(run: RunView) -> Iterator[str]:
+    if run.supersedes and run.candidates:
+        yield f"Since {run.supersedes}, {'this has' if run.changes else 'nothing has'} changed."
+    for change in run.changes:
+        before = f"{change.before or 'absent'} {'; '.join(change.quotes_before)}".strip()
+        after = f"{change.after or 'absent'} {'; '.join(change.quotes_after)}".strip()
+        yield f"  {change.trial_id}, {change.text}: was {before}; now {after}"
+    if run.outdated:
+        yield f"OUTDATED. {OUTDATED_BECAUSE[run.outdated]}"
+    if run.superseded_by:
+        yield f"See the new screening: {program()} show {shlex.quote(run.superseded_by)}"
 
 
 def _conclusion(run: RunView) -> Iterator[str]:
@@ -131,13 +148,27 @@ def _conclusion(run: RunView) -> Iterator[str]:
         yield f"Ranking was {run.ranking}."
     if run.recovery_events:
         yield f"Recovered: {', '.join(run.recovery_events)}."
-    program, thread = os.environ.get("VOUCHLINE_PROGRAM", "vouchline"), shlex.quote(run.thread_id)
+    thread = shlex.quote(run.thread_id)
+    yield from _standing(run)
     by = f" by {run.review.reviewer}" if run.review and run.review.reviewer else ""
     match run.status:
+        case "paused_for_human_review" if run.proposal and not run.proposal.can_be_approved:
+            yield "This draft can't be approved:"
+            yield from run.proposal.problems
+            yield from (
+                f"{c.criterion.text}: {c.problem}" for c in run.proposal.criteria if c.problem
+            )
+        case "paused_for_human_review" if run.proposal:
+            yield f"Approving makes these rules a new version of {run.proposal.trial.trial_id}:"
+            yield f"  {program()} review {thread} --approve    (or --reject)"
+        case "approved" | "rejected" if run.proposal:
+            yield f"The new version of {run.proposal.trial.trial_id} was {run.status}{by}."
+        case "paused_for_human_review" if run.outdated:
+            yield "It can't be approved."
         case "paused_for_human_review":
             checked = run.verification.citations_checked if run.verification else 0
             yield f"The verifier confirmed {counted(checked, 'citation')}. A person now decides:"
-            yield f"  {program} review {thread} --approve    (or --reject)"
+            yield f"  {program()} review {thread} --approve    (or --reject)"
             yield "This is pre-screening support, not a medical decision."
         case "approved" if run.referrals:
             yield f"Approved{by}. Referred to {', '.join(r.trial_id for r in run.referrals)}."
@@ -155,9 +186,9 @@ def _conclusion(run: RunView) -> Iterator[str]:
             "unknown",
         ):
             yield f"Approved{by}, but the referrals may not have arrived. Ask the receiver:"
-            yield f"  {program} retry {thread} --delivered    (or --not-delivered, to send again)"
+            yield f"  {program()} retry {thread} --delivered    (or --not-delivered, to send again)"
         case "failed":
             failures = (f"{step.name} ({step.failure})" for step in run.steps if step.failure)
-            yield f"Failed at {', '.join(failures)}. To try again: {program} retry {thread}"
+            yield f"Failed at {', '.join(failures)}. To try again: {program()} retry {thread}"
         case _:
             yield f"The run is {run.status}."

@@ -1,5 +1,6 @@
 """Commands that start, show and answer runs."""
 
+import json
 import os
 import re
 from argparse import Namespace
@@ -8,6 +9,7 @@ from urllib.parse import quote
 
 from vouchline_contracts.api import ErasureView, LogLine, RunView
 from vouchline_contracts.model import Json
+from vouchline_contracts.workbench import SourceView
 from vouchline_services.cli.client import Api, run_path
 from vouchline_services.cli.output import harmless, print_json, say
 from vouchline_shared.errors import InputError, VouchlineError
@@ -22,8 +24,12 @@ def screen(options: Namespace) -> int:
         "include_closed": options.include_closed,
         "supersedes": options.supersedes,
     }
+    if options.near:
+        body["near"] = options.near | ({} if options.within is None else {"km": options.within})
+    elif options.within is not None:
+        raise InputError("--within needs --near.")
     api = Api()
-    return _finish(api.settled(api.call("POST", "/v1/screenings", body)), options)
+    return finish(api.settled(api.call("POST", "/v1/screenings", body)), options)
 
 
 def show(options: Namespace) -> None:
@@ -37,6 +43,7 @@ def review(options: Namespace) -> int:
         "refer": options.refer,
         "comment": options.comment,
         "digest": options.digest,
+        "overrides": [_override(*each) for each in options.override or ()],
     }
     run = api.settled(api.call("POST", path, body))
     # The decision is stored, but the coordinator has yet to take it in. A repeat only waits.
@@ -44,12 +51,34 @@ def review(options: Namespace) -> int:
         if options.digest not in (None, run.review.digest):
             break
         run = api.settled(api.call("POST", path, body))
-    return _finish(run, options, brief=True)
+    return finish(run, options, brief=True)
+
+
+def evidence(options: Namespace) -> None:
+    answer = Api().call(
+        "GET",
+        "/v1/evidence",
+        thread_id=options.thread,
+        trial=options.trial,
+        criterion=options.number - 1,
+        citation=options.citation - 1,
+    )
+    source = SourceView.model_validate(answer)
+    cited = source.evidence
+    if options.json:
+        print_json(source)
+    elif source.text is not None and cited.span:
+        say(f"{cited.source}, {cited.effective_time or 'undated'}. The quote is within [[ ]].")
+        text, (start, end) = source.text, cited.span
+        print(harmless(f"{text[:start]}[[{text[start:end]}]]{text[end:]}"))
+    else:
+        say(f"{cited.source}, {cited.effective_time or 'undated'}: {cited.quote}")
+        print(harmless(json.dumps(source.resource, indent=2, ensure_ascii=False)))
 
 
 def retry(options: Namespace) -> int:
     api, path = Api(), f"{run_path(options.thread)}/retry"
-    return _finish(api.settled(api.call("POST", path, {"delivered": options.delivered})), options)
+    return finish(api.settled(api.call("POST", path, {"delivered": options.delivered})), options)
 
 
 def erase(options: Namespace) -> None:
@@ -78,8 +107,10 @@ def trace(options: Namespace) -> None:
 
 def screening_log(options: Namespace) -> None:
     api = Api()
+    if options.export:
+        return api.save(options.export, trial=options.trial)
     entries: list[Json] = []
-    while page := api.call("GET", "/v1/screening-log", offset=len(entries)):
+    while page := api.call("GET", "/v1/screening-log", offset=len(entries), trial=options.trial):
         entries += page
     if options.json:
         print_json({"entries": entries})
@@ -103,9 +134,15 @@ def print_run(run: RunView, options: Namespace, *, brief: bool = False) -> None:
         print_table(run, brief=brief)
 
 
-def _finish(run: RunView, options: Namespace, *, brief: bool = False) -> int:
+def finish(run: RunView, options: Namespace, *, brief: bool = False) -> int:
     print_run(run, options, brief=brief)
     return 1 if run.status == "failed" else 0
+
+
+def _override(trial_id: str, number: str, status: str, reason: str) -> Json:
+    if not number.isdecimal() or int(number) < 1:
+        raise InputError(f"--override: {number} is not a criterion's number, as `show` prints it.")
+    return {"trial_id": trial_id, "criterion": int(number) - 1, "status": status, "reason": reason}
 
 
 def _patient(given: str) -> Json:

@@ -1,9 +1,7 @@
 """`up`, `status`, `down` and `demo`."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable
-from uuid import uuid4
 
 from vouchline_deploy.local import launcher
 from vouchline_deploy.local.home import Home
@@ -59,19 +57,9 @@ def demo(options: Namespace) -> None:
     home = Home(home_dir())
 
     def screen() -> None:
-        from vouchline_services.cli.client import Api, run_path
-        from vouchline_services.cli.runs import print_run
+        from vouchline_services.cli.tour import give_tour
 
-        api, thread_id = Api(), f"demo-{uuid4().hex[:6]}"
-        answer = api.call("POST", "/v1/workflows/eligible/start", {"thread_id": thread_id})
-        print_run(api.settled(answer), options)
-        sys.stdout.flush()
-        address = api.url + run_path(thread_id)
-        say(
-            f"\nOr over HTTP:\n  curl {address}\n  curl {address}/resume"
-            """ -H 'Content-Type: application/json' -d '{"approved": true}'"""
-            "\n\nServing until Ctrl-C."
-        )
+        give_tour(options)
 
     if _is_running(home, demo=True, tls=False, port=options.port):
         raise VouchlineError("The stack is already running. Stop it with `down` first.")

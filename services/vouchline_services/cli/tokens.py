@@ -1,11 +1,11 @@
-"""`token …` and `credentials`."""
+"""`token …`, `sign-in` and `credentials`."""
 
 import os
 import shlex
 from argparse import Namespace
 from urllib.parse import quote
 
-from vouchline_contracts.api import NewToken, TokenView
+from vouchline_contracts.api import NewToken, SignInLink, TokenView
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
 from vouchline_services.cli.output import print_json, say
@@ -40,6 +40,20 @@ def revoke(options: Namespace) -> None:
         print_json(token)
     else:
         print(f"Revoked the token of {token['name']}.")
+
+
+def sign_in(options: Namespace) -> None:
+    link = sign_in_link(Api())
+    if options.json:
+        print_json({"url": link})
+    else:
+        print(link)
+        say("Open it in a browser. It works once, within an hour.")
+
+
+def sign_in_link(api: Api) -> str:
+    address = os.environ.get("VOUCHLINE_PUBLISHED_URL") or api.url
+    return address + SignInLink.model_validate(api.call("POST", "/v1/sign-in-links")).path
 
 
 def credentials(options: Namespace) -> None:

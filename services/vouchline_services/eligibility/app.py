@@ -10,6 +10,7 @@ from vouchline_contracts.rules import CompiledCriteria
 from vouchline_contracts.trials import Trial
 from vouchline_services.eligibility.domain import assess_trial, order_candidates
 from vouchline_services.eligibility.model import Consultation, configured_model
+from vouchline_services.eligibility.open_verdicts import OpenVerdicts
 from vouchline_shared.service import Service
 from vouchline_shared.site_terms import configured_terms
 from vouchline_shared.work.attempt import Attempt, Done
@@ -33,8 +34,9 @@ class Eligibility:
         criteria = await attempt.read_many(
             CompiledCriteria, [each.criteria for each in shortlist.trials]
         )
-        assessed = await asyncio.to_thread(self._assess_all, shortlist, trials, criteria, facts)
-        candidates, passed_over = _choose(shortlist, assessed)
+        candidates, passed_over = await asyncio.to_thread(
+            self._assess_all, shortlist, trials, criteria, facts, label.unavailable
+        )
         assessment = Assessment(
             patient_id=label.patient_id,
             as_of=facts.as_of,
@@ -56,11 +58,16 @@ class Eligibility:
         trials: Sequence[Trial],
         criteria: Sequence[CompiledCriteria],
         facts: PatientFacts,
-    ) -> list[Candidate]:
-        return [
+        unavailable: Sequence[str],
+    ) -> tuple[tuple[Candidate, ...], list[str]]:
+        assessed = [
             assess_trial(trial, compiled, facts, self._terms, entry.because)
             for entry, trial, compiled in zip(shortlist.trials, trials, criteria, strict=True)
         ]
+        chosen, passed_over = _choose(shortlist, assessed)
+        open_verdicts = OpenVerdicts(facts, self._terms, unavailable)
+        by_id = {each.trial_id: each for each in criteria}
+        return tuple(open_verdicts.explained(c, by_id[c.trial_id]) for c in chosen), passed_over
 
 
 def _choose(
@@ -88,6 +95,9 @@ def _notices(
 ) -> Iterator[str]:
     if passages := facts.quarantined_passages:
         yield f"Passages in the record that read as instructions were ignored: {passages}."
+    if label.unavailable:
+        lost = ", ".join(label.unavailable)
+        yield f"The record is incomplete. The source failed to give: {lost}."
     if label.left_out:
         yield f"Resources that aren't this patient's were left out: {label.left_out}."
     if passed_over:

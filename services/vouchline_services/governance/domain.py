@@ -1,7 +1,7 @@
 """What goes into the screening log."""
 
-from vouchline_contracts.artifacts import LogEntry, Referral, ReviewDecision
-from vouchline_contracts.assessments import Assessment, Verification
+from vouchline_contracts.artifacts import LogEntry, Referral, ReviewDecision, TrialResult
+from vouchline_contracts.assessments import Assessment, Candidate, Verification
 
 
 class NotAllowed(Exception):
@@ -26,4 +26,19 @@ def log_entry(
         reviewer_name=decision.reviewer_name,
         assessed=tuple(versions),
         referrals=tuple(Referral(trial_id=each, trial_version=versions[each]) for each in refer),
+        results=tuple(
+            _result(each.with_overrides(decision.overrides)) for each in assessment.candidates
+        ),
+        comment=decision.comment,
+    )
+
+
+def _result(candidate: Candidate) -> TrialResult:
+    return TrialResult(
+        trial_id=candidate.trial_id,
+        recommendation=candidate.outcome,
+        ruled_out_by=tuple(
+            each.text for each in candidate.criteria if each.as_reviewed().rules_out
+        ),
+        overridden=sum(each.override is not None for each in candidate.criteria),
     )

@@ -4,7 +4,6 @@ import asyncio
 
 from vouchline_contracts.artifacts import (
     Erasure,
-    PatientLabel,
     Receipt,
     Receipts,
     ScreeningRequest,
@@ -15,6 +14,8 @@ from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.runs import References
 from vouchline_contracts.tools import ERASE_PATIENT, READ_RECORD, Digests
 from vouchline_services.intake.domain import build_profile, extract_facts
+from vouchline_services.intake.fetching import Fetcher
+from vouchline_services.intake.labels import label_of
 from vouchline_services.intake.store import Register
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.patients import parse_patient
@@ -33,6 +34,7 @@ async def serve(service: Service) -> None:
     handlers = {
         "ingest": intake.ingest,
         "register_patients": intake.register_patients,
+        "fetch_patients": Fetcher(service, intake.take_in).fetch_patients,
         "erase": intake.erase,
     }
     await work(service, handlers)
@@ -66,7 +68,7 @@ class Intake:
     async def register_patients(self, attempt: Attempt) -> Done:
         seen: set[str] = set()
         upload = await attempt.read(Upload)
-        receipts = [await self._take_in(attempt, content, seen) for content in upload.items]
+        receipts = [await self.take_in(attempt, content, seen) for content in upload.items]
         return Done(await attempt.write(Receipts(items=tuple(receipts))))
 
     async def erase(self, attempt: Attempt) -> Done:
@@ -76,7 +78,7 @@ class Intake:
         )
         return Done()
 
-    async def _take_in(self, attempt: Attempt, content: Json, seen: set[str]) -> Receipt:
+    async def take_in(self, attempt: Attempt, content: Json, seen: set[str]) -> Receipt:
         try:
             record = await asyncio.to_thread(parse_patient, content)
         except InputError as error:
@@ -86,20 +88,15 @@ class Intake:
         is_new = changed and stored["record"] not in seen
         seen.add(stored["record"])
         outcome = "imported" if is_new else "unchanged"
-        return Receipt(outcome=outcome, id=patient_id, label=stored["patient_label"])
+        label = stored["patient_label"]
+        return Receipt(outcome=outcome, id=patient_id, label=label, unavailable=record.unavailable)
 
     async def _store(
         self, attempt: Attempt, record: PatientRecord, import_run: str | None
     ) -> tuple[str, References]:
         patient = await self._register.identify(record)
         attempt.key = patient.key
-        label = PatientLabel(
-            patient_id=patient.id,
-            source_id=record.source_id,
-            synthetic=record.synthetic,
-            left_out=record.left_out,
-        )
-        stored = await attempt.write(record, label)
+        stored = await attempt.write(record, label_of(patient.id, record))
         await self._register.set_record(patient, record, stored, import_run)
         return patient.id, stored
 

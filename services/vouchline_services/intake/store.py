@@ -10,7 +10,9 @@ from vouchline_contracts.artifacts import Erasure
 from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.runs import References
 from vouchline_services.intake.identity import same_person
+from vouchline_services.intake.labels import person_in
 from vouchline_services.intake.wards import current_wards
+from vouchline_shared.clinical.names import search_terms
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.inputs.patients import identity_traits
 from vouchline_shared.keys import Key, KeyRing
@@ -69,6 +71,9 @@ class Register:
             record.synthetic,
             import_run,
             [self._keys.hide_ward(ward) for ward in current_wards(record)],
+            self._keys.hide_search_terms(
+                search_terms(person_in(record), record.source_id, patient.id)
+            ),
         )
 
     async def erase(self, erasure: Erasure) -> Erasure:

@@ -11,6 +11,7 @@ INSERT INTO patients (patient_id, source_key, traits) VALUES ($1, $2, $3);
 -- A record that came with a screening request never replaces an imported one.
 UPDATE patients
 SET record = $2, label = $3, traits = $4, synthetic = $5, imported_by = $6,
+    search_keys = $8, changed_at = now(),
     -- Only an import can put a patient within reach of a ward's token.
     wards = CASE WHEN $6::text IS NULL THEN '{}' ELSE $7::text[] END
 WHERE patient_id = $1

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Container
 from pathlib import Path
 
 from vouchline_contracts.artifacts import Search, Shortlist
@@ -74,8 +75,12 @@ class Retrieval:
 
     async def _find(self, query: TrialQuery) -> Shortlist:
         search = query.search
-        ranking = await self._rank(query) if search.top else Ranking((), "named trials only")
-        because = {hit.trial_id: hit.because for hit in ranking.hits}
+        sites = await store.near(self._service.pool, search.near) if search.near else None
+        ranking = await self._rank(query, sites) if search.top else Ranking((), "named trials only")
+        because = {
+            hit.trial_id: (*hit.because, sites[hit.trial_id]) if sites else hit.because
+            for hit in ranking.hits
+        }
         because |= dict.fromkeys(search.trials, ("Named in the request",))
         found = await store.current(self._service.pool, list(because))
         if not found.keys() >= set(search.trials):
@@ -87,7 +92,7 @@ class Retrieval:
         )
         return Shortlist(trials=tuple(trials), top=search.top, method=ranking.method)
 
-    async def _rank(self, query: TrialQuery) -> Ranking:
+    async def _rank(self, query: TrialQuery, only: Container[str] | None) -> Ranking:
         await self.catch_up()
         return await asyncio.to_thread(
             self._index.search,
@@ -95,4 +100,5 @@ class Retrieval:
             query.search.top * POOL_FACTOR + len(query.search.trials),
             include_closed=query.search.include_closed,
             include_synthetic=query.search.include_synthetic,
+            only=only,
         )

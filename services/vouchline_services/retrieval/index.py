@@ -2,7 +2,7 @@
 
 import heapq
 import threading
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -80,7 +80,13 @@ class TrialIndex:
                 self.revision = revision
 
     def search(
-        self, profile: PatientProfile, top: int, *, include_closed: bool, include_synthetic: bool
+        self,
+        profile: PatientProfile,
+        top: int,
+        *,
+        include_closed: bool,
+        include_synthetic: bool,
+        only: Container[str] | None = None,
     ) -> Ranking:
         """The best `top` of the trials that status, age and sex allow, however weak the match."""
         problems = problems_of(profile, self._presentations)
@@ -92,7 +98,10 @@ class TrialIndex:
                 include_closed=include_closed,
                 include_synthetic=include_synthetic,
             )
-            return self._rank(np.flatnonzero(passed), problems, meanings, top)
+            rows = np.flatnonzero(passed)
+            if only is not None:
+                rows = rows[[self._rows.trial_ids[row] in only for row in rows.tolist()]]
+            return self._rank(rows, problems, meanings, top)
 
     def embed_pending(self, limit: int) -> int:
         """Embeds up to `limit` trials, and says how many. 0: done, or there is no model."""
@@ -155,7 +164,7 @@ class TrialIndex:
 
     def _method(self, problems: list[Problem], embedded: NDArray[np.bool_]) -> str:
         if not len(embedded):
-            return "unranked: no trial passes the filters of status, age and sex"
+            return "unranked: no trial passes the filters of status, age, sex and distance"
         if not problems:
             return "unranked: the record names no problem to search for"
         if not embedded.any():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vouchline_contracts.artifacts import Shortlisted
+from vouchline_contracts.artifacts import Near, Shortlisted
 from vouchline_shared.database import Pool, load_queries
 
 SQL = load_queries(__file__)
@@ -17,3 +17,9 @@ async def changed_since(pool: Pool, revision: int) -> dict[int, str]:
 async def current(pool: Pool, trial_ids: Sequence[str]) -> dict[str, Shortlisted]:
     rows = await pool.fetch(SQL["current"], trial_ids)
     return {row["trial_id"]: Shortlisted(**row) for row in rows}
+
+
+async def near(pool: Pool, place: Near) -> dict[str, str]:
+    """The trials that recruit within reach, and for each where."""
+    rows = await pool.fetch(SQL["near"], place.latitude, place.longitude, place.km)
+    return {trial_id: f"Recruiting {km:.0f} km away: {site}" for trial_id, site, km in rows}

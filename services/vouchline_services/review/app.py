@@ -20,6 +20,8 @@ async def serve(service: Service) -> None:
     desk = Desk(service, client)
     service.in_background(desk.outbox.keep_sweeping())
     service.in_background(desk.outcomes.keep_relaying())
+    service.in_background(desk.feeder.keep_feeding())
+    service.in_background(desk.feeder.keep_looking_for_outdated())
     if desk.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
         await demo.load(desk.imports)
     service.in_background(desk.ingress.keep_taking_requests())

@@ -1,90 +1,142 @@
 """Records a person's decision on a pause. What it means for the run is the coordinator's affair."""
 
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from vouchline_contracts.api import ResumeBody
 from vouchline_contracts.artifacts import ReviewDecision
-from vouchline_contracts.assessments import Assessment
+from vouchline_contracts.assessments import Assessment, Candidate, Override
+from vouchline_contracts.envelope import Message
 from vouchline_contracts.events import ReviewDecided
 from vouchline_contracts.runs import Review, Run
 from vouchline_services.review.refusals import conflict, invalid
-from vouchline_services.review.runs import KnownRun, report
+from vouchline_services.review.runs import KnownRun, Runs, report
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import artifacts, telemetry
+from vouchline_shared.artifacts import Sealed
 from vouchline_shared.database import load_queries
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
+BATCH = 200
+ApprovalCheck = Callable[[KnownRun, Caller], Awaitable[None]]
 
 
 class Decisions:
-    def __init__(self, service: Service, outbox: Outbox) -> None:
+    def __init__(
+        self, service: Service, runs: Runs, outbox: Outbox, checks: Mapping[str, ApprovalCheck]
+    ) -> None:
+        """`checks` are by workflow, and may refuse an approval."""
         self._pool = service.pool
         self._keys = service.keys
         self._artifacts = service.artifacts
+        self._runs = runs
         self._outbox = outbox
+        self._checks = checks
 
     async def record(self, run: KnownRun, body: ResumeBody, caller: Caller) -> ReviewDecision:
         """Returns the decision that stands. Saying the same again changes nothing."""
+        undecided = run.state and all(review.approved is None for review in run.state.reviews)
+        if body.approved and undecided and (check := self._checks.get(run.request.workflow.name)):
+            await check(run, caller)
         review = _review_meant(run.state, body.digest)
-        decision = ReviewDecision(
-            review_id=review.id,
-            digest=review.digest,
-            approved=body.approved,
-            refer=await self._referrals(review, body),
-            comment=body.comment or "",
-            reviewer=caller.id,
-            reviewer_name=caller.name,
-            decided_at=datetime.now(UTC),
+        shown = review.shown.get("assessment")
+        candidates = (await self._artifacts.get(Assessment, shown)).candidates if shown else ()
+        refer = _referrals(_overridden(candidates, body.overrides), body)
+        decision = _decision(review, caller, body.approved, body.comment or "").model_copy(
+            update={"refer": refer, "overrides": body.overrides}
         )
         if decision.refer and run.state and "send_referrals" in run.state.steps:
             caller.require("send")
-        if not await self._store_if_first(run, decision):
-            digest = await self._pool.fetchval(SQL["find"], review.id)
-            first = await self._artifacts.get(ReviewDecision, digest)
-            other_referrals = body.refer is not None and {*decision.refer} != {*first.refer}
-            if first.approved != decision.approved or other_referrals:
-                word = "approved" if first.approved else "rejected"
-                raise conflict("already_decided", f"{first.reviewer_name} has already {word} this.")
-            return first
-        return decision
+        if await self._store_those_first([(run, decision)]):
+            return decision
+        digest = await self._pool.fetchval(SQL["find"], review.id)
+        first = await self._artifacts.get(ReviewDecision, digest)
+        other_referrals = body.refer is not None and {*decision.refer} != {*first.refer}
+        other_overrides = body.overrides and {*body.overrides} != {*first.overrides}
+        if first.approved != decision.approved or other_referrals or other_overrides:
+            word = "approved" if first.approved else "rejected"
+            raise conflict("already_decided", f"{first.reviewer_name} has already {word} this.")
+        return first
 
-    async def _referrals(self, review: Review, body: ResumeBody) -> tuple[str, ...]:
-        if not body.approved:
-            if body.refer:
-                raise invalid("invalid_referral", "A rejection refers to no trial.")
-            return ()
-        shown = review.shown.get("assessment")
-        candidates = (await self._artifacts.get(Assessment, shown)).candidates if shown else ()
-        if body.refer is None:
-            return tuple(each.trial_id for each in candidates if each.recommendation == "candidate")
-        assessed = {each.trial_id for each in candidates}
-        wanted = [named if named in assessed else named.upper() for named in body.refer]
-        if others := [trial_id for trial_id in wanted if trial_id not in assessed]:
-            raise invalid("invalid_referral", f"Not assessed in this run: {', '.join(others)}.")
-        return tuple(dict.fromkeys(wanted))
+    async def accept_all(self, run_ids: Sequence[str], comment: str, caller: Caller) -> int:
+        """Approves each with no referral, and says how many nobody had decided before."""
+        accepted = 0
+        for start in range(0, len(run_ids), BATCH):
+            decisions = [
+                (run, _decision(review, caller, True, comment))
+                for run in await self._runs.find_many(run_ids[start : start + BATCH])
+                if run.state and (review := run.state.open_review)
+            ]
+            accepted += await self._store_those_first(decisions)
+        return accepted
 
-    async def _store_if_first(self, run: KnownRun, decision: ReviewDecision) -> bool:
-        sealed = artifacts.seal(decision, await self._keys.get(self._pool, run.run_id))
-        decided = ReviewDecided(
-            review_id=decision.review_id,
-            digest=decision.digest,
-            approved=decision.approved,
-            reviewer=decision.reviewer,
-            outputs={sealed.kind: sealed.digest},
-        )
-        # The stored traceparent lets the trace go on after a pause of any length.
-        with telemetry.span("human decision", run.traceparent, run=run.run_id) as span:
-            outgoing = report(decided, run.run_id, telemetry.traceparent(span))
-            row = (decision.review_id, run.run_id, sealed.digest)
-            async with self._pool.acquire() as connection, connection.transaction():
-                if not await connection.fetchval(SQL["add"], *row):
-                    return False
-                await artifacts.store(connection, [sealed])
-                await Outbox.add(connection, outgoing)
-            await self._outbox.send(outgoing)
-        return True
+    async def _store_those_first(self, decisions: Sequence[tuple[KnownRun, ReviewDecision]]) -> int:
+        run_ids = [run.run_id for run, _ in decisions]
+        keys = await self._keys.get_many(self._pool, run_ids)
+        sealed = [artifacts.seal(each, key) for (_, each), key in zip(decisions, keys, strict=True)]
+        columns = ([each.review_id for _, each in decisions], run_ids, [s.digest for s in sealed])
+        outgoing: dict[str, Message] = {}
+        async with self._pool.acquire() as connection, connection.transaction():
+            first = {row["decision"] for row in await connection.fetch(SQL["add"], *columns)}
+            for (run, decision), artifact in zip(decisions, sealed, strict=True):
+                if artifact.digest in first:
+                    outgoing |= _reported(run, decision, artifact)
+            await artifacts.store(connection, [each for each in sealed if each.digest in first])
+            await Outbox.add(connection, outgoing)
+        await self._outbox.send(outgoing)
+        return len(first)
+
+
+def _decision(review: Review, caller: Caller, approved: bool, comment: str) -> ReviewDecision:
+    return ReviewDecision(
+        review_id=review.id,
+        digest=review.digest,
+        approved=approved,
+        comment=comment,
+        reviewer=caller.id,
+        reviewer_name=caller.name,
+        decided_at=datetime.now(UTC),
+    )
+
+
+def _reported(run: KnownRun, decision: ReviewDecision, sealed: Sealed) -> dict[str, Message]:
+    decided = ReviewDecided(
+        review_id=decision.review_id,
+        digest=decision.digest,
+        approved=decision.approved,
+        reviewer=decision.reviewer,
+        outputs={sealed.kind: sealed.digest},
+    )
+    # The stored traceparent lets the trace go on after a pause of any length.
+    with telemetry.span("human decision", run.traceparent, run=run.run_id) as span:
+        return report(decided, run.run_id, telemetry.traceparent(span))
+
+
+def _overridden(candidates: Sequence[Candidate], overrides: Sequence[Override]) -> list[Candidate]:
+    counts = {each.trial_id: len(each.criteria) for each in candidates}
+    for each in overrides:
+        if each.criterion >= counts.get(each.trial_id, 0):
+            detail = f"This run has no criterion {each.criterion} of {each.trial_id}."
+            raise invalid("invalid_override", f"{detail} They are counted from 0.")
+    if len({(each.trial_id, each.criterion) for each in overrides}) < len(overrides):
+        raise invalid("invalid_override", "A criterion is overridden twice.")
+    return [each.with_overrides(overrides) for each in candidates]
+
+
+def _referrals(candidates: Sequence[Candidate], body: ResumeBody) -> tuple[str, ...]:
+    if not body.approved:
+        if body.refer:
+            raise invalid("invalid_referral", "A rejection refers to no trial.")
+        return ()
+    if body.refer is None:
+        return tuple(each.trial_id for each in candidates if each.outcome == "candidate")
+    assessed = {each.trial_id for each in candidates}
+    wanted = [named if named in assessed else named.upper() for named in body.refer]
+    if others := [trial_id for trial_id in wanted if trial_id not in assessed]:
+        raise invalid("invalid_referral", f"Not assessed in this run: {', '.join(others)}.")
+    return tuple(dict.fromkeys(wanted))
 
 
 def _review_meant(run: Run | None, digest: str | None) -> Review:

@@ -4,18 +4,26 @@ import os
 
 from nats.aio.client import Client
 
-from vouchline_contracts.builtin_workflows import SCREENING, SCREENING_AND_SENDING
+from vouchline_contracts.builtin_workflows import PROTOCOL, SCREENING, SCREENING_AND_SENDING
+from vouchline_services.review.audit_search import AuditSearch
 from vouchline_services.review.decisions import Decisions
+from vouchline_services.review.evidence import Sources
 from vouchline_services.review.imports import Imports
 from vouchline_services.review.ingress import Ingress
 from vouchline_services.review.outcomes import Outcomes
+from vouchline_services.review.protocols import Protocols
 from vouchline_services.review.reach import Reach
 from vouchline_services.review.runs import Runs
+from vouchline_services.review.screening_log import ScreeningLog
 from vouchline_services.review.screenings import Screenings
+from vouchline_services.review.sessions import Sessions
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_services.review.tokens import Tokens
 from vouchline_services.review.trail import Trail
 from vouchline_services.review.views import Views
+from vouchline_services.review.worklists.cohorts import Cohorts
+from vouchline_services.review.worklists.feeder import Feeder
+from vouchline_services.review.worklists.lists import Lists
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
@@ -26,14 +34,29 @@ class Desk:
         sending = os.environ.get("VOUCHLINE_WEBHOOK_URL")
         self.demo = os.environ.get("VOUCHLINE_DEMO") == "1"
         self.outbox = Outbox(pool, client)
-        self.tokens = Tokens(pool, service.keys, SingleSignOn.from_environment())
+        self.single_sign_on = SingleSignOn.from_environment()
+        self.keys = service.keys
+        self.artifacts = service.artifacts
+        self.tokens = Tokens(pool, service.keys, self.single_sign_on)
+        self.sessions = Sessions(pool, self.tokens)
         self.reach = Reach(service)
         self.runs = Runs(pool, service.keys, self.outbox)
         screening = SCREENING_AND_SENDING if sending else SCREENING
         self.screenings = Screenings(pool, self.runs, screening, demo=self.demo)
-        self.imports = Imports(self.runs, service.artifacts)
-        self.decisions = Decisions(service, self.outbox)
-        self.views = Views(service, self.runs, os.environ.get("VOUCHLINE_TRACE_URL"))
+        self.imports = Imports(pool, self.runs, service.artifacts)
+        self.protocols = Protocols(service, self.runs)
+        self.feeder = Feeder(service, self.runs, self.outbox, screening)
+        checks = {
+            SCREENING.name: self.feeder.freshness.check_approval,
+            PROTOCOL.name: self.protocols.check_approval,
+        }
+        self.decisions = Decisions(service, self.runs, self.outbox, checks)
+        self.cohorts = Cohorts(service, self.feeder, self.reach, self.decisions)
+        self.lists = Lists(service, self.runs, self.reach, self.tokens)
+        self.views = Views(service, self.runs, self.feeder.projection, self.tokens)
+        self.sources = Sources(service.artifacts, self.runs)
+        self.screening_log = ScreeningLog(service, self.runs)
         self.trail = Trail(pool, client, service.settings.secret("audit_public_key"))
-        self.outcomes = Outcomes(pool, client, self.runs)
+        self.audit_search = AuditSearch(pool, self.runs, self.tokens)
+        self.outcomes = Outcomes(pool, client, self.runs, self.feeder)
         self.ingress = Ingress(client, self.runs, self.screenings, self.outcomes)

@@ -43,6 +43,14 @@ def explain(links: Sequence[Link], names: Mapping[str, str]) -> list[Happening]:
     ]
 
 
+def one_line_each(links: Sequence[Link], names: Mapping[str, str]) -> dict[int, str]:
+    """By position, for events of any runs."""
+    return {
+        link.position: " ".join(_tell(event.data, link, "a role", names))
+        for link, event in _events(links)
+    }
+
+
 def _events(links: Sequence[Link]) -> Iterator[tuple[Link, Event[events.Payload]]]:
     for link in links:
         try:
@@ -93,7 +101,8 @@ def _tell(data: events.Payload, link: Link, causer: str, names: Mapping[str, str
             why = _REFUSALS.get(data.reason, data.reason.replace("_", " "))
             yield f"A message from {causer}{about} was refused: {why}."
         case events.PatientDataRead():
-            yield f"{name(data.reader)} read the patient's data in it."
+            whose = "the patient's" if link.run_id else f"{len(data.patients):,} patients'"
+            yield f"{name(data.reader)} read {whose} data: {data.what.replace('_', ' ')}."
         case events.RunHalted() | events.RunFinished():
             yield _ENDINGS[data.status]
 

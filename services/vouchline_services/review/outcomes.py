@@ -8,12 +8,13 @@ from nats.aio.msg import Msg
 
 from vouchline_contracts import events
 from vouchline_contracts.api import Outcome, OutcomeReported
-from vouchline_contracts.builtin_workflows import PATIENT_IMPORT
+from vouchline_contracts.builtin_workflows import PATIENT_FETCH, PATIENT_IMPORT, SCREENING
 from vouchline_contracts.envelope import MalformedEvent, Message, decode
 from vouchline_contracts.model import content_digest
 from vouchline_contracts.runs import RunStatus
 from vouchline_contracts.topology import OUTCOME_STREAM, REVIEW_STOPS, outcome_subject
 from vouchline_services.review.runs import Runs
+from vouchline_services.review.worklists.feeder import Feeder
 from vouchline_shared import bus
 from vouchline_shared.database import Pool, load_queries, patiently
 from vouchline_shared.keys import KeyRing
@@ -22,10 +23,11 @@ SQL = load_queries(__file__)
 
 
 class Outcomes:
-    def __init__(self, pool: Pool, client: Client, runs: Runs) -> None:
+    def __init__(self, pool: Pool, client: Client, runs: Runs, feeder: Feeder) -> None:
         self._pool = pool
         self._client = client
         self._runs = runs
+        self._feeder = feeder
 
     async def publish(self, outcome: Outcome, occasion: object) -> None:
         """The same outcome on the same occasion has the same id, so a repeat can be told."""
@@ -51,22 +53,26 @@ class Outcomes:
 
     async def _relay(self, deliveries: Sequence[Msg]) -> None:
         stops = [stop for delivery in deliveries if (stop := _stop_in(delivery))]
-        for run_id, _, _ in stops:
+        run_ids = [run_id for run_id, _, _ in stops]
+        await self._feeder.projection.refresh(run_ids)
+        for run_id in run_ids:
             self._runs.notify(run_id)
-        followers = await self._pool.fetch(SQL["followers"], [run_id for run_id, _, _ in stops])
+        # Its data may have changed while it ran.
+        await self._feeder.freshness.mark(run_ids)
+        self._feeder.wake()
+        followers = await self._pool.fetch(SQL["followers"], run_ids)
         for run_id, status, version in stops:
             for row in followers:
                 if row["run_id"] == run_id:
                     await self.publish(
                         Outcome(request_id=row["request_id"], status=status), version
                     )
-        if ended := [run_id for run_id, status, _ in stops if status in ("completed", "failed")]:
-            await self._destroy_uploads(ended)
-
-    async def _destroy_uploads(self, run_ids: Sequence[str]) -> None:
-        """An upload holds many patients, so erasing one of them could never reach it."""
-        for row in await self._pool.fetch(SQL["of_workflow"], run_ids, PATIENT_IMPORT.name):
-            await KeyRing.destroy(self._pool, row["run_id"])
+        others = await self._pool.fetch(SQL["of_other_workflows"], run_ids, SCREENING.name)
+        for run_id, workflow in others:
+            self._feeder.note_changed_data()
+            # Its request names many patients, so erasing one of them could never reach it.
+            if workflow in (PATIENT_IMPORT.name, PATIENT_FETCH.name):
+                await KeyRing.destroy(self._pool, run_id)
 
 
 def _stop_in(delivery: Msg) -> tuple[str, RunStatus, int | None] | None:

@@ -4,5 +4,5 @@ INSERT INTO followers (run_id, request_id) VALUES ($1, $2) ON CONFLICT DO NOTHIN
 -- name: followers
 SELECT run_id, request_id FROM followers WHERE run_id = ANY($1);
 
--- name: of_workflow
-SELECT run_id FROM requests WHERE run_id = ANY($1) AND workflow = $2;
+-- name: of_other_workflows
+SELECT run_id, workflow FROM requests WHERE run_id = ANY($1) AND workflow <> $2;

@@ -6,7 +6,7 @@ from vouchline_contracts.api import Scope, ScreeningBody
 from vouchline_contracts.artifacts import Search
 from vouchline_services.review.refusals import Refusal, forbidden
 from vouchline_services.review.runs import KnownRun
-from vouchline_shared.database import load_queries
+from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
@@ -24,7 +24,7 @@ class Reach:
         if scope.trials is None:
             return body
         trials = body.trials or scope.trials
-        _check_trials(scope, trials, body.top or 0)
+        check_trials(scope, trials, body.top or 0)
         return body.model_copy(update={"trials": trials})
 
     async def check_run(self, scope: Scope, run: KnownRun) -> None:
@@ -35,7 +35,21 @@ class Reach:
             if "search" not in run.request.inputs:
                 raise _out_of_scope("trials")
             search = await self._artifacts.get(Search, run.request.inputs["search"])
-            _check_trials(scope, search.trials, search.top)
+            check_trials(scope, search.trials, search.top)
+
+    def screenings(self, scope: Scope) -> Conditions:
+        """The rows of the table of screenings that are in scope."""
+        conditions = Conditions()
+        self.limit_patients(scope, conditions)
+        if scope.trials is not None:
+            conditions.add(SQL["only_for_trials"], [trial_id.upper() for trial_id in scope.trials])
+        return conditions
+
+    def limit_patients(self, scope: Scope, conditions: Conditions) -> None:
+        if scope.patients is not None:
+            conditions.add("screening.patient_id = ANY({})", scope.patients)
+        if scope.wards is not None:
+            conditions.add(SQL["on_wards"], [self._keys.hide_ward(ward) for ward in scope.wards])
 
     async def _check_patient(self, scope: Scope, patient_id: str | None) -> None:
         """A record sent with the request could claim to be anyone's, so it is in no scope."""
@@ -47,8 +61,14 @@ class Reach:
                 raise _out_of_scope("wards")
 
 
-def _check_trials(scope: Scope, trials: Collection[str], others: int) -> None:
-    allowed = {trial_id.upper() for trial_id in scope.trials or ()}
+def is_for_some_patients(scope: Scope) -> bool:
+    return bool(scope.patients or scope.wards)
+
+
+def check_trials(scope: Scope, trials: Collection[str], others: int = 0) -> None:
+    if scope.trials is None:
+        return
+    allowed = {trial_id.upper() for trial_id in scope.trials}
     if others or not all(trial_id.upper() in allowed for trial_id in trials):
         raise _out_of_scope("trials")
 

@@ -2,20 +2,21 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from vouchline_contracts import events
 from vouchline_contracts.envelope import Message
 from vouchline_contracts.model import Model
-from vouchline_contracts.runs import TERMINAL, Run
+from vouchline_contracts.runs import TERMINAL, Run, RunStatus
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import conflict
 from vouchline_shared import artifacts, bus, telemetry
-from vouchline_shared.database import Pool, load_queries
-from vouchline_shared.keys import KeyRing
+from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_shared.keys import Key, KeyRing
 from vouchline_shared.outbox import Outbox
 
 SQL = load_queries(__file__)
@@ -51,12 +52,29 @@ class KnownRun:
     pruned: bool = False
 
     @property
+    def status(self) -> RunStatus:
+        return self.state.status if self.state else "running"
+
+    @property
+    def failure(self) -> str | None:
+        steps = self.state.steps.values() if self.state and self.status == "failed" else ()
+        return next((step.failure for step in steps if step.failure), None)
+
+    @property
     def has_stopped(self) -> bool:
         return self.pruned or (self.state is not None and self.state.status != "running")
 
     @property
     def is_over(self) -> bool:
         return self.pruned or (self.state is not None and self.state.status in TERMINAL)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    run: KnownRun
+    key: Key
+    patient_id: str | None
+    sealed: Sequence[artifacts.Sealed]
 
 
 class Runs:
@@ -69,34 +87,54 @@ class Runs:
     def id_of(self, thread_id: str) -> str:
         return "r" + self._keys.master.digest("thread id", thread_id.encode())[:32]
 
-    async def start(self, new: NewRun) -> KnownRun:
-        """Once this returns, the request is stored and will run, whatever fails next."""
-        fingerprint = self._keys.master.digest("request", new.as_sent)
-        key = self._keys.generate(new.run_id)
-        sealed = await asyncio.to_thread(lambda: [artifacts.seal(d, key) for d in new.documents])
-        inputs = {artifact.kind: artifact.digest for artifact in sealed}
-        requested = events.RunRequested(
-            workflow=new.workflow, inputs=inputs, requester=new.requester, supersedes=new.supersedes
-        )
-        with telemetry.span(
-            f"request {new.workflow.name}", new.traceparent, run=new.run_id
-        ) as span:
-            traceparent = telemetry.traceparent(span)
-            outgoing = report(requested, new.run_id, traceparent)
-            graph = (new.workflow.name, requested.model_dump_json(exclude_defaults=True))
-            row = (*graph, fingerprint, inputs.get("thread"), new.built_in, traceparent)
-            async with self._pool.acquire() as connection, connection.transaction():
-                if is_first := await connection.fetchval(SQL["add_request"], new.run_id, *row):
-                    await self._keys.add(connection, key, belongs_to=new.patient_id)
-                    await artifacts.store(connection, sealed)
-                    await Outbox.add(connection, outgoing)
-            if is_first:
-                await self._outbox.send(outgoing)
-                return KnownRun(new.run_id, requested, fingerprint, new.built_in, traceparent, None)
+    async def start(
+        self, new: NewRun, also: Callable[[Connection], Awaitable[None]] | None = None
+    ) -> KnownRun:
+        """Once this returns, the request is stored and will run, whatever fails next.
+
+        `also` writes in the same transaction, unless the request is a repeat.
+        """
+        ready = await asyncio.to_thread(self.prepare, new)
+        async with self._pool.acquire() as connection, connection.transaction():
+            if (outgoing := await self.store(connection, [ready])) and also:
+                await also(connection)
+        if outgoing:
+            await self._outbox.send(outgoing)
+            return ready.run
         known = await self.find(new.run_id)
-        if known is None or known.fingerprint != fingerprint:
+        if known is None or known.fingerprint != ready.run.fingerprint:
             raise conflict("thread_in_use", "Another request has been made under this thread_id.")
         return known
+
+    def prepare(self, new: NewRun) -> Prepared:
+        key = self._keys.generate(new.run_id)
+        sealed = [artifacts.seal(document, key) for document in new.documents]
+        requested = events.RunRequested(
+            workflow=new.workflow,
+            inputs={artifact.kind: artifact.digest for artifact in sealed},
+            requester=new.requester,
+            supersedes=new.supersedes,
+        )
+        name = f"request {new.workflow.name}"
+        with telemetry.span(name, new.traceparent, run=new.run_id) as span:
+            traceparent = telemetry.traceparent(span)
+        fingerprint = self._keys.master.digest("request", new.as_sent)
+        run = KnownRun(new.run_id, requested, fingerprint, new.built_in, traceparent, None)
+        return Prepared(run, key, new.patient_id, sealed)
+
+    async def store(self, connection: Connection, runs: Sequence[Prepared]) -> dict[str, Message]:
+        """Within a transaction. Returns the events to send after it, of the runs that are new."""
+        columns = zip(*(_request_row(each.run) for each in runs), strict=True)
+        added = {row["run_id"] for row in await connection.fetch(SQL["add_requests"], *columns)}
+        new = [each for each in runs if each.run.run_id in added]
+        outgoing: dict[str, Message] = {}
+        for each in new:
+            outgoing |= report(each.run.request, each.run.run_id, each.run.traceparent)
+        if new:
+            await self._keys.add_many(connection, {each.key: each.patient_id for each in new})
+            await artifacts.store(connection, [one for each in new for one in each.sealed])
+            await Outbox.add(connection, outgoing)
+        return outgoing
 
     async def tell(self, data: events.Payload, run: KnownRun | None = None) -> None:
         """Adds an event to the log that has no data of its own to commit with."""
@@ -106,13 +144,10 @@ class Runs:
         await self._outbox.send(outgoing)
 
     async def find(self, run_id: str) -> KnownRun | None:
-        row = await self._pool.fetchrow(SQL["find"], run_id)
-        if row is None:
-            return None
-        fields = dict(row)
-        state = Run.model_validate_json(stored) if (stored := fields.pop("state")) else None
-        request = events.RunRequested.model_validate_json(fields.pop("request"))
-        return KnownRun(run_id=run_id, request=request, state=state, **fields)
+        return next(iter(await self.find_many([run_id])), None)
+
+    async def find_many(self, run_ids: Sequence[str]) -> list[KnownRun]:
+        return [_known(**row) for row in await self._pool.fetch(SQL["find"], run_ids)]
 
     async def wait(
         self,
@@ -134,6 +169,21 @@ class Runs:
     def notify(self, run_id: str) -> None:
         if stopped := self._watched.pop(run_id, None):
             stopped.set()
+
+
+def _request_row(run: KnownRun) -> tuple[object, ...]:
+    request = run.request
+    graph = (request.workflow.name, request.model_dump_json(exclude_defaults=True))
+    thread = request.inputs.get("thread")
+    return run.run_id, *graph, run.fingerprint, thread, run.built_in, run.traceparent
+
+
+def _known(request: str, state: str | None, **fields: Any) -> KnownRun:
+    return KnownRun(
+        request=events.RunRequested.model_validate_json(request),
+        state=Run.model_validate_json(state) if state else None,
+        **fields,
+    )
 
 
 def report(data: events.Payload, run_id: str | None, traceparent: str | None) -> dict[str, Message]:

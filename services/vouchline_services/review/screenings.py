@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
+from functools import partial
 
 from vouchline_contracts.api import DEFAULT_TOP, ScreeningBody
 from vouchline_contracts.artifacts import ScreeningRequest, Search, Thread, Upload
@@ -9,6 +10,7 @@ from vouchline_contracts.model import Model, canonical_json
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import invalid
 from vouchline_services.review.runs import KnownRun, NewRun, Runs
+from vouchline_services.review.worklists.projection import add_rows, new_row
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.patients import parse_patient
@@ -34,16 +36,18 @@ class Screenings:
         stall_first_read: bool = False,
     ) -> KnownRun:
         uploads, synthetic = await self._patient(body)
-        trials = await self._trials(body.trials or ())
+        trials = await self.trials(body.trials or ())
         request = ScreeningRequest(
             patient_id=body.patient_id,
             as_of=body.as_of or datetime.now(UTC),
+            as_of_given=body.as_of is not None,
             stall_first_read=stall_first_read,
         )
         search = Search(
             trials=trials,
             top=body.top or (0 if trials else DEFAULT_TOP),
             include_closed=body.include_closed,
+            near=body.near,
             # A real patient is never offered an invented trial, except in the demo.
             include_synthetic=synthetic or self._demo,
         )
@@ -60,7 +64,7 @@ class Screenings:
             supersedes=await self._earlier_run(body.supersedes) if body.supersedes else None,
             traceparent=traceparent,
         )
-        return await self._runs.start(new)
+        return await self._runs.start(new, partial(add_rows, rows=[new_row(new, request, search)]))
 
     async def _patient(self, body: ScreeningBody) -> tuple[list[Model], bool]:
         """The record to upload, if one came with the request, and whether it is synthetic."""
@@ -76,7 +80,8 @@ class Screenings:
             raise invalid("invalid_record", f"The record can't be read: {error}.") from None
         return [Upload(items=(content,))], record.synthetic
 
-    async def _trials(self, named: tuple[str, ...]) -> tuple[str, ...]:
+    async def trials(self, named: tuple[str, ...]) -> tuple[str, ...]:
+        """As the catalogue spells them."""
         rows = await self._pool.fetch(SQL["trials"], named) if named else []
         found = {row["wanted"]: row["trial_id"] for row in rows}
         if unknown := [trial_id for trial_id in named if trial_id not in found]:

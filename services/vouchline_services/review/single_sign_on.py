@@ -1,10 +1,11 @@
-"""Checks access tokens from a site's OpenID Connect provider."""
+"""Checks tokens from a site's OpenID Connect provider."""
 
 import asyncio
 import os
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, get_args
+from urllib.parse import quote_plus
 
 import httpx
 import jwt
@@ -12,6 +13,7 @@ import jwt
 from vouchline_contracts.api import Scope, TokenRole
 from vouchline_services.review.refusals import Refusal
 from vouchline_shared.addresses import is_loopback, require_private_channel
+from vouchline_shared.errors import VouchlineError
 from vouchline_shared.settings import required
 
 # Never one with a shared secret: the provider's keys are public.
@@ -43,13 +45,51 @@ class SingleSignOn:
         return None
 
     async def person(self, token: str) -> Person | None:
+        claims = await self._claims(token, self._audience)
+        return self._described_by(claims) if claims else None
+
+    async def signed_on(self, client_id: str, grant: dict[str, str], nonce: str) -> Person | None:
+        """Trades a browser's authorization code. Roles may be in either token that comes back."""
+        url = await self.endpoint("token_endpoint")
+        secret = os.environ.get("VOUCHLINE_OIDC_CLIENT_SECRET")
+        login = (quote_plus(client_id), quote_plus(secret)) if secret else None
+        form = grant | {"grant_type": "authorization_code", "client_id": client_id}
         try:
-            claims = await asyncio.to_thread(self._verified, token)
-            scope = Scope.model_validate(claims.get("vouchline_scope", {}))
-        except (httpx.HTTPError, jwt.PyJWKClientConnectionError, _NoProvider):
-            detail = "The sign-on provider can't be reached."
-            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", detail) from None
+            async with httpx.AsyncClient(trust_env=not is_loopback(url), auth=login) as http:
+                issued = (await http.post(url, data=form, timeout=10)).json()
+            identity = await self._claims(issued["id_token"], client_id)
+        except httpx.HTTPError:
+            raise no_provider() from None
+        except (ValueError, KeyError, TypeError):
+            return None
+        if identity is None or identity.get("nonce") != nonce:
+            return None
+        access = await self._claims(issued.get("access_token", ""), self._audience) or {}
+        return self._described_by(access | identity)
+
+    async def _claims(self, token: str, audience: str) -> dict[str, Any] | None:
+        try:
+            jwt.get_unverified_header(token)  # What is no token at all shouldn't cost a request.
+            self._keys = self._keys or jwt.PyJWKClient(await self.endpoint("jwks_uri"), timeout=5)
+            key = await asyncio.to_thread(self._keys.get_signing_key_from_jwt, token)
+            return jwt.decode(
+                token,
+                key.key,
+                algorithms=_ALGORITHMS,
+                audience=audience,
+                issuer=self._issuer,
+                leeway=_CLOCK_SKEW_SECONDS,
+                options={"require": ["exp", "sub"]},
+            )
+        except jwt.PyJWKClientConnectionError:
+            raise no_provider() from None
         except (jwt.PyJWTError, ValueError, TypeError):
+            return None
+
+    def _described_by(self, claims: dict[str, Any]) -> Person | None:
+        try:
+            scope = Scope.model_validate(claims.get("vouchline_scope", {}))
+        except ValueError:
             return None
         held = _names_at(claims, self._roles_claim)
         name = str(claims.get("name") or claims.get("preferred_username") or claims["sub"])
@@ -60,30 +100,20 @@ class SingleSignOn:
             scope=scope,
         )
 
-    def _verified(self, token: str) -> dict[str, Any]:
-        jwt.get_unverified_header(token)  # What is no token at all shouldn't cost a request.
-        self._keys = self._keys or jwt.PyJWKClient(self._discover_keys(), timeout=5)
-        return jwt.decode(
-            token,
-            self._keys.get_signing_key_from_jwt(token).key,
-            algorithms=_ALGORITHMS,
-            audience=self._audience,
-            issuer=self._issuer,
-            leeway=_CLOCK_SKEW_SECONDS,
-            options={"require": ["exp", "sub"]},
-        )
-
-    def _discover_keys(self) -> str:
+    async def endpoint(self, name: str) -> str:
         url = f"{self._issuer.rstrip('/')}/.well-known/openid-configuration"
-        answer = httpx.get(url, timeout=5, trust_env=not is_loopback(url)).raise_for_status()
         try:
-            return str(answer.json()["jwks_uri"])
-        except (ValueError, KeyError, TypeError):
-            raise _NoProvider from None
+            async with httpx.AsyncClient(timeout=5, trust_env=not is_loopback(url)) as http:
+                found = str((await http.get(url)).raise_for_status().json()[name])
+            require_private_channel(name, found)
+        except (httpx.HTTPError, ValueError, KeyError, TypeError, VouchlineError):
+            raise no_provider() from None
+        return found
 
 
-class _NoProvider(Exception):
-    pass
+def no_provider() -> Refusal:
+    detail = "The sign-on provider can't be reached."
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", detail)
 
 
 def _names_at(claims: dict[str, Any], path: str) -> list[object]:

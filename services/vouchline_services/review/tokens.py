@@ -11,7 +11,7 @@ from vouchline_contracts.access import TOKEN_PREFIX, permissions_of, token_hash
 from vouchline_contracts.api import NewToken, Permission, Scope, TokenBody, TokenView
 from vouchline_contracts.topology import REQUESTER
 from vouchline_services.review.refusals import forbidden
-from vouchline_services.review.single_sign_on import SingleSignOn
+from vouchline_services.review.single_sign_on import Person, SingleSignOn
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.keys import KeyRing
 
@@ -33,6 +33,11 @@ class Caller:
 
 # Someone at this machine with no token. They reach the demo's built-in cases and nothing else.
 VISITOR = Caller("demo", "A demo visitor", frozenset({"screen", "read_runs", "decide", "send"}))
+_NOT_PEOPLE = {
+    VISITOR.id: VISITOR.name,
+    REQUESTER: "A system on NATS",
+    "freshness": "Vouchline, finding an assessment outdated,",
+}
 
 
 class Tokens:
@@ -45,11 +50,10 @@ class Tokens:
     async def caller(self, token: str) -> Caller | None:
         if not token.startswith(TOKEN_PREFIX):
             return await self._signed_on(token)
-        if row := await self._pool.fetchrow(SQL["find"], token_hash(token)):
-            found = _view(row)
-            permissions = permissions_of([found.role], found.scope, found.without)
-            return Caller(found.id, found.name, permissions, found.scope)
-        return None
+        return _caller(await self._pool.fetchrow(SQL["find"], token_hash(token)))
+
+    async def holder_of(self, token_id: str) -> Caller | None:
+        return _caller(await self._pool.fetchrow(SQL["find_by_id"], token_id))
 
     async def create(self, body: TokenBody) -> NewToken:
         token = TOKEN_PREFIX + secrets.token_hex(24)
@@ -74,18 +78,34 @@ class Tokens:
 
     async def names(self, ids: Collection[str]) -> dict[str, str]:
         known = {row["id"]: row["name"] for row in await self._pool.fetch(SQL["names"], [*ids])}
-        return known | {VISITOR.id: VISITOR.name, REQUESTER: "A system on NATS"}
+        return known | _NOT_PEOPLE
+
+    async def ids_named(self, name: str) -> list[str]:
+        return [name, *(row["id"] for row in await self._pool.fetch(SQL["named"], name))]
+
+    async def reviewers(self) -> dict[str, str]:
+        """Names by id, of those to whom a screening can be given."""
+        return {row["id"]: row["name"] for row in await self._pool.fetch(SQL["reviewers"])}
 
     async def _signed_on(self, token: str) -> Caller | None:
         person = self._single_sign_on and await self._single_sign_on.person(token)
-        if not person:
-            return None
+        return await self.caller_for(person) if person else None
+
+    async def caller_for(self, person: Person) -> Caller:
         person_id = "u" + self._keys.master.digest("person", person.subject.encode())[:16]
         if self._remembered.get(person_id) != person.name:
             await self._pool.execute(SQL["remember_person"], person_id, person.name)
             self._remembered[person_id] = person.name
         permissions = permissions_of(person.roles, person.scope)
         return Caller(person_id, person.name, permissions, person.scope)
+
+
+def _caller(row: asyncpg.Record | None) -> Caller | None:
+    if row is None:
+        return None
+    found = _view(row)
+    permissions = permissions_of([found.role], found.scope, found.without)
+    return Caller(found.id, found.name, permissions, found.scope)
 
 
 def _view(row: asyncpg.Record) -> TokenView:

@@ -18,3 +18,16 @@ INSERT INTO people (id, name) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET nam
 
 -- name: names
 SELECT id, name FROM tokens WHERE id = ANY($1) UNION ALL SELECT id, name FROM people WHERE id = ANY($1);
+
+-- name: find_by_id
+SELECT * FROM tokens WHERE id = $1 AND NOT revoked AND (expires_at IS NULL OR expires_at > now());
+
+-- name: named
+SELECT id FROM (SELECT id, name FROM tokens UNION ALL SELECT id, name FROM people) AS everyone
+WHERE strpos(lower(name), lower($1)) > 0;
+
+-- name: reviewers
+SELECT id, name FROM tokens
+WHERE role IN ('reviewer', 'admin') AND NOT revoked AND (expires_at IS NULL OR expires_at > now())
+UNION ALL SELECT id, name FROM people
+ORDER BY name;

@@ -39,8 +39,9 @@ class Trail:
             yield b"\n".join([*lines, *map(export_line, others), b""])
             bounds = (None, None)
 
-    async def of_run(self, run_id: str) -> list[Link]:
-        await self._let_audit_catch_up()
+    async def of_run(self, run_id: str, *, at_once: bool = False) -> list[Link]:
+        if not at_once:
+            await self._let_audit_catch_up()
         return [link async for links in self._pages(run_id) for link in links]
 
     async def parked(self) -> list[Parked]:

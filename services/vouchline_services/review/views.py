@@ -1,39 +1,58 @@
 """Builds what callers see from the coordinator's state and the artifacts that it names."""
 
+import os
 from typing import Any
 
-from vouchline_contracts.api import LogLine, ReviewView, RunView, StepView
+from vouchline_contracts.api import ReviewView, RunView, StepView
 from vouchline_contracts.artifacts import LogEntry, PatientLabel, ReviewDecision, Thread
 from vouchline_contracts.assessments import Assessment, Verification
 from vouchline_contracts.events import PatientDataRead
 from vouchline_contracts.model import Model
+from vouchline_contracts.protocols import ProtocolProposal
 from vouchline_contracts.runs import Run
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import gone
 from vouchline_services.review.runs import KnownRun, Runs
+from vouchline_services.review.tokens import Tokens
+from vouchline_services.review.worklists.projection import Projection
+from vouchline_services.review.worklists.summary import changes
 from vouchline_shared import telemetry
 from vouchline_shared.database import load_queries
 from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
-_SHOWN = ("patient_label", "assessment", "verification", "decision", "log_entry")
+_SHOWN = (
+    "patient_label",
+    "assessment",
+    "verification",
+    "decision",
+    "log_entry",
+    "protocol_proposal",
+)
 
 
 class Views:
-    def __init__(self, service: Service, runs: Runs, trace_url: str | None) -> None:
+    def __init__(
+        self, service: Service, runs: Runs, projection: Projection, tokens: Tokens
+    ) -> None:
         self._pool = service.pool
         self._artifacts = service.artifacts
         self._runs = runs
-        self._trace_url = trace_url
+        self._projection = projection
+        self._tokens = tokens
+        self._trace_url = os.environ.get("VOUCHLINE_TRACE_URL")
 
     async def run(self, thread_id: str, known: KnownRun, reader: str | None) -> RunView:
         """The read is audited under `reader`. None when another event already says who saw it."""
         if known.pruned:
             raise gone()
         workflow, trace_id = known.request.workflow, telemetry.trace_id(known.traceparent)
-        fields = _progress(known.state) if known.state else _not_started(workflow)
-        for document in await self._documents(known.state) if known.state else ():
-            fields |= _fields_from(document, fields.get("review"))
+        fields = progress_of(known)
+        documents = await self._documents(known.state) if known.state else []
+        for document in documents:
+            fields |= _fields_from(document, fields)
+        assessment = next((each for each in documents if isinstance(each, Assessment)), None)
+        fields |= await self._standing(known, assessment)
         if self._trace_url and trace_id:
             fields["trace_url"] = self._trace_url.replace("{trace_id}", trace_id)
         if reader and (patient_id := fields.get("patient_id")):
@@ -47,17 +66,35 @@ class Views:
             **fields,
         )
 
-    async def screening_log(self, offset: int, limit: int, reader: str) -> list[LogLine]:
-        rows = await self._pool.fetch(SQL["screening_log"], offset, limit)
-        entries = await self._artifacts.get_many(LogEntry, [row["entry"] for row in rows])
-        threads = await self._artifacts.get_many(Thread, [row["thread"] for row in rows])
-        if patients := tuple({entry.patient_id: None for entry in entries}):
-            read = PatientDataRead(reader=reader, what="screening_log", patients=patients)
-            await self._runs.tell(read)
-        return [
-            LogLine(run_id=row["run_id"], thread_id=thread.thread_id, **dict(entry))
-            for row, entry, thread in zip(rows, entries, threads, strict=True)
-        ]
+    async def thread_of(self, run: KnownRun) -> str:
+        return (await self._artifacts.get(Thread, run.request.inputs["thread"])).thread_id
+
+    async def label_of(self, run: KnownRun) -> PatientLabel | None:
+        """Call it beside `run`, which audits the read."""
+        digest = run.state and run.state.artifacts.get("patient_label")
+        return await self._artifacts.get(PatientLabel, digest) if digest else None
+
+    async def _standing(self, run: KnownRun, assessment: Assessment | None) -> dict[str, Any]:
+        """Where a screening stands among the others."""
+        row = await self._pool.fetchrow(SQL["standing"], run.run_id)
+        if row and run.state and run.has_stopped and row["version"] < run.state.version:
+            await self._projection.refresh([run.run_id])
+            row = await self._pool.fetchrow(SQL["standing"], run.run_id)
+        if row is None:
+            return {}
+        found = await self._artifacts.present(
+            [row["earlier"], row["later"], row["assessed_before"]]
+        )
+        earlier, later = (found.get(Thread, row[name]) for name in ("earlier", "later"))
+        before = found.get(Assessment, row["assessed_before"])
+        return {
+            "outdated": row["cause"],
+            "supersedes": earlier and earlier.thread_id,
+            "superseded_by": later and later.thread_id,
+            "changes": changes(before, assessment) if before and assessment else (),
+            "owner": row["owner"] and (await self._tokens.names([row["owner"]])).get(row["owner"]),
+            "cohort_id": row["cohort_id"],
+        }
 
     async def _documents(self, run: Run) -> list[Model]:
         named = run.artifacts
@@ -66,6 +103,11 @@ class Views:
             named.pop("assessment", None)
         opened = await self._artifacts.open([named[name] for name in _SHOWN if name in named])
         return [each.document for each in opened]
+
+
+def progress_of(run: KnownRun) -> dict[str, Any]:
+    """The fields of a `RunView` that hold no patient data."""
+    return _progress(run.state) if run.state else _not_started(run.request.workflow)
 
 
 def _not_started(workflow: Workflow) -> dict[str, Any]:
@@ -92,7 +134,8 @@ def _progress(run: Run) -> dict[str, Any]:
     }
 
 
-def _fields_from(document: Model, review: ReviewView | None) -> dict[str, Any]:
+def _fields_from(document: Model, so_far: dict[str, Any]) -> dict[str, Any]:
+    review: ReviewView | None = so_far.get("review")
     match document:
         case PatientLabel():
             return document.model_dump(include={"patient_id", "source_id", "synthetic"})
@@ -102,7 +145,12 @@ def _fields_from(document: Model, review: ReviewView | None) -> dict[str, Any]:
             return {"verification": document}
         case ReviewDecision() if review and review.id == document.review_id:
             said = {"reviewer": document.reviewer_name, "comment": document.comment}
-            return {"review": review.model_copy(update=said)}
+            candidates = [
+                c.with_overrides(document.overrides) for c in so_far.get("candidates", ())
+            ]
+            return {"review": review.model_copy(update=said), "candidates": candidates}
+        case ProtocolProposal():
+            return {"proposal": document}
         case LogEntry():
             return {"referrals": document.referrals}
     return {}

@@ -1,7 +1,10 @@
--- name: screening_log
-SELECT run_id, entry, thread
-FROM governance.screening_log_v1 JOIN requests USING (run_id)
--- An erased patient's entries can no longer be read.
-WHERE EXISTS (SELECT FROM store.artifacts WHERE digest = entry)
-ORDER BY decided_at, run_id
-OFFSET $1 LIMIT $2;
+-- name: standing
+SELECT screening.version, screening.owner, screening.cohort_id, cause,
+    (SELECT thread FROM requests WHERE run_id = screening.supersedes) AS earlier,
+    (SELECT thread FROM requests WHERE run_id = screening.superseded_by) AS later,
+    (
+        SELECT assessment FROM screenings
+        WHERE run_id = screening.supersedes AND patient_id = screening.patient_id
+    ) AS assessed_before
+FROM screenings AS screening JOIN freshness USING (run_id)
+WHERE run_id = $1;

@@ -1,9 +1,9 @@
 """What a Patient resource says about who it is, and whether that person is invented."""
 
 import re
-import unicodedata
 
 from vouchline_contracts.model import Json, content_digest
+from vouchline_shared.clinical.names import folded, names_of
 from vouchline_shared.inputs.fhir_entries import Entry
 from vouchline_shared.inputs.shapes import mapping, mappings, string
 
@@ -14,11 +14,11 @@ _SYNTHEA = re.compile(r"synthetichealth(\.github\.io)?/synthea")
 def traits_of(patient: Json) -> dict[str, str]:
     values: dict[str, set[str]] = {}
     for identifier in mappings(patient.get("identifier")):
-        if value := _folded(string(identifier.get("value"))):
+        if value := folded(string(identifier.get("value"))):
             system = string(identifier.get("system")).lower().rstrip("/")
             values.setdefault(f"identifier:{system}", set()).add(value.replace(" ", ""))
     traits = {name: ",".join(sorted(each)) for name, each in values.items()}
-    traits["name"] = _name(patient)
+    traits["name"] = " ".join(sorted(folded("".join(names_of(patient)[:1])).split()))
     traits["birth_date"] = string(patient.get("birthDate"))[:10]
     traits["sex"] = string(patient.get("gender")).lower().replace("unknown", "")
     return {name: value for name, value in traits.items() if value}
@@ -46,19 +46,3 @@ def is_marked_synthetic(resource: Json) -> bool:
     return any(_SYNTHETIC_TAG.fullmatch(string(tag.get("code"))) for tag in tags) or any(
         _SYNTHEA.search(string(origin)) for origin in origins
     )
-
-
-def _name(patient: Json) -> str:
-    names = mappings(patient.get("name")) or [{}]
-    name = next((each for each in names if each.get("use") == "official"), names[0])
-    given = name.get("given")
-    parts = [*(given if isinstance(given, list) else [given]), name.get("family")]
-    written = " ".join(map(string, parts)).strip() or string(name.get("text"))
-    return " ".join(sorted(_folded(written).split()))
-
-
-def _folded(text: str) -> str:
-    """Without case, accents and punctuation."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    bare = "".join(each for each in letters if not unicodedata.combining(each))
-    return " ".join(re.findall(r"[^\W_]+", bare))

@@ -16,16 +16,21 @@ __all__ = ["identity_traits", "parse_patient"]
 
 
 def parse_patient(content: Json) -> PatientRecord:
-    """Takes `{"bundle": ...}`, or `{"note": ...}` with an optional `source_id` and `synthetic`."""
+    """Takes `{"bundle": ...}`, or `{"note": ...}` with an optional `source_id` and `synthetic`.
+
+    `unavailable` lists the resource types that the source failed to give.
+    """
     limits.check_nesting(content.get("bundle") or content)
     bundle, note = content.get("bundle"), content.get("note")
     if (bundle is None) == (note is None):
         raise InputError("give either a FHIR bundle or a note")
     record = _from_note(note, content) if bundle is None else _from_bundle(mapping(bundle))
-    return (
-        record.model_copy(update={"synthetic": True})
-        if content.get("synthetic") is True
-        else record
+    unavailable = content.get("unavailable") or []
+    if not isinstance(unavailable, list | tuple) or not all(map(_is_type, unavailable)):
+        raise InputError('"unavailable" should list resource types, such as "Observation"')
+    synthetic = record.synthetic or content.get("synthetic") is True
+    return record.model_copy(
+        update={"synthetic": synthetic, "unavailable": tuple(sorted(unavailable))}
     )
 
 
@@ -38,6 +43,10 @@ def identity_traits(record: PatientRecord) -> dict[str, str]:
     if record.patient is None:
         return {"note": content_digest(record.note)}
     return traits_of(record.resources[record.patient])
+
+
+def _is_type(name: object) -> bool:
+    return isinstance(name, str) and bool(re.fullmatch(r"[A-Z][A-Za-z]{1,40}", name))
 
 
 def _from_note(note: object, content: Json) -> PatientRecord:

@@ -36,6 +36,8 @@ class Attempt:
         self.run_id = run_id
         self.number = assigned.attempt
         self.inputs = assigned.inputs
+        # People's standing decisions in this run: whether each review was approved.
+        self.reviews = assigned.reviews
         self.effect = assigned.effect
         self.tools = Executor(role, assigned.reviews)
         # Outputs are encrypted under the key of the first encrypted artifact read, so they are

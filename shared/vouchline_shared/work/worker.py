@@ -34,7 +34,7 @@ MOST_DELIVERIES = 4
 
 
 async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2) -> None:
-    """Does the role's steps, by name and `slots` at a time, until the service stops."""
+    """Does the role's steps by name until the service stops, `slots` at a time from each queue."""
     settings = service.settings
     broker = NatsBroker(
         settings.nats_url,
@@ -44,9 +44,8 @@ async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2
         **bus.connection_options(settings),
     )
     worker = _Worker(service, await broker.connect(), handlers)
-    (consumer,) = SERVICES[service.role].consumers
     # A subscriber for each slot: FastStream's own concurrency fetches more than it can start.
-    for _ in range(slots):
+    for consumer in SERVICES[service.role].consumers * slots:
         broker.subscriber(
             consumer.subject,
             stream=JStream(consumer.stream, declare=False),

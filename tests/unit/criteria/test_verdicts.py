@@ -3,10 +3,11 @@
 import pytest
 
 from tests.unit.criteria.patients import ago, assess, cite, denial, finding, patient, terms, value
+from vouchline_contracts.assessments import recommend
 from vouchline_contracts.facts import Birth, Death, NoKnownAllergies, RecordedSex
 from vouchline_contracts.trials import Duration, Trial
 from vouchline_services.catalog.domain import compile_trial
-from vouchline_services.eligibility.domain import assess_trial, order_candidates, recommend
+from vouchline_services.eligibility.domain import assess_trial, order_candidates
 
 
 def outcome(text, *records, kind="exclusion", **fields):

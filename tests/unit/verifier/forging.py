@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from vouchline_contracts import rules
-from vouchline_contracts.assessments import Assessment, Verdict
+from vouchline_contracts.assessments import Assessment, Verdict, recommend
 from vouchline_contracts.facts import Interval
 from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.trials import Duration, Trial
-from vouchline_services.eligibility.domain import assess_criteria, assess_trial, recommend
+from vouchline_services.eligibility.domain import assess_criteria, assess_trial
 
 TRIAL = Trial(trial_id="PROBE")
 HALF_A_YEAR = Duration(amount=6, unit="months")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from vouchline_contracts.assessments import Candidate, Verdict
-from vouchline_services.eligibility.domain.verdicts import fails, passes
 
 # A place in retrieval's order is worth 1 / (_DAMPING + place), as in reciprocal rank fusion.
 _DAMPING = 5
@@ -35,12 +34,12 @@ def _fit(verdicts: Sequence[Verdict]) -> float:
 def _tells_trials_apart(verdict: Verdict) -> bool:
     """Retrieval has already matched age and sex."""
     is_demographic = all(each.label in ("Age", "Sex") for each in verdict.evidence)
-    return not (verdict.presumed or (passes(verdict) and is_demographic))
+    return not (verdict.presumed or (verdict.passes and is_demographic))
 
 
 def _score(verdict: Verdict) -> float:
-    if passes(verdict):
+    if verdict.passes:
         return 1
     # The record has something on what this inclusion asks for, such as the disease but no stage.
-    is_partly_met = verdict.kind == "inclusion" and verdict.evidence and not fails(verdict)
+    is_partly_met = verdict.kind == "inclusion" and verdict.evidence and not verdict.fails
     return 0 if is_partly_met else -1

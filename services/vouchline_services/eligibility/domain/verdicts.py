@@ -1,9 +1,8 @@
 """Verdicts on criteria, and the recommendation that follows from them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from vouchline_contracts.assessments import Candidate, Recommendation, Verdict
+from vouchline_contracts.assessments import Candidate, Verdict, recommend
 from vouchline_contracts.facts import PatientFacts
 from vouchline_contracts.rule_text import describe
 from vouchline_contracts.rules import ALIVE, CompiledCriteria, Criterion
@@ -39,30 +38,6 @@ def assess_trial(
         retrieved_because=tuple(retrieved_because),
         criteria=verdicts,
     )
-
-
-def recommend(verdicts: Sequence[Verdict]) -> Recommendation:
-    """The recommendation as `Candidate` defines it."""
-    by_cohort: dict[str | None, list[Verdict]] = defaultdict(list)
-    for verdict in verdicts:
-        by_cohort[verdict.cohort].append(verdict)
-    shared = by_cohort.pop(None, [])
-    if any(fails(verdict) and verdict.by == "rules" for verdict in shared):
-        return "not_eligible"
-    fits_a_cohort = not by_cohort or any(map(_are_clear, by_cohort.values()))
-    return "candidate" if verdicts and _are_clear(shared) and fits_a_cohort else "needs_information"
-
-
-def passes(verdict: Verdict) -> bool:
-    return verdict.status == ("met" if verdict.kind == "inclusion" else "not_met")
-
-
-def fails(verdict: Verdict) -> bool:
-    return verdict.status == ("not_met" if verdict.kind == "inclusion" else "met")
-
-
-def _are_clear(verdicts: Sequence[Verdict]) -> bool:
-    return all(passes(verdict) or verdict.presumed for verdict in verdicts)
 
 
 def _verdict(criterion: Criterion, chart: Chart) -> Verdict:

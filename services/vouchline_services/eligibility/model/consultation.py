@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import Enum
 
-from vouchline_contracts.assessments import Assessment, Candidate, Verdict
+from vouchline_contracts.assessments import Assessment, Candidate, Verdict, recommend
 from vouchline_contracts.facts import PatientFacts
 from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.rules import CompiledCriteria, Criterion
-from vouchline_services.eligibility.domain import recommend
 from vouchline_services.eligibility.model.budget import TokenBudget
 from vouchline_services.eligibility.model.client import Chat, Stopped, open_http
 from vouchline_services.eligibility.model.entries import visible_entries

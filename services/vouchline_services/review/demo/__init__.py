@@ -1,6 +1,5 @@
 """Invented patients and trials, labelled synthetic, for the demo and for trying Compose."""
 
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from vouchline_contracts.api import ScreeningBody
 from vouchline_contracts.builtin_workflows import PATIENT_IMPORT, TRIAL_IMPORT
 from vouchline_contracts.model import Json
 from vouchline_services.review.demo.patients import synthetic_bundles
+from vouchline_services.review.demo.resources import this_month
 from vouchline_services.review.imports import Imports
 from vouchline_shared.database import patiently
 from vouchline_shared.errors import VouchlineError
@@ -27,14 +27,12 @@ def synthetic_trials() -> list[Json]:
 
 async def load(imports: Imports) -> None:
     """Takes the same road as any import, and returns once the data is usable."""
-    patients = [{"bundle": bundle} for bundle in synthetic_bundles(datetime.now(UTC).date())]
+    patients = [{"bundle": bundle} for bundle in synthetic_bundles(this_month())]
     started = [
         await patiently(partial(imports.start, workflow, items, "demo"))
         for workflow, items in ((PATIENT_IMPORT, patients), (TRIAL_IMPORT, synthetic_trials()))
     ]
     for run in started:
-        status = "running"
-        while status == "running":
-            status = (await patiently(partial(imports.view, run.run_id, 30, "demo"))).status
+        status = (await patiently(partial(imports.finished, run.run_id, "demo"))).status
         if status != "completed":
             raise VouchlineError(f"The import of the synthetic data is {status}.")

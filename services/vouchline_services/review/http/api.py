@@ -8,12 +8,16 @@ from vouchline_services.review.desk import Desk
 from vouchline_services.review.http import (
     audit_routes,
     import_routes,
+    log_routes,
     patient_routes,
     run_routes,
     token_routes,
+    trial_routes,
+    worklist_routes,
 )
 from vouchline_services.review.http.problems import DOCUMENTED, answer_errors_with_problems
 from vouchline_services.review.http.rates import RateLimit
+from vouchline_services.review.pages import add_pages
 
 # For each token, and for each address that calls without a valid one.
 CALLS_A_SECOND = 500
@@ -38,10 +42,12 @@ def create_api(desk: Desk | None) -> FastAPI:
     app.state.calls = RateLimit(float(os.environ.get("VOUCHLINE_RATE_LIMIT") or CALLS_A_SECOND))
     app.state.failed_calls = RateLimit(FAILED_CALLS_A_SECOND)
     answer_errors_with_problems(app)
-    app.include_router(run_routes.router)
     app.include_router(run_routes.demo_router)
-    app.include_router(import_routes.router)
-    app.include_router(patient_routes.router)
-    app.include_router(audit_routes.router)
-    app.include_router(token_routes.router)
+    app.include_router(token_routes.link_router)
+    for routes in (
+        *(run_routes, worklist_routes, trial_routes, import_routes, patient_routes),
+        *(log_routes, audit_routes, token_routes),
+    ):
+        app.include_router(routes.router)
+    add_pages(app)
     return app

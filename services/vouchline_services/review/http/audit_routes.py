@@ -3,11 +3,12 @@
 import contextlib
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from vouchline_contracts.api import Explanation, Parked
 from vouchline_contracts.chain import AuditVerdict
+from vouchline_contracts.workbench import AuditFilter, AuditPage
 from vouchline_services.review.desk import Desk
 from vouchline_services.review.explaining import explain, people_in
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
@@ -38,6 +39,11 @@ async def export_audit(desk: TheDesk, thread_id: str | None = None) -> JsonLines
     """Every event, or one run's, as one JSON object a line."""
     run_id = None if thread_id is None else (await _find(desk, thread_id)).run_id
     return JsonLines(desk.trail.export(run_id, await desk.trail.bounds()))
+
+
+@router.get("/search", dependencies=[may("read_audit")])
+async def search_audit(wanted: Annotated[AuditFilter, Query()], desk: TheDesk) -> AuditPage:
+    return await desk.audit_search.search(wanted)
 
 
 @router.get("/parked", dependencies=[may("read_audit")])

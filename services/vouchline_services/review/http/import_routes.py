@@ -7,12 +7,15 @@ from fastapi import APIRouter, Path, Query
 
 from vouchline_contracts.api import ImportBody, ImportView
 from vouchline_contracts.builtin_workflows import PATIENT_IMPORT, TRIAL_IMPORT
+from vouchline_contracts.workbench import FetchBody, SyncBody, SyncView
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
 from vouchline_services.review.tokens import Caller
 
 router = APIRouter(prefix="/v1/imports", route_class=TokenRoute, tags=["imports"])
 Importer = Annotated[Caller, may("import")]
 Publisher = Annotated[Caller, may("publish")]
+RunId = Annotated[str, Path(pattern=r"^\w+$")]
+Wait = Annotated[float, Query(ge=0, le=60, description="Seconds to wait for its end.")]
 
 
 @router.post("/trials", status_code=HTTPStatus.ACCEPTED)
@@ -29,12 +32,28 @@ async def import_patients(body: ImportBody, desk: TheDesk, caller: Importer) -> 
     return ImportView(import_id=run.run_id, status="running")
 
 
+@router.post("/fhir", status_code=HTTPStatus.ACCEPTED)
+async def fetch_patients(body: FetchBody, desk: TheDesk, caller: Importer) -> ImportView:
+    """Imports patients from the site's FHIR server."""
+    run = await desk.imports.fetch(body, caller.id)
+    return ImportView(import_id=run.run_id, status="running")
+
+
+@router.post("/registry", status_code=HTTPStatus.ACCEPTED)
+async def sync_trials(body: SyncBody, desk: TheDesk, caller: Publisher) -> SyncView:
+    """Imports from ClinicalTrials.gov what has changed since the same was last asked."""
+    run = await desk.imports.sync(body, caller.id)
+    return SyncView(sync_id=run.run_id, status="running")
+
+
+@router.get("/registry/{sync_id}")
+async def show_sync(sync_id: RunId, desk: TheDesk, caller: Publisher, wait: Wait = 0) -> SyncView:
+    return await desk.imports.sync_view(sync_id, wait, caller.id)
+
+
 @router.get("/{import_id}")
 async def show_import(
-    import_id: Annotated[str, Path(pattern=r"^\w+$")],
-    desk: TheDesk,
-    caller: Annotated[Caller, may()],
-    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for its end.")] = 0,
+    import_id: RunId, desk: TheDesk, caller: Annotated[Caller, may()], wait: Wait = 0
 ) -> ImportView:
     """Once the status is `completed`, the items are usable and each has a receipt."""
     return await desk.imports.view(import_id, wait, caller.id)

@@ -1,17 +1,31 @@
-"""Routes about one patient."""
+"""Routes about patients."""
 
 from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
 
-from vouchline_contracts.api import ErasureView
+from vouchline_contracts.api import ErasureView, Name
+from vouchline_contracts.workbench import PatientList
 from vouchline_services.review.erasures import start_erasure
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.http.log_routes import Limit, Offset
 from vouchline_services.review.tokens import Caller
 
 WAIT_SECONDS = 60
 router = APIRouter(prefix="/v1/patients", route_class=TokenRoute, tags=["patients"])
+
+
+@router.get("")
+async def list_patients(
+    desk: TheDesk,
+    caller: Annotated[Caller, may("identify")],
+    search: Name | None = None,
+    offset: Offset = 0,
+    limit: Limit = 50,
+) -> PatientList:
+    """By the beginnings of a name's words, or by a whole record number."""
+    return await desk.lists.patients(search, offset, limit, caller)
 
 
 @router.delete("/{patient_id}", responses={202: {"model": ErasureView}})

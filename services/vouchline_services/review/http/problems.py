@@ -14,6 +14,10 @@ from vouchline_shared.artifacts import Missing
 from vouchline_shared.keys import Erased
 
 MEDIA_TYPE = "application/problem+json"
+EXPECTED: tuple[type[Exception], ...] = (
+    *(Refusal, RequestValidationError, HTTPException, Missing, Erased),
+    *database.UNAVAILABLE,
+)
 
 _CONTENT = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
@@ -23,13 +27,12 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 
 def answer_errors_with_problems(app: FastAPI) -> None:
-    known = (Refusal, RequestValidationError, HTTPException, Missing, Erased, *database.UNAVAILABLE)
-    for kind in (*known, Exception):
+    for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _answer)
 
 
 def _answer(request: Request, error: Exception) -> Response:
-    refusal = _as_refusal(error)
+    refusal = as_refusal(error)
     problem = Problem(
         title=refusal.status.phrase, status=refusal.status, detail=refusal.detail, code=refusal.code
     )
@@ -41,7 +44,7 @@ def _answer(request: Request, error: Exception) -> Response:
     return Response(problem.model_dump_json(), refusal.status, headers, MEDIA_TYPE)
 
 
-def _as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if isinstance(error, RequestValidationError):

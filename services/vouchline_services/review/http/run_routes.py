@@ -10,7 +10,6 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from vouchline_contracts import events
 from vouchline_contracts.api import (
-    LogLine,
     ResumeBody,
     RetryBody,
     RunView,
@@ -19,6 +18,7 @@ from vouchline_contracts.api import (
     ScreeningBody,
 )
 from vouchline_contracts.runs import Effect, Run
+from vouchline_contracts.workbench import OwnerBody, SourceView
 from vouchline_services.review import demo
 from vouchline_services.review.desk import Desk
 from vouchline_services.review.http.guard import (
@@ -44,6 +44,8 @@ class _AnyText(PathConvertor):
 
 register_url_convertor("any", _AnyText())
 Steerer = Annotated[Caller, may("steer", "read_runs")]
+Decider = Annotated[Caller, may("decide", "read_runs")]
+Position = Annotated[int, Query(ge=0, description="Counted from 0.")]
 router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["runs"])
 demo_router = APIRouter(prefix="/v1", route_class=DemoRoute, tags=["runs"])
 
@@ -105,7 +107,7 @@ async def resume_run(
     thread_id: str,
     body: ResumeBody,
     desk: TheDesk,
-    caller: Annotated[Caller, may("decide", "read_runs")],
+    caller: Decider,
     response: Response,
 ) -> RunView:
     """Approves or rejects what the run shows. A repeat changes nothing."""
@@ -164,15 +166,26 @@ async def cancel_run(thread_id: str, desk: TheDesk, caller: Steerer, response: R
     return await _answer(desk, thread_id, run, caller.id, response, settled=run.is_over)
 
 
-@router.get("/screening-log")
-async def screening_log(
+@router.put("/workflows/{thread_id:any}/owner")
+async def set_owner(thread_id: str, body: OwnerBody, desk: TheDesk, caller: Decider) -> RunView:
+    """Says whose work a screening is. It stops nobody else from deciding."""
+    run = await _find(desk, thread_id, caller, HTTPStatus.NOT_FOUND)
+    await desk.lists.set_owner(run.run_id, body.owner, caller)
+    return await desk.views.run(thread_id, run, caller.id)
+
+
+@router.get("/evidence")
+async def show_source(
+    thread_id: str,
+    trial: str,
+    criterion: Position,
     desk: TheDesk,
-    caller: Annotated[Caller, may("read_runs", "download")],
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 1000,
-) -> list[LogLine]:
-    """One entry for each decided screening, oldest first."""
-    return await desk.views.screening_log(offset, limit, caller.id)
+    caller: Annotated[Caller, may("read_runs", "identify")],
+    citation: Position = 0,
+) -> SourceView:
+    """The resource or the text that a citation points at."""
+    run = await _find(desk, thread_id, caller, HTTPStatus.NOT_FOUND)
+    return await desk.sources.cited(run, trial, criterion, citation, caller.id)
 
 
 async def _find(desk: Desk, thread_id: str, caller: Caller, if_unknown: HTTPStatus) -> KnownRun:

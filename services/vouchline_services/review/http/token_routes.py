@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 
 from vouchline_contracts.access import permissions_of
-from vouchline_contracts.api import NewToken, TokenBody, TokenView
+from vouchline_contracts.api import NewToken, SignInLink, TokenBody, TokenView
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
 from vouchline_services.review.refusals import not_found
 from vouchline_services.review.tokens import Caller
@@ -14,6 +14,7 @@ from vouchline_services.review.tokens import Caller
 router = APIRouter(
     prefix="/v1/tokens", route_class=TokenRoute, tags=["tokens"], dependencies=[may("tokens")]
 )
+link_router = APIRouter(prefix="/v1/sign-in-links", route_class=TokenRoute, tags=["tokens"])
 
 
 @router.post("", status_code=HTTPStatus.CREATED)
@@ -37,3 +38,9 @@ async def revoke_token(
     if revoked := await desk.tokens.revoke(token_id):
         return revoked
     raise not_found("unknown_token", "No token has this id.")
+
+
+@link_router.post("", status_code=HTTPStatus.CREATED)
+async def create_sign_in_link(desk: TheDesk, caller: Annotated[Caller, may()]) -> SignInLink:
+    """A path that signs a browser in as the caller, once, within an hour."""
+    return SignInLink(path=f"/sign-in/link?code={await desk.sessions.begin(caller, as_link=True)}")

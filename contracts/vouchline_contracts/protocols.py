@@ -1,0 +1,75 @@
+"""People's corrections to a trial's rules, and the documents of the workflow that approves them."""
+
+from pydantic import Field
+
+from vouchline_contracts.model import Json, Model, content_digest
+from vouchline_contracts.rules import Criterion, CriterionKind, Rule
+from vouchline_contracts.trials import Trial
+
+# A criterion is the same one, in any version of its trial, while this is the same.
+Wording = tuple[CriterionKind, str]
+
+
+def wording(kind: CriterionKind, text: str) -> Wording:
+    return kind, " ".join(text.split())
+
+
+class Correction(Model):
+    kind: CriterionKind
+    text: str
+    rule: Rule
+
+
+class Corrections(Model):
+    """One whose text an amendment dropped stays here, and applies again if the text returns."""
+
+    items: tuple[Correction, ...] = ()
+
+    def by_wording(self) -> dict[Wording, Correction]:
+        return {wording(each.kind, each.text): each for each in self.items}
+
+
+class RuleEdit(Model):
+    kind: CriterionKind
+    text: str = Field(max_length=100_000)
+    rule: str | None = Field(
+        max_length=100_000, description="In YAML. Null goes back to the compiler's rule."
+    )
+
+
+class ProtocolDraft(Model):
+    """Of a trial in the catalogue, or of `protocol`: a site's own, new or amended."""
+
+    trial_id: str
+    protocol: Json | None = None
+    # In place of the text that the trial in the catalogue has.
+    criteria_text: str | None = None
+    edits: tuple[RuleEdit, ...] = ()
+
+
+class ProposedCriterion(Model):
+    criterion: Criterion
+    # The rule as a person edits it. With a problem, what they wrote.
+    editable: str
+    corrected: bool = False
+    problem: str | None = None
+
+
+class ProtocolProposal(Model):
+    trial: Trial
+    # The version in the catalogue that it would replace.
+    based_on: str | None
+    criteria: tuple[ProposedCriterion, ...]
+    corrections: Corrections
+    # Edits that name no criterion.
+    problems: tuple[str, ...] = ()
+
+    @property
+    def can_be_approved(self) -> bool:
+        return not self.problems and not any(each.problem for each in self.criteria)
+
+
+def protocol_version(trial: Trial, corrections: Corrections) -> str:
+    """Changes with whatever could change an assessment. A new site or date doesn't."""
+    basis = trial.model_dump(mode="json", exclude_defaults=True, exclude={"sites", "last_updated"})
+    return content_digest([basis, corrections.model_dump(mode="json", exclude_defaults=True)])[:16]

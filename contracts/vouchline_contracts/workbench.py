@@ -1,0 +1,272 @@
+"""The bodies and answers of the routes for a coordinator's day: lists, cohorts and sources."""
+
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, Field, StrictBool, model_validator
+
+from vouchline_contracts.api import AsOf, Body, Name, Outdated, ThreadId
+from vouchline_contracts.assessments import Recommendation
+from vouchline_contracts.model import Json, Model
+from vouchline_contracts.protocols import Correction, RuleEdit
+from vouchline_contracts.records import Evidence
+from vouchline_contracts.rules import Criterion, CriterionKind
+from vouchline_contracts.runs import RunStatus
+from vouchline_contracts.syncs import Rejected
+from vouchline_contracts.trials import Trial
+
+Shelf = Literal["to_review", "ruled_out", "unchanged", "stuck", "decided", "all"]
+
+
+class Identity(Model):
+    """Only for a caller with the permission `identify`."""
+
+    name: str
+    record_number: str
+    birth_date: str
+    sex: str
+
+
+class PatientLine(Model):
+    patient_id: str | None
+    source_id: str | None = None
+    synthetic: bool = False
+    identity: Identity | None = None
+
+
+class PatientList(Model):
+    total: int
+    patients: tuple[PatientLine, ...]
+
+
+class WorkLine(PatientLine):
+    """One screening in a queue or a worklist."""
+
+    run_id: str
+    thread_id: str
+    status: RunStatus
+    shelf: Shelf
+    # The best among its trials, with overrides counted. None without a verified assessment.
+    recommendation: Recommendation | None
+    trials: tuple[str, ...]
+    # The criteria that rule the patient out, or else those that are open; then the first of them.
+    obstacles: int | None
+    one_away: bool
+    reason: str | None = None
+    reason_kind: CriterionKind | None = None
+    would_settle: str | None = None
+    outdated: Outdated | None
+    owner: str | None
+    cohort_id: str | None
+    created_at: AwareDatetime
+
+
+class WorkList(Model):
+    total: int
+    patients: tuple[WorkLine, ...]
+
+
+class WorkFilter(Body):
+    shelf: Shelf | None = None
+    recommendation: Recommendation | None = None
+    trial: Name | None = None
+    patient_id: Name | None = None
+    owner: Name | None = Field(default=None, description="`me`, `nobody`, or a token's id.")
+    search: Name | None = Field(default=None, description="A name or a record number.")
+    one_away: bool = Field(default=False, description="Only one criterion stands in the way.")
+    criterion: int | None = Field(
+        default=None, ge=0, le=9999, description="In a cohort: this one stands in the way."
+    )
+    names: bool = Field(default=False, description="Adds `identity`.")
+    offset: int = Field(default=0, ge=0, le=10**9)
+    limit: int = Field(default=50, ge=1, le=1000)
+
+
+class OwnerBody(Body):
+    owner: Name | None = Field(description="`me`, a reviewer's id, or null for nobody.")
+
+
+class CohortBody(Body):
+    trial: Name
+    as_of: AsOf | None = None
+    patients: tuple[Name, ...] | None = Field(
+        default=None, min_length=1, description="By default, every imported patient."
+    )
+
+
+class FunnelStep(Model):
+    criterion: int
+    kind: CriterionKind
+    text: str
+    # Patients that it rules out; those of them that no earlier step did; those left after it.
+    rules_out: int
+    removes: int
+    remaining: int
+    # Among patients not ruled out: those for whom it is an obstacle, or is left to a visit.
+    open: int
+    presumed: int
+    # Patients for whom it is the only obstacle.
+    one_away: int
+
+
+class CohortView(Model):
+    cohort_id: str
+    trial_id: str
+    title: str
+    synthetic: bool
+    as_of: AwareDatetime | None
+    # Whether it is of every imported patient.
+    everyone: bool
+    closed: bool
+    members: int
+    # Members whose screening has yet to stop.
+    pending: int
+    # Imported since, and added when the cohort is started again.
+    newcomers: int = 0
+    recommendations: dict[Recommendation, int]
+    # Blocked, failed or cancelled.
+    unassessed: int
+    to_review: int
+    to_sign_off: int
+    # Names exactly those that await signing off.
+    sign_off_digest: str
+    funnel: tuple[FunnelStep, ...] = ()
+
+
+class SignOffBody(Body):
+    digest: str = Field(description="The `sign_off_digest` that was shown.")
+    comment: str | None = Field(default=None, max_length=20_000)
+
+
+class SignedOff(Model):
+    signed_off: int
+
+
+class TrialLine(Model):
+    trial_id: str
+    title: str
+    status: str
+    synthetic: bool
+
+
+class TrialList(Model):
+    total: int
+    trials: tuple[TrialLine, ...]
+
+
+class ProtocolVersion(Model):
+    number: int
+    version: str
+    made_at: AwareDatetime
+    # None for a version that came with an import.
+    approved_by: str | None
+
+
+class ProtocolView(Model):
+    trial: Trial
+    criteria: tuple[Criterion, ...]
+    # Positions in `criteria`.
+    corrected: tuple[int, ...]
+    # Corrections whose criterion's text an amendment changed.
+    lapsed: tuple[Correction, ...]
+    # Newest first.
+    versions: tuple[ProtocolVersion, ...]
+
+
+class ProtocolBody(Body):
+    """Give `trial` to correct a trial in the catalogue, or `protocol` for a site's own."""
+
+    thread_id: ThreadId | None = None
+    trial: Name | None = None
+    protocol: Json | None = None
+    criteria: str | None = Field(
+        default=None,
+        max_length=1_000_000,
+        pattern=r"^[^\x00]*[^\s\x00][^\x00]*$",
+        description="With `trial`: the amended text of its criteria.",
+    )
+    edits: tuple[RuleEdit, ...] = Field(default=(), max_length=1000)
+
+    @model_validator(mode="after")
+    def _one_trial(self) -> Self:
+        if (self.trial is None) == (self.protocol is None):
+            raise ValueError("give exactly one of trial and protocol")
+        if self.criteria is not None and self.trial is None:
+            raise ValueError("a protocol holds its own criteria")
+        return self
+
+
+class SourceView(Model):
+    """What a citation points at, from the run's own snapshot."""
+
+    evidence: Evidence
+    # None for a plain note.
+    resource: Json | None
+    # The text that `evidence.span` is of.
+    text: str | None
+
+
+class SyncBody(Body):
+    conditions: tuple[Name, ...] = Field(default=(), max_length=50)
+    ids: tuple[Name, ...] = Field(default=(), max_length=10_000)
+    location: Name | None = None
+    include_closed: StrictBool = False
+    full: StrictBool = False
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if not (self.conditions or self.ids or self.location):
+            raise ValueError("give a condition, an id or a location")
+        return self
+
+
+class SyncView(Model):
+    sync_id: str
+    status: RunStatus
+    failure: str | None = None
+    # As the registry counts them.
+    total: int | None = None
+    read: int = 0
+    imported: int = 0
+    unchanged: int = 0
+    rejected: tuple[Rejected, ...] = ()
+
+
+class FetchBody(Body):
+    """Give `ids` or `group`. With `bulk`, a Group's export, or without one the whole server's."""
+
+    ids: tuple[Name, ...] = Field(default=(), max_length=100_000)
+    group: Name | None = None
+    bulk: StrictBool = False
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.ids) == bool(self.group or self.bulk):
+            raise ValueError("give either ids, or a group, a bulk export or both")
+        return self
+
+
+class AuditFilter(Body):
+    thread_id: ThreadId | None = None
+    type: Name | None = Field(default=None, description="Such as `review.accepted`.")
+    person: Name | None = Field(default=None, description="A name, or a token's id.")
+    patient_id: Name | None = None
+    since: AsOf | None = None
+    until: AsOf | None = None
+    before: int | None = Field(default=None, ge=1, le=2**62, description="A position, for paging.")
+    limit: int = Field(default=50, ge=1, le=1000)
+
+
+class AuditLine(Model):
+    position: int
+    logged_at: AwareDatetime
+    role: str
+    type: str
+    run_id: str | None
+    text: str
+
+
+class AuditPage(Model):
+    # Newest first.
+    events: tuple[AuditLine, ...]
+    # The `before` that goes on from here. None at the start of the chain.
+    next: int | None

@@ -1,0 +1,119 @@
+"""Takes trials in, and compiles their criteria once for each version."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from vouchline_contracts.artifacts import Receipt, Receipts, TrialUpload
+from vouchline_contracts.model import Json
+from vouchline_contracts.protocols import Corrections, protocol_version
+from vouchline_contracts.rules import CompiledCriteria
+from vouchline_contracts.trials import Trial
+from vouchline_services.catalog.corrections import compile_corrected
+from vouchline_services.catalog.domain import COMPILER_VERSION
+from vouchline_services.catalog.store import Catalogue, Known, Version
+from vouchline_shared.clinical.terms.vocabulary import Terms
+from vouchline_shared.database import patiently
+from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.trials import parse_trial
+from vouchline_shared.service import Service
+from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_shared.work.failures import StepFailure
+
+Protocol = tuple[Trial, Corrections]
+
+
+class Registrar:
+    def __init__(self, service: Service, terms: Terms) -> None:
+        self._artifacts = service.artifacts
+        self._terms = terms
+        self.catalogue = Catalogue(service.pool, f"{COMPILER_VERSION} {terms.version}")
+
+    async def register_trials(self, attempt: Attempt) -> Done:
+        receipts = await self.take_in(attempt, (await attempt.read(TrialUpload)).items)
+        return Done(await attempt.write(Receipts(items=tuple(receipts))))
+
+    async def take_in(self, attempt: Attempt, items: Sequence[Json]) -> list[Receipt]:
+        parsed = await asyncio.to_thread(lambda: [_parse(item) for item in items])
+        known = await self.catalogue.known([t.trial_id for t in parsed if isinstance(t, Trial)])
+        # What an earlier attempt of this run stored still counts as imported now.
+        versions = {
+            trial_id: stored.version
+            for trial_id, stored in known.items()
+            if stored.imported_by != attempt.run_id
+        }
+        changed: dict[str, Trial] = {}
+        receipts = []
+        for trial in parsed:
+            if isinstance(trial, Receipt):
+                receipts.append(trial)
+            elif versions.get(trial.trial_id) == (version := trial.version):
+                receipts.append(Receipt(outcome="unchanged", id=trial.trial_id))
+            else:
+                versions[trial.trial_id], changed[trial.trial_id] = version, trial
+                receipts.append(Receipt(outcome="imported", id=trial.trial_id))
+        if changed:
+            await self.store(
+                attempt, await self._with_corrections([*changed.values()], known), known
+            )
+        return receipts
+
+    async def store(
+        self, attempt: Attempt, protocols: Sequence[Protocol], known: Mapping[str, Known]
+    ) -> None:
+        """`known` is what they were made from. If that has changed since, the attempt fails."""
+        criteria = await attempt.write_many(await self._compile(protocols))
+        trials = await attempt.write_many([trial for trial, _ in protocols])
+        versions = [
+            Version(
+                content=trial,
+                protocol=protocol_version(trial, corrections),
+                trial=digest,
+                criteria=compiled,
+                corrections=(await attempt.write(corrections))["corrections"]
+                if corrections.items
+                else None,
+            )
+            for (trial, corrections), digest, compiled in zip(
+                protocols, trials, criteria, strict=True
+            )
+        ]
+        if not await self.catalogue.save(versions, known, attempt.run_id):
+            raise StepFailure("changed_meanwhile")
+
+    async def recompile_outdated(self) -> None:
+        """After an upgrade, or a change to the site's terms."""
+        after: str | None = ""
+        while after is not None:
+            after = await patiently(partial(self._recompile_next, after))
+
+    async def _recompile_next(self, after: str) -> str | None:
+        outdated = await self.catalogue.compiled_otherwise(after)
+        if not outdated:
+            return None
+        trials = await self._artifacts.get_many(Trial, [each.trial for each in outdated.values()])
+        compiled = await self._compile(await self._with_corrections(trials, outdated))
+        await self.catalogue.replace_criteria(outdated, await self._artifacts.put(compiled, None))
+        return trials[-1].trial_id
+
+    async def _with_corrections(
+        self, trials: Sequence[Trial], known: Mapping[str, Known]
+    ) -> list[Protocol]:
+        digests = {
+            trial_id: each.corrections for trial_id, each in known.items() if each.corrections
+        }
+        found = await self._artifacts.get_many(Corrections, list(digests.values()))
+        standing = dict(zip(digests, found, strict=True))
+        return [(trial, standing.get(trial.trial_id, Corrections())) for trial in trials]
+
+    async def _compile(self, protocols: Sequence[Protocol]) -> list[CompiledCriteria]:
+        return await asyncio.to_thread(
+            lambda: [compile_corrected(*protocol, self._terms) for protocol in protocols]
+        )
+
+
+def _parse(content: Json) -> Trial | Receipt:
+    try:
+        return parse_trial(content)
+    except InputError as error:
+        return Receipt(outcome="rejected", why=str(error))

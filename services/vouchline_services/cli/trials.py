@@ -1,0 +1,59 @@
+"""`trials list`, `trials show` and `trials correct`."""
+
+from argparse import Namespace
+from urllib.parse import quote
+
+from vouchline_contracts.workbench import ProtocolView, TrialList
+from vouchline_services.cli.client import Api
+from vouchline_services.cli.output import counted, harmless, print_json, say
+from vouchline_services.cli.rule_list import print_rules, read_text
+from vouchline_services.cli.runs import finish
+
+
+def find(options: Namespace) -> None:
+    answer = Api().call("GET", "/v1/trials", search=" ".join(options.words) or None)
+    found = TrialList.model_validate(answer)
+    if options.json:
+        print_json(found)
+        return
+    for each in found.trials:
+        print(harmless(f"{each.trial_id}  {each.status.lower()}  {each.title}"))
+    say(f"{len(found.trials):,} of {counted(found.total, 'trial')}.")
+
+
+def show(options: Namespace) -> None:
+    answer = Api().call("GET", f"/v1/trials/{quote(options.trial, safe='', errors='replace')}")
+    view = ProtocolView.model_validate(answer)
+    if options.json:
+        print_json(view)
+    elif options.yaml:
+        from vouchline_services.catalog.domain import criteria_to_yaml
+        from vouchline_shared.site_terms import configured_terms
+
+        print(criteria_to_yaml(view.criteria, configured_terms()), end="")
+    else:
+        print(harmless(f"{view.trial.trial_id}  {view.trial.title}"))
+        print_rules(view.criteria, corrected=view.corrected)
+        for lapsed in view.lapsed:
+            print(harmless(f"An amendment ended the correction of: {lapsed.text}"))
+        for each in view.versions:
+            by = f"approved by {each.approved_by}" if each.approved_by else "imported"
+            print(harmless(f"Version {each.number}, {each.made_at:%Y-%m-%d %H:%M} UTC, {by}"))
+
+
+def correct(options: Namespace) -> int:
+    body = {"trial": options.trial, "thread_id": options.thread_id}
+    if options.criteria:
+        body["criteria"] = read_text(options.criteria)
+    if options.rules:
+        from vouchline_services.catalog.domain import rule_to_yaml
+        from vouchline_services.cli.criteria import edited_criteria
+        from vouchline_shared.site_terms import configured_terms
+
+        terms = configured_terms()
+        body["edits"] = [
+            {"kind": each.kind, "text": each.text, "rule": rule_to_yaml(each.rule, terms)}
+            for each in edited_criteria(options.rules, terms)
+        ]
+    api = Api()
+    return finish(api.settled(api.call("POST", "/v1/protocols", body)), options)

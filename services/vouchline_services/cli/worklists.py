@@ -1,0 +1,178 @@
+"""`cohort`, `cohorts`, `queue`, `assign` and `patients find`."""
+
+import shlex
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from vouchline_contracts.workbench import CohortView, PatientLine, PatientList, WorkLine, WorkList
+from vouchline_services.cli.client import Api, run_path
+from vouchline_services.cli.output import (
+    console,
+    counted,
+    harmless,
+    print_json,
+    program,
+    progress_bar,
+    say,
+    table,
+)
+from vouchline_shared.errors import InputError
+
+PAGE = 1000
+
+
+def cohort(options: Namespace) -> None:
+    api = Api()
+    body = {"trial": options.trial, "as_of": options.as_of, "patients": _members(api, options)}
+    view = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
+    path = f"/v1/cohorts/{view.cohort_id}"
+    wait_for(api, view)
+    if options.sign_off:
+        signing = {"digest": options.sign_off, "comment": options.comment}
+        signed_off = api.call("POST", f"{path}/sign-off", signing)["signed_off"]
+        say(f"Signed off {counted(signed_off, 'ruled-out patient')}.")
+        wait_for(api, CohortView.model_validate(api.call("GET", path, funnel=False)))
+    view = CohortView.model_validate(api.call("GET", path))
+    most = view.members if options.json else options.top
+    lines = _lines(api, f"{path}/patients", most, names=options.names).patients
+    if options.json:
+        patients = [line.model_dump(mode="json") for line in lines]
+        print_json(view.model_dump(mode="json") | {"patients": patients})
+    else:
+        _print_work(lines, view.members)
+        _print_funnel(view)
+
+
+def cohorts(options: Namespace) -> None:
+    api = Api()
+    if options.close:
+        api.call("POST", f"/v1/cohorts/{options.close}/close")
+    views = api.call("GET", "/v1/cohorts")
+    if options.json:
+        print_json({"cohorts": views})
+        return
+    counts = ("Patients", "Candidates", "To review")
+    listed = table("Cohort", "Trial", *counts, "State", numbers=counts)
+    for each in map(CohortView.model_validate, views):
+        numbers = (each.members, each.recommendations["candidate"], each.to_review)
+        state = "closed" if each.closed else "screening" if each.pending else "current"
+        listed.add_row(each.cohort_id, each.trial_id, *(f"{n:,}" for n in numbers), state)
+    console().print(listed)
+
+
+def queue(options: Namespace) -> None:
+    names = ("shelf", "trial", "recommendation", "owner", "search", "one_away", "names")
+    work = _lines(Api(), "/v1/screenings", options.top, **{n: getattr(options, n) for n in names})
+    if options.json:
+        print_json(work)
+    else:
+        _print_work(work.patients, work.total)
+
+
+def assign(options: Namespace) -> None:
+    owner = None if options.owner == "nobody" else options.owner
+    run = Api().call("PUT", f"{run_path(options.thread)}/owner", {"owner": owner})
+    if options.json:
+        print_json(run)
+    else:
+        print(harmless(f"The owner is now {run['owner'] or 'nobody'}."))
+
+
+def find_patients(options: Namespace) -> None:
+    answer = Api().call("GET", "/v1/patients", search=" ".join(options.words) or None)
+    found = PatientList.model_validate(answer)
+    if options.json:
+        print_json(found)
+        return
+    for line in found.patients:
+        born = (
+            f"  born {line.identity.birth_date}"
+            if line.identity and line.identity.birth_date
+            else ""
+        )
+        print(harmless(f"{line.patient_id}  {_who(line)}{born}"))
+    say(f"{len(found.patients):,} of {counted(found.total, 'patient')}.")
+
+
+def wait_for(api: Api, view: CohortView) -> None:
+    if not view.pending:
+        return
+    with progress_bar(f"Cohort for {view.trial_id}") as show:
+        while view.pending:
+            time.sleep(0.3 + min(view.pending / 1000, 2))
+            answer = api.call("GET", f"/v1/cohorts/{view.cohort_id}", funnel=False)
+            view = CohortView.model_validate(answer)
+            done = view.members - view.pending
+            show(done, view.members, f"{done:,} of {view.members:,}")
+
+
+def _members(api: Api, options: Namespace) -> list[str] | None:
+    if not (options.group or options.bulk):
+        named: list[str] | None = options.patient
+        return named
+    from vouchline_services.cli.imports import fetched, say_what_is_missing
+
+    tally = fetched(api, (), options.group, options.bulk)
+    say_what_is_missing(tally)
+    if not tally.patients:
+        raise InputError("The FHIR server gave no patient.")
+    return [*tally.patients, *(options.patient or ())]
+
+
+def _lines(api: Api, path: str, most: int, **query: Any) -> WorkList:
+    lines: list[WorkLine] = []
+    for offset in range(0, max(most, 1), PAGE):
+        limit = min(PAGE, max(most - offset, 1))
+        page = WorkList.model_validate(api.call("GET", path, offset=offset, limit=limit, **query))
+        lines += page.patients
+        if offset + PAGE >= page.total:
+            break
+    return WorkList(total=page.total, patients=tuple(lines))
+
+
+def _who(line: PatientLine) -> str:
+    named = line.identity and f"{line.identity.name} {line.identity.record_number}".strip()
+    return harmless(named or line.source_id or "") + " (SYNTHETIC)" * line.synthetic
+
+
+def _print_work(lines: Sequence[WorkLine], total: int) -> None:
+    wide = ("Patient", "What stands in the way")
+    listed = table(wide[0], "Recommendation", wide[1], "Thread", "Status", wide=wide)
+    for line in lines:
+        reason = line.reason or (f"{line.obstacles} criteria" if line.obstacles else "")
+        if line.reason and (more := (line.obstacles or 1) - 1):
+            reason += f" (and {more} more)"
+        if line.would_settle:
+            reason += f"\nWould settle it: {line.would_settle}"
+        status: str = line.status if line.shelf in ("all", "decided", "stuck") else line.shelf
+        status = ("outdated" if line.outdated else status) + (
+            f"\n{line.owner}" if line.owner else ""
+        )
+        outcome = (line.recommendation or "").replace("_", " ")
+        cells = (_who(line), outcome, reason, line.thread_id, status.replace("_", " "))
+        listed.add_row(*map(harmless, cells))
+    console().print(listed)
+    if len(lines) < total:
+        print(f"The first {len(lines):,} of {total:,}. --top N shows more.")
+
+
+def _print_funnel(view: CohortView) -> None:
+    counts = ("Removes", "Left", "Fail it", "Open", "One away")
+    listed = table("Kind", "Criterion", *counts, wide=("Criterion",), numbers=counts)
+    for step in view.funnel:
+        numbers = (step.removes, step.remaining, step.rules_out, step.open, step.one_away)
+        listed.add_row(step.kind, harmless(step.text), *(f"{each:,}" for each in numbers))
+    console().print(listed)
+    outcomes = {name.replace("_", " "): count for name, count in view.recommendations.items()}
+    outcomes |= {"not assessed": view.unassessed} if view.unassessed else {}
+    told = ", ".join(f"{count:,} {name}" for name, count in outcomes.items())
+    trial = view.trial_id + " (SYNTHETIC)" * view.synthetic
+    print(f"{trial}, {counted(view.members, 'patient')}: {told}.")
+    if view.to_sign_off:
+        print(f"To sign off the {view.to_sign_off:,} who are ruled out, repeat this command with")
+        print(f"  --sign-off {view.sign_off_digest}")
+    if view.to_review:
+        command = f"{program()} queue --trial {shlex.quote(view.trial_id)}"
+        print(f"{view.to_review:,} await review: {command}")

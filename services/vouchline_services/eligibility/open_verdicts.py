@@ -1,0 +1,112 @@
+"""Says of each open verdict what would settle it, and whether a failed source is to blame."""
+
+from collections.abc import Collection, Iterator
+
+from vouchline_contracts import rules
+from vouchline_contracts.assessments import Candidate, Verdict, recommend
+from vouchline_contracts.facts import PatientFacts
+from vouchline_contracts.rule_text import describe_duration
+from vouchline_contracts.rules import CompiledCriteria, Criterion, Rule
+from vouchline_contracts.trials import Duration
+from vouchline_services.eligibility.domain.chart import Chart
+from vouchline_shared.clinical.terms.vocabulary import Terms
+
+_MOST_NAMED = 3
+_NOTES = {"DocumentReference", "DiagnosticReport"}
+_DRUGS = {"MedicationRequest", "MedicationStatement", "MedicationDispense", "Medication"}
+# The resource types whose silence a test may lean on.
+_SOURCES = {
+    "condition": {"Condition", "Observation", *_NOTES},
+    "family_history": {"FamilyMemberHistory", "Condition", *_NOTES},
+    "medication": {*_DRUGS, "MedicationAdministration", "Immunization", *_NOTES},
+    "procedure": {"Procedure", *_NOTES},
+    "allergy": {"AllergyIntolerance", *_NOTES},
+    "measurement": {"Observation"},
+    "result": {"Observation"},
+}
+
+
+class OpenVerdicts:
+    def __init__(self, facts: PatientFacts, terms: Terms, unavailable: Collection[str]) -> None:
+        self._chart = Chart(facts, terms)
+        self._terms = terms
+        self._unavailable = set(unavailable)
+
+    def explained(self, candidate: Candidate, compiled: CompiledCriteria) -> Candidate:
+        verdicts = list(candidate.criteria)
+        for position, criterion in enumerate(compiled.criteria):
+            if verdicts[position].status in ("unknown", "conflict"):
+                verdicts[position] = self._explained(verdicts[position], criterion)
+        changes = {"criteria": tuple(verdicts), "recommendation": recommend(verdicts)}
+        return candidate.model_copy(update=changes)
+
+    def _explained(self, verdict: Verdict, criterion: Criterion) -> Verdict:
+        open_tests = list(self._open_tests(criterion.rule))
+        failed = {name for test in open_tests for name in _sources_of(test) & self._unavailable}
+        if failed and verdict.status == "unknown":
+            wanted = f"{', '.join(sorted(failed))} records, which the source failed to give"
+            changes = {"reason": "source_unavailable", "presumed": False, "would_settle": wanted}
+            return verdict.model_copy(update=changes)
+        if verdict.status == "conflict":
+            return verdict.model_copy(update={"would_settle": "Which of the records is right"})
+        wants = list(dict.fromkeys(filter(None, map(self._want, open_tests))))
+        more = f"; and {len(wants) - _MOST_NAMED} more" if len(wants) > _MOST_NAMED else ""
+        text = "; ".join(wants[:_MOST_NAMED]) + more
+        return verdict.model_copy(update={"would_settle": text[:1].upper() + text[1:] or None})
+
+    def _open_tests(self, rule: Rule) -> Iterator[Rule]:
+        """Those that still matter: a part that is settled has none."""
+        if self._chart.answer(rule).status in ("met", "not_met"):
+            return
+        if isinstance(rule, rules.AllOf | rules.AnyOf):
+            for part in rule.rules:
+                yield from self._open_tests(part)
+        elif isinstance(rule, rules.Not):
+            yield from self._open_tests(rule.rule)
+        else:
+            yield rule
+
+    def _want(self, test: Rule) -> str | None:
+        match test:
+            case rules.MeasurementTest() | rules.ResultTest():
+                analyte = self._terms.analyte(test.analyte)
+                days = analyte and analyte.look_back_days
+                within = test.within or (Duration(amount=days, unit="days") if days else None)
+                return f"a result for {test.name}{_window('from', within)}"
+            case rules.FindingTest():
+                return _question(test)
+            case rules.AgeTest():
+                return "the full date of birth"
+            case rules.SexTest():
+                return "the patient's sex"
+            case rules.Unknown(reason="needs_visit"):
+                return "asking at a visit"
+            case rules.Unknown():
+                return "reading the chart against the criterion's words"
+        return None
+
+
+def _kind_of(test: Rule) -> str:
+    is_family = isinstance(test, rules.ConditionTest) and test.subject == "relative"
+    return "family_history" if is_family else test.test
+
+
+def _sources_of(test: Rule) -> set[str]:
+    return _SOURCES.get(_kind_of(test), set())
+
+
+def _question(test: rules.FindingTest) -> str:
+    name = " ".join((*test.qualifiers, test.name))
+    if test.for_at_least:
+        return f"the date on which {name} began"
+    subject = {
+        rules.MedicationTest: f"use of {name}",
+        rules.AllergyTest: f"an allergy to {name}",
+    }.get(type(test), name)
+    if isinstance(test, rules.ConditionTest) and test.subject == "relative":
+        subject += " in the family"
+    return f"a record or denial of {subject}{_window('in', test.within)}"
+
+
+def _window(word: str, within: Duration | None) -> str:
+    return f" {word} the last {describe_duration(within)}" if within else ""

@@ -1,0 +1,116 @@
+"""Takes patients in from the site's FHIR server: by id, as a Group, or from a bulk export."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from pathlib import Path
+
+from vouchline_contracts.artifacts import PatientFetch, Receipt, Receipts
+from vouchline_contracts.model import Json
+from vouchline_contracts.tools import (
+    EXPORT_FHIR,
+    LIST_FHIR_GROUP,
+    READ_FHIR_RECORD,
+    Exported,
+    Fetched,
+    SourceId,
+)
+from vouchline_shared.database import load_queries
+from vouchline_shared.inputs import Item, read_patients
+from vouchline_shared.service import Service
+from vouchline_shared.sources import fhir
+from vouchline_shared.sources.failures import SourceUnavailable
+from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_shared.work.failures import StepFailure
+
+SQL = load_queries(__file__)
+TakeIn = Callable[[Attempt, Json, set[str]], Awaitable[Receipt]]
+# After this many in a row it is the server that fails, and not a record.
+MOST_FAILURES = 5
+_OF_THE_SETUP = ("unauthorized", "sign_in_", "untrusted_certificate")
+
+
+class Fetcher:
+    def __init__(self, service: Service, take_in: TakeIn) -> None:
+        self._pool = service.pool
+        self._keys = service.keys
+        self._take_in = take_in
+        self._server = fhir.FhirServer.from_environment()
+
+    async def fetch_patients(self, attempt: Attempt) -> Done:
+        if self._server is None:
+            raise StepFailure("no_fhir_server_configured", retryable=False)
+        wanted = await attempt.read(PatientFetch)
+        read = self._exported if wanted.bulk else self._one_by_one
+        seen: set[str] = set()
+        receipts = [
+            each if isinstance(each, Receipt) else await self._take_in(attempt, each, seen)
+            async for each in read(attempt, self._server, wanted)
+        ]
+        return Done(await attempt.write(Receipts(items=tuple(receipts))))
+
+    async def _one_by_one(
+        self, attempt: Attempt, server: fhir.FhirServer, wanted: PatientFetch
+    ) -> AsyncIterator[Json | Receipt]:
+        async def read(patient: SourceId) -> Fetched:
+            record = await fhir.read_record(server, patient.id)
+            return Fetched(content={"bundle": record.bundle, "unavailable": [*record.unavailable]})
+
+        failures = 0
+        for source_id in wanted.ids or await _members(attempt, server, wanted.group or ""):
+            try:
+                fetched = await attempt.tools.call(READ_FHIR_RECORD, read, SourceId(id=source_id))
+            except SourceUnavailable as failure:
+                failures += failure.retryable
+                if failures == MOST_FAILURES or failure.code.startswith(_OF_THE_SETUP):
+                    raise
+                yield Receipt(outcome="rejected", why=f"the server didn't give it ({failure.code})")
+            else:
+                failures = 0
+                yield fetched.content
+
+    async def _exported(
+        self, attempt: Attempt, server: fhir.FhirServer, wanted: PatientFetch
+    ) -> AsyncIterator[Json | Receipt]:
+        async def export(wanted: PatientFetch) -> Exported:
+            job = await self._job(attempt.run_id, server, wanted.group)
+            try:
+                unavailable = await fhir.download_export(server, job, Path(folder))
+            except SourceUnavailable as failure:
+                if failure.code == "export_expired" or not failure.retryable:
+                    await self._end_job(attempt.run_id, server, job)
+                raise
+            await self._end_job(attempt.run_id, server, job)
+            return Exported(unavailable=tuple(unavailable))
+
+        with tempfile.TemporaryDirectory(prefix="vouchline-export-") as folder:
+            exported = await attempt.tools.call(EXPORT_FHIR, export, wanted)
+            items = read_patients([Path(folder)]) if await _has_files(Path(folder)) else iter(())
+            while item := await asyncio.to_thread(next, items, None):
+                if isinstance(item, Item):
+                    yield item.content | {"unavailable": [*exported.unavailable]}
+                else:
+                    yield Receipt(outcome="rejected", why=item.why)
+
+    async def _job(self, run_id: str, server: fhir.FhirServer, group: str | None) -> str:
+        key = await self._keys.get(self._pool, run_id)
+        if sealed := await self._pool.fetchval(SQL["find_job"], run_id):
+            return key.decrypt(sealed, "export").decode()
+        job = await fhir.start_export(server, group)
+        await self._pool.execute(SQL["add_job"], run_id, key.encrypt(job.encode(), "export"))
+        return job
+
+    async def _end_job(self, run_id: str, server: fhir.FhirServer, job: str) -> None:
+        await self._pool.execute(SQL["drop_job"], run_id)
+        await fhir.release_export(server, job)
+
+
+async def _members(attempt: Attempt, server: fhir.FhirServer, group_id: str) -> Sequence[str]:
+    async def read(group: SourceId) -> PatientFetch:
+        return PatientFetch(ids=tuple(await fhir.group_members(server, group.id)))
+
+    return (await attempt.tools.call(LIST_FHIR_GROUP, read, SourceId(id=group_id))).ids
+
+
+async def _has_files(folder: Path) -> bool:
+    return await asyncio.to_thread(lambda: any(folder.iterdir()))

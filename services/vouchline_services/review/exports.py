@@ -1,0 +1,100 @@
+"""The screening log as CSV, and its referrals as FHIR ResearchSubject resources."""
+
+import csv
+import io
+import re
+from collections.abc import AsyncIterator, Iterator, Sequence
+from uuid import NAMESPACE_URL, uuid5
+
+import orjson
+
+from vouchline_contracts.api import LogLine
+from vouchline_contracts.artifacts import Referral, TrialResult
+from vouchline_contracts.model import Json
+
+COLUMNS = (
+    *("patient_id", "trial_id", "decided_at", "as_of", "decision", "recommendation", "referred"),
+    *("ruled_out_by", "overridden_criteria", "reviewer", "comment", "synthetic", "thread_id"),
+)
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_FORMULA_AFTER_SEPARATOR = re.compile(r"([;\t\r\n])(?=[\s\"]*[=+\-@])")
+_TEST_DATA = {"system": "http://terminology.hl7.org/CodeSystem/v3-ActReason", "code": "HTEST"}
+
+
+async def as_csv(lines: AsyncIterator[LogLine], trial: str | None) -> AsyncIterator[bytes]:
+    """A row for each trial of each decision."""
+    # Without the byte-order mark, Excel doesn't read it as UTF-8.
+    yield b"\xef\xbb\xbf" + _csv_row(COLUMNS)
+    async for line in lines:
+        results = [each for each in line.results if _is_wanted(each.trial_id, trial)]
+        yield b"".join(_csv_row(_cells(line, result)) for result in results or (None,))
+
+
+async def as_bundle(lines: AsyncIterator[LogLine], trial: str | None) -> AsyncIterator[bytes]:
+    opening = b',"entry":['
+    yield b'{"resourceType":"Bundle","type":"collection"'
+    async for line in lines:
+        for entry in _entries(line, trial):
+            yield opening + orjson.dumps(entry)
+            opening = b","
+    # FHIR allows no empty array.
+    yield b"]}" if opening == b"," else b"}"
+
+
+def as_text(cell: str) -> str:
+    """So that a spreadsheet never takes it for a formula, whichever separator it assumes."""
+    cell = _FORMULA_AFTER_SEPARATOR.sub(r"\1'", cell)
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _is_wanted(trial_id: str, wanted: str | None) -> bool:
+    return not wanted or trial_id in (wanted, wanted.upper())
+
+
+def _cells(line: LogLine, result: TrialResult | None) -> Sequence[str]:
+    referred = result and any(each.trial_id == result.trial_id for each in line.referrals)
+    return (
+        line.patient_id,
+        result.trial_id if result else "",
+        line.decided_at.isoformat(timespec="seconds"),
+        line.as_of.isoformat(timespec="seconds"),
+        line.outcome,
+        result.recommendation if result else "",
+        "yes" if referred else "no",
+        " | ".join(result.ruled_out_by) if result else "",
+        str(result.overridden if result else 0),
+        line.reviewer_name,
+        line.comment,
+        "yes" if line.synthetic else "no",
+        line.thread_id or "",
+    )
+
+
+def _csv_row(cells: Sequence[str]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerow(as_text(cell.replace("\0", "")) for cell in cells)
+    return text.getvalue().encode()
+
+
+def _entries(line: LogLine, trial: str | None) -> Iterator[Json]:
+    for referral in line.referrals:
+        if _is_wanted(referral.trial_id, trial):
+            subject_id = uuid5(NAMESPACE_URL, f"vouchline:{line.run_id}/{referral.trial_id}")
+            resource = {"resourceType": "ResearchSubject", "id": str(subject_id)}
+            yield {"fullUrl": subject_id.urn, "resource": resource | _subject(line, referral)}
+
+
+def _subject(line: LogLine, referral: Referral) -> Json:
+    study: Json = {"value": referral.trial_id}
+    if re.fullmatch(r"NCT[0-9]{8}", referral.trial_id):
+        study["system"] = "http://clinicaltrials.gov"
+    individual: Json = {"type": "Patient", "identifier": {"value": line.source_id}}
+    if re.fullmatch(r"[A-Za-z0-9.-]{1,64}", line.source_id):
+        individual = {"reference": f"Patient/{line.source_id}"}
+    return ({"meta": {"security": [_TEST_DATA]}} if line.synthetic else {}) | {
+        "identifier": [{"system": "urn:vouchline:patient", "value": line.patient_id}],
+        "status": "candidate",
+        "period": {"start": line.decided_at.isoformat(timespec="seconds")},
+        "study": {"type": "ResearchStudy", "identifier": study},
+        "individual": individual,
+    }

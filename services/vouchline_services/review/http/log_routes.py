@@ -1,0 +1,56 @@
+"""Routes that read and export the screening log."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from vouchline_contracts.api import LogLine, Name
+from vouchline_services.review import exports
+from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.tokens import Caller
+
+router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["screening log"])
+Downloader = Annotated[Caller, may("read_runs", "download")]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+class Csv(StreamingResponse):
+    media_type = "text/csv"
+
+
+class FhirJson(StreamingResponse):
+    media_type = "application/fhir+json"
+
+
+@router.get("/screening-log")
+async def screening_log(
+    desk: TheDesk,
+    caller: Downloader,
+    trial: Name | None = None,
+    offset: Offset = 0,
+    limit: Limit = 1000,
+) -> list[LogLine]:
+    """One entry for each decided screening, oldest first."""
+    return await desk.screening_log.page(trial, offset, limit, caller.id)
+
+
+@router.get("/screening-log.csv", response_class=Csv, status_code=200)
+async def export_screening_log(desk: TheDesk, caller: Downloader, trial: Name | None = None) -> Csv:
+    """A row for each trial of each decision. Patients appear by their opaque ids."""
+    lines = desk.screening_log.whole(trial, caller.id)
+    return Csv(exports.as_csv(lines, trial), headers=_saved_as("screening-log.csv"))
+
+
+@router.get("/referrals", response_class=FhirJson, status_code=200)
+async def export_referrals(
+    desk: TheDesk, caller: Downloader, trial: Name | None = None
+) -> FhirJson:
+    """A FHIR R4 Bundle with a ResearchSubject for each referral."""
+    lines = desk.screening_log.whole(trial, caller.id)
+    return FhirJson(exports.as_bundle(lines, trial), headers=_saved_as("referrals.json"))
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

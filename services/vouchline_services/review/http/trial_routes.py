@@ -1,0 +1,39 @@
+"""Routes that read the catalogue, and propose a new version of a protocol."""
+
+from http import HTTPStatus
+from typing import Annotated
+from uuid import uuid4
+
+from fastapi import APIRouter
+
+from vouchline_contracts.api import Name, RunView
+from vouchline_contracts.workbench import ProtocolBody, ProtocolView, TrialList
+from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.http.log_routes import Limit, Offset
+from vouchline_services.review.tokens import Caller
+
+router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["trials"])
+Reader = Annotated[Caller, may("read_runs")]
+Publisher = Annotated[Caller, may("publish", "read_runs")]
+
+
+@router.get("/trials")
+async def list_trials(
+    desk: TheDesk, caller: Reader, search: Name | None = None, offset: Offset = 0, limit: Limit = 50
+) -> TrialList:
+    """Those whose id, title or conditions hold every word."""
+    return await desk.protocols.search(search, offset, limit, caller.scope)
+
+
+@router.get("/trials/{trial_id:path}")
+async def show_trial(trial_id: str, desk: TheDesk, caller: Reader) -> ProtocolView:
+    """Its current rules, and its versions."""
+    return await desk.protocols.view(trial_id, caller.scope)
+
+
+@router.post("/protocols", status_code=HTTPStatus.ACCEPTED)
+async def propose_protocol(body: ProtocolBody, desk: TheDesk, caller: Publisher) -> RunView:
+    """Starts a run that pauses with a `proposal`. Approving it makes the new version."""
+    thread_id = body.thread_id or f"protocol-{uuid4().hex[:12]}"
+    run = await desk.protocols.propose(thread_id, body, caller)
+    return await desk.views.run(thread_id, run, caller.id)

@@ -1,0 +1,74 @@
+"""Routes for the queue and for cohorts."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from vouchline_contracts.workbench import (
+    CohortBody,
+    CohortView,
+    SignedOff,
+    SignOffBody,
+    WorkFilter,
+    WorkList,
+)
+from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.tokens import Caller
+
+router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["worklists"])
+# A requester reads the runs whose thread it knows. Only a reviewer may list them.
+Reviewer = Annotated[Caller, may("read_runs", "decide")]
+CohortId = Annotated[str, Path(pattern=r"^\w{1,64}$")]
+Filter = Annotated[WorkFilter, Query()]
+
+
+@router.get("/screenings")
+async def list_screenings(wanted: Filter, desk: TheDesk, caller: Reviewer) -> WorkList:
+    """Each patient's latest screenings. `shelf=to_review` is the review queue."""
+    return await desk.lists.work(wanted, caller)
+
+
+@router.post("/cohorts", status_code=HTTPStatus.ACCEPTED, dependencies=[may("screen")])
+async def start_cohort(body: CohortBody, desk: TheDesk, caller: Reviewer) -> CohortView:
+    """The same request gives the same cohort, and screens only those who need it."""
+    (trial_id,) = await desk.screenings.trials((body.trial,))
+    cohort_id = await desk.cohorts.start(body.model_copy(update={"trial": trial_id}), caller)
+    return await desk.cohorts.view(cohort_id, caller.scope)
+
+
+@router.get("/cohorts")
+async def list_cohorts(desk: TheDesk, caller: Reviewer) -> list[CohortView]:
+    return await desk.cohorts.all(caller.scope)
+
+
+@router.get("/cohorts/{cohort_id}")
+async def show_cohort(
+    cohort_id: CohortId, desk: TheDesk, caller: Reviewer, funnel: bool = True
+) -> CohortView:
+    """It is done when `pending` is 0."""
+    return await desk.cohorts.view(cohort_id, caller.scope, with_funnel=funnel)
+
+
+@router.get("/cohorts/{cohort_id}/patients")
+async def show_worklist(
+    cohort_id: CohortId, wanted: Filter, desk: TheDesk, caller: Reviewer
+) -> WorkList:
+    """The most promising first."""
+    await desk.cohorts.find(cohort_id, caller.scope)
+    return await desk.lists.work(wanted, caller, cohort_id)
+
+
+@router.post("/cohorts/{cohort_id}/sign-off")
+async def sign_off(
+    cohort_id: CohortId, body: SignOffBody, desk: TheDesk, caller: Reviewer
+) -> SignedOff:
+    """Accepts the assessments of all who are ruled out, with no referral."""
+    return SignedOff(signed_off=await desk.cohorts.sign_off(cohort_id, body, caller))
+
+
+@router.post("/cohorts/{cohort_id}/close", dependencies=[may("steer")])
+async def close_cohort(cohort_id: CohortId, desk: TheDesk, caller: Reviewer) -> CohortView:
+    """Cancels the screenings that nobody has decided, and stops following changes."""
+    await desk.cohorts.close(cohort_id, caller)
+    return await desk.cohorts.view(cohort_id, caller.scope)

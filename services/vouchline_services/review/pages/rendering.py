@@ -1,0 +1,57 @@
+"""Templates, and the words and formats that all of them share."""
+
+import hashlib
+from datetime import UTC, datetime
+from pathlib import Path
+
+import jinja2
+
+from vouchline_contracts.assessments import in_reading_order
+from vouchline_contracts.rule_text import describe
+
+PAGE_SIZE = 50
+_HERE = Path(__file__).parent
+_WORDS = {
+    "needs_information": "Needs information",
+    "paused_for_human_review": "Awaiting review",
+    "needs_visit": "Needs a visit",
+    "stale": "Too old",
+    "ambiguous": "Unclear",
+    "not_understood": "Read it yourself",
+    "unchanged": "Unchanged since decided",
+    "stuck": "Blocked or failed",
+}
+
+
+def words(code: str | None) -> str:
+    return _WORDS.get(code or "") or (code or "").replace("_", " ").capitalize()
+
+
+def _moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _static_version() -> str:
+    content = b"".join(each.read_bytes() for each in sorted((_HERE / "static").iterdir()))
+    return hashlib.sha256(content).hexdigest()[:8]
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    auto_reload=False,
+)
+TEMPLATES.filters |= {
+    "words": words,
+    "in_reading_order": in_reading_order,
+    "english": describe,
+    "moment": _moment,
+    "counted": _counted,
+    "number": "{:,}".format,
+}
+TEMPLATES.globals |= {"static_version": _static_version(), "page_size": PAGE_SIZE}

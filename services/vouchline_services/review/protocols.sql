@@ -1,0 +1,14 @@
+-- name: count
+SELECT count(*) FROM catalog.trials_v1 WHERE {conditions};
+
+-- name: list
+SELECT trial_id, title, status, synthetic FROM catalog.trials_v1 WHERE {conditions}
+ORDER BY revision DESC OFFSET {offset} LIMIT {limit};
+
+-- name: find
+SELECT * FROM catalog.trials_v1 WHERE trial_id IN ($1, upper($1)) ORDER BY trial_id <> $1 LIMIT 1;
+
+-- name: versions
+SELECT number, protocol AS version, made_at, decision
+FROM catalog.versions_v1 LEFT JOIN decisions USING (run_id)
+WHERE trial_id = $1 ORDER BY number DESC;

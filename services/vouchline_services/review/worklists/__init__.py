@@ -1,0 +1,1 @@
+"""Screenings by the thousand: queues, cohorts, and keeping them current."""

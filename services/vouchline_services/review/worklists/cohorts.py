@@ -1,0 +1,137 @@
+"""A cohort: many patients screened for one trial, and kept current until it is closed."""
+
+from typing import get_args
+
+import asyncpg
+
+from vouchline_contracts.api import Scope
+from vouchline_contracts.assessments import Recommendation
+from vouchline_contracts.envelope import Message
+from vouchline_contracts.events import CancelRequested
+from vouchline_contracts.model import canonical_json
+from vouchline_contracts.rules import CompiledCriteria
+from vouchline_contracts.workbench import CohortBody, CohortView, FunnelStep, SignOffBody
+from vouchline_services.review.decisions import Decisions
+from vouchline_services.review.reach import Reach, check_trials, is_for_some_patients
+from vouchline_services.review.refusals import conflict, forbidden, invalid, not_found
+from vouchline_services.review.runs import report
+from vouchline_services.review.tokens import Caller
+from vouchline_services.review.worklists.feeder import Feeder
+from vouchline_services.review.worklists.funnel import Member, funnel
+from vouchline_shared.database import Conditions, load_queries
+from vouchline_shared.outbox import Outbox
+from vouchline_shared.service import Service
+
+SQL = load_queries(__file__)
+
+
+class Cohorts:
+    def __init__(
+        self, service: Service, feeder: Feeder, reach: Reach, decisions: Decisions
+    ) -> None:
+        self._pool = service.pool
+        self._keys = service.keys
+        self._artifacts = service.artifacts
+        self._feeder = feeder
+        self._reach = reach
+        self._decisions = decisions
+
+    async def start(self, body: CohortBody, caller: Caller) -> str:
+        """The same request gives the same cohort, and screens only those who need it."""
+        _check_whole(caller.scope, body.trial)
+        patients = body.patients and sorted({*body.patients})
+        if patients and (unknown := await self._pool.fetchval(SQL["unknown_patients"], patients)):
+            raise invalid("unknown_patient", f"{unknown:,} of these patient_ids are unknown.")
+        asked = canonical_json([body.trial, body.as_of and body.as_of.timestamp(), patients])
+        cohort_id = "c" + self._keys.master.digest("cohort", asked)[:16]
+        await self._feeder.freshness.mark()
+        async with self._pool.acquire() as connection, connection.transaction():
+            await connection.execute(SQL["open"], cohort_id, body.trial, body.as_of, not patients)
+            await connection.execute(SQL["add_members"], cohort_id, caller.id, patients)
+            await connection.execute(SQL["renew_members"], cohort_id, caller.id)
+        self._feeder.wake()
+        return cohort_id
+
+    async def find(self, cohort_id: str, scope: Scope) -> asyncpg.Record:
+        cohort = await self._pool.fetchrow(SQL["list"], cohort_id)
+        if cohort is None:
+            raise not_found("unknown_cohort", "No cohort has this id.")
+        check_trials(scope, [cohort["trial_id"]])
+        return cohort
+
+    async def all(self, scope: Scope) -> list[CohortView]:
+        allowed = scope.trials and {trial_id.upper() for trial_id in scope.trials}
+        return [
+            await self._view(cohort, scope)
+            for cohort in await self._pool.fetch(SQL["list"], None)
+            if not allowed or cohort["trial_id"].upper() in allowed
+        ]
+
+    async def view(self, cohort_id: str, scope: Scope, *, with_funnel: bool = False) -> CohortView:
+        cohort = await self.find(cohort_id, scope)
+        view = await self._view(cohort, scope)
+        if with_funnel:
+            return view.model_copy(update={"funnel": tuple(await self._funnel(cohort, scope))})
+        return view
+
+    async def sign_off(self, cohort_id: str, body: SignOffBody, caller: Caller) -> int:
+        """Accepts the assessments of all who are ruled out, and refers none of them."""
+        await self.find(cohort_id, caller.scope)
+        await self._feeder.freshness.mark()
+        self._feeder.wake()
+        members = self._members(cohort_id, caller.scope)
+        (shown,) = await self._pool.fetch(members.within(SQL["ruled_out"]), *members.arguments)
+        if shown["digest"] != body.digest:
+            raise conflict("outdated_digest", "Who is ruled out has changed. Look at it again.")
+        run_ids = shown["run_ids"] or []
+        accepted = await self._decisions.accept_all(run_ids, body.comment or "", caller)
+        await self._pool.execute(SQL["finalizing"], run_ids)
+        return accepted
+
+    async def close(self, cohort_id: str, caller: Caller) -> None:
+        """Cancels what nobody has decided, and stops following changes."""
+        _check_whole(caller.scope, (await self.find(cohort_id, caller.scope))["trial_id"])
+        async with self._pool.acquire() as connection, connection.transaction():
+            cancels: dict[str, Message] = {}
+            for run_id, traceparent in await connection.fetch(SQL["close"], cohort_id):
+                cancels |= report(CancelRequested(requester=caller.id), run_id, traceparent)
+            # The outbox sends them, a batch at a time.
+            await Outbox.add(connection, cancels)
+
+    def _members(self, cohort_id: str, scope: Scope) -> Conditions:
+        conditions = Conditions()
+        conditions.add("screening.cohort_id = {} AND superseded_by IS NULL", cohort_id)
+        self._reach.limit_patients(scope, conditions)
+        return conditions
+
+    async def _view(self, cohort: asyncpg.Record, scope: Scope) -> CohortView:
+        members = self._members(cohort["cohort_id"], scope)
+        (counts,) = await self._pool.fetch(members.within(SQL["counts"]), *members.arguments)
+        is_whole = not is_for_some_patients(scope)
+        waiting = counts["waiting"] if is_whole else 0
+        total = counts["started"] + waiting
+        fields = dict(cohort) | dict(counts)
+        fields |= {
+            "members": total,
+            "pending": counts["pending"] + waiting,
+            "newcomers": max(counts["imported"] - total, 0)
+            if cohort["everyone"] and is_whole
+            else 0,
+            "recommendations": {name: counts[name] for name in get_args(Recommendation)},
+        }
+        return CohortView.model_validate(fields)
+
+    async def _funnel(self, cohort: asyncpg.Record, scope: Scope) -> list[FunnelStep]:
+        conditions = self._members(cohort["cohort_id"], scope)
+        rows = await self._pool.fetch(conditions.within(SQL["members"]), *conditions.arguments)
+        members = [Member(*row) for row in rows]
+        digests = list({cohort["criteria"], *(member.criteria for member in members)})
+        found = await self._artifacts.get_many(CompiledCriteria, digests)
+        compiled = {digest: each.criteria for digest, each in zip(digests, found, strict=True)}
+        return funnel(compiled[cohort["criteria"]], members, compiled)
+
+
+def _check_whole(scope: Scope, trial_id: str) -> None:
+    check_trials(scope, [trial_id])
+    if is_for_some_patients(scope):
+        raise forbidden("out_of_scope", "A token for some patients can't start or close a cohort.")

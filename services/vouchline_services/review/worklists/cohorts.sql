@@ -1,0 +1,89 @@
+-- name: open
+INSERT INTO cohorts (cohort_id, trial_id, as_of, everyone) VALUES ($1, $2, $3, $4)
+-- The update also locks the row, so that two starts can't both add the same members.
+ON CONFLICT (cohort_id) DO UPDATE SET closed = false;
+
+-- name: unknown_patients
+SELECT count(*) FROM unnest($1::text[]) AS wanted
+WHERE NOT EXISTS (SELECT FROM intake.patients_v1 WHERE patient_id = wanted);
+
+-- name: add_members
+INSERT INTO due (patient_id, cohort_id, requester)
+SELECT patient_id, $1, $2
+FROM (
+    SELECT patient_id FROM intake.patients_v1 WHERE imported AND $3::text[] IS NULL
+    UNION SELECT unnest($3)
+    EXCEPT SELECT patient_id FROM due WHERE cohort_id = $1
+    EXCEPT SELECT patient_id FROM screenings WHERE cohort_id = $1 AND superseded_by IS NULL
+) AS newcomers;
+
+-- name: renew_members
+-- Those whose screening came to nothing or is outdated, and undecided ones that time or an upgrade
+-- has overtaken.
+INSERT INTO due (patient_id, cohort_id, supersedes, requester)
+SELECT patient_id, cohort_id, run_id, $2
+FROM screenings JOIN cohorts USING (cohort_id) JOIN catalog.trials_v1 AS trial USING (trial_id)
+WHERE cohort_id = $1 AND superseded_by IS NULL AND (
+    outdated IS NOT NULL
+    OR screenings.status = 'cancelled'
+    OR screenings.status = 'failed' AND decision IS NULL
+    OR screenings.status IN ('paused_for_human_review', 'blocked') AND (
+        screenings.criteria <> trial.criteria
+        OR as_of IS NULL AND screenings.created_at < now() - interval '1 day'
+    )
+)
+ON CONFLICT DO NOTHING;
+
+-- name: list
+SELECT cohorts.*, title, synthetic, criteria
+FROM cohorts JOIN catalog.trials_v1 USING (trial_id)
+WHERE cohort_id = coalesce($1, cohort_id)
+ORDER BY closed, created_at DESC LIMIT 100;
+
+-- name: counts
+WITH current AS (
+    SELECT run_id, status, shelf, recommendation, decision,
+        status = 'running' OR due.position IS NOT NULL AS is_pending
+    FROM screenings AS screening LEFT JOIN due ON due.supersedes = run_id
+    WHERE {conditions}
+)
+SELECT count(*) AS started,
+    count(*) FILTER (WHERE is_pending) AS pending,
+    count(*) FILTER (WHERE recommendation = 'candidate') AS candidate,
+    count(*) FILTER (WHERE recommendation = 'needs_information') AS needs_information,
+    count(*) FILTER (WHERE recommendation = 'not_eligible') AS not_eligible,
+    count(*) FILTER (WHERE recommendation IS NULL AND NOT is_pending) AS unassessed,
+    count(*) FILTER (WHERE shelf = 'to_review') AS to_review,
+    count(*) FILTER (WHERE shelf = 'ruled_out') AS to_sign_off,
+    md5(coalesce(sum(hashtextextended(run_id, 0)) FILTER (WHERE shelf = 'ruled_out'), 0)::text)
+        AS sign_off_digest,
+    (SELECT count(*) FROM due WHERE cohort_id = $1 AND supersedes IS NULL) AS waiting,
+    (SELECT count(*) FROM intake.patients_v1 WHERE imported) AS imported
+FROM current;
+
+-- name: members
+SELECT criteria, verdicts, CASE WHEN one_away THEN first_obstacle END
+FROM screenings AS screening WHERE {conditions} AND verdicts IS NOT NULL AND outdated IS NULL;
+
+-- name: ruled_out
+SELECT array_agg(run_id) AS run_ids,
+    md5(coalesce(sum(hashtextextended(run_id, 0)), 0)::text) AS digest
+FROM screenings AS screening WHERE {conditions} AND shelf = 'ruled_out';
+
+-- name: close
+WITH dropped AS (DELETE FROM due WHERE cohort_id = $1),
+    closed AS (UPDATE cohorts SET closed = true WHERE cohort_id = $1)
+SELECT run_id, traceparent FROM screenings JOIN requests USING (run_id)
+WHERE cohort_id = $1 AND superseded_by IS NULL
+    AND status IN ('running', 'paused_for_human_review', 'blocked')
+    AND NOT EXISTS (SELECT FROM decisions WHERE decisions.run_id = screenings.run_id);
+
+-- name: finalizing
+-- They count as pending until their runs stop. A locked row is being told of that already.
+UPDATE screenings SET status = 'running'
+WHERE run_id IN (
+    SELECT run_id FROM screenings
+    WHERE run_id = ANY($1) AND status = 'paused_for_human_review'
+        AND EXISTS (SELECT FROM decisions WHERE decisions.run_id = screenings.run_id)
+    FOR UPDATE SKIP LOCKED
+);

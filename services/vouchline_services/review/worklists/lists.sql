@@ -1,0 +1,29 @@
+-- name: count
+SELECT count(*) FROM screenings AS screening WHERE {conditions};
+
+-- name: page
+SELECT screening.*, thread, label
+FROM (
+    SELECT * FROM screenings AS screening WHERE {conditions}
+    ORDER BY {order} OFFSET {offset} LIMIT {limit}
+) AS screening
+JOIN requests USING (run_id)
+LEFT JOIN intake.patients_v1 USING (patient_id)
+ORDER BY {order};
+
+-- name: count_patients
+SELECT count(*) FROM intake.patients_v1 AS screening WHERE {conditions};
+
+-- name: patients
+-- Named as the table of screenings is, so that the same conditions apply.
+SELECT patient_id, label FROM intake.patients_v1 AS screening WHERE {conditions}
+ORDER BY changed_at DESC, patient_id OFFSET {offset} LIMIT {limit};
+
+-- name: shelves
+SELECT shelf, count(*) FROM screenings AS screening WHERE {conditions} GROUP BY shelf;
+
+-- name: set_owner
+UPDATE screenings SET owner = $2 WHERE run_id = $1 RETURNING run_id;
+
+-- name: owner
+SELECT owner FROM screenings WHERE run_id = $1;

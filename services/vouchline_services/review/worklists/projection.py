@@ -1,0 +1,110 @@
+"""Keeps the table of screenings level with the coordinator, each time that a run stops."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+import asyncpg
+
+from vouchline_contracts.artifacts import ReviewDecision, ScreeningRequest, Search, Shortlist
+from vouchline_contracts.assessments import Assessment
+from vouchline_contracts.runs import References, Run
+from vouchline_services.review.runs import NewRun
+from vouchline_services.review.worklists.summary import (
+    Summary,
+    best_first,
+    same_verdicts,
+    summary_of,
+)
+from vouchline_shared.artifacts import Artifacts, Present
+from vouchline_shared.database import Connection, Pool, load_queries
+
+SQL = load_queries(__file__)
+BATCH = 200
+_READ = ("assessment", "shortlist", "decision")
+
+
+class NewRow(NamedTuple):
+    run_id: str
+    patient_id: str | None
+    by_patient_id: bool
+    named_trials: tuple[str, ...]
+    searched: bool
+    supersedes: str | None
+    cohort_id: str | None = None
+    queued: bool = False
+    owner: str | None = None
+
+
+def new_row(new: NewRun, request: ScreeningRequest, search: Search) -> NewRow:
+    by_id = request.patient_id is not None
+    return NewRow(new.run_id, new.patient_id, by_id, search.trials, search.top > 0, new.supersedes)
+
+
+async def add_rows(connection: Connection, rows: Sequence[NewRow]) -> None:
+    await connection.executemany(SQL["add"], rows)
+
+
+class Projection:
+    def __init__(self, pool: Pool, artifacts: Artifacts) -> None:
+        self._pool = pool
+        self._artifacts = artifacts
+
+    async def refresh(self, run_ids: Sequence[str]) -> None:
+        """Passes over runs that are no screening, are moving, or are level already."""
+        rows = await self._pool.fetch(SQL["behind"], run_ids)
+        runs = [Run.model_validate_json(row["state"]) for row in rows]
+        if not runs:
+            return
+        digests = [_verified(run).get(kind) for run in runs for kind in _READ]
+        for row in rows:
+            if row["earlier_decision"]:
+                digests += [row["earlier_assessment"], row["earlier_decision"]]
+        documents = await self._artifacts.present(digests)
+        # In one order, so that two of these can't deadlock.
+        pairs = sorted(zip(runs, rows, strict=True), key=lambda pair: pair[0].run_id)
+        async with self._pool.acquire() as connection, connection.transaction():
+            await connection.executemany(SQL["save"], [_saved(*pair, documents) for pair in pairs])
+            if replacing := [run.run_id for run in runs if run.supersedes]:
+                await connection.execute(SQL["link"], replacing)
+
+    async def catch_up(self) -> list[str]:
+        """After a restore, the news of some stops never comes."""
+        run_ids = [row["run_id"] for row in await self._pool.fetch(SQL["all_behind"])]
+        for start in range(0, len(run_ids), BATCH):
+            await self.refresh(run_ids[start : start + BATCH])
+        return run_ids
+
+
+def _verified(run: Run) -> References:
+    """Nobody should act on an assessment that the verifier hasn't passed."""
+    return run.artifacts if run.reviews else {}
+
+
+def _saved(run: Run, row: asyncpg.Record, documents: Present) -> tuple[object, ...]:
+    named = _verified(run)
+    assessment = documents.get(Assessment, named.get("assessment"))
+    shortlist = documents.get(Shortlist, named.get("shortlist"))
+    before = documents.get(Assessment, row["earlier_assessment"])
+    unchanged = bool(
+        row["queued"]
+        and row["earlier_decision"]
+        and "decision" not in named
+        and assessment
+        and before
+        and same_verdicts(before, assessment)
+    )
+    decided = row["earlier_decision"] if unchanged else named.get("decision")
+    decision = documents.get(ReviewDecision, decided)
+    overrides = decision.overrides if decision else ()
+    found = assessment.candidates if assessment else ()
+    candidates = best_first([each.with_overrides(overrides) for each in found])
+    listed = {each.trial_id: each for each in shortlist.trials} if shortlist else {}
+    return (
+        *(run.run_id, run.version, run.status, row["patient_id"], run.artifacts.get("record")),
+        *(named.get("assessment"), decided, unchanged),
+        [each.trial_id for each in candidates],
+        [listed[each.trial_id].protocol for each in candidates],
+        listed[candidates[0].trial_id].criteria if candidates else None,
+        *astuple(summary_of(candidates[0]) if candidates else Summary()),
+    )

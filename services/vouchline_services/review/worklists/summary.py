@@ -1,0 +1,106 @@
+"""What a list needs to know of an assessment. It holds no values and no text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vouchline_contracts.api import Change
+from vouchline_contracts.assessments import Assessment, Candidate, Verdict, obstacles
+from vouchline_contracts.protocols import wording
+from vouchline_contracts.rules import ALIVE
+
+# A verdict's letter.
+PASSES, RULES_OUT, OPEN, PRESUMED = "PXOV"
+_ORDER = ("candidate", "needs_information", "not_eligible")
+_MOST_COUNTED = 999
+
+
+@dataclass(frozen=True)
+class Summary:
+    recommendation: str | None = None
+    verdicts: str | None = None
+    # The criteria that rule the patient out, or if there are none, those that are open.
+    obstacles: int | None = None
+    first_obstacle: int | None = None
+    one_away: bool = False
+    # Lower is more promising.
+    rank: int | None = None
+
+
+def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: _ORDER.index(candidate.outcome))
+
+
+def summary_of(candidate: Candidate) -> Summary:
+    verdicts = [verdict.as_reviewed() for verdict in candidate.criteria]
+    letters = "".join(map(_letter, verdicts))
+    in_the_way = [n for n, letter in enumerate(letters) if letter == RULES_OUT] or obstacles(
+        verdicts
+    )
+    has_died = bool(verdicts) and verdicts[-1].text == ALIVE.text and verdicts[-1].rules_out
+    distance = _MOST_COUNTED if has_died else min(len(in_the_way), _MOST_COUNTED)
+    unmet = min(len(letters) - letters.count(PASSES), _MOST_COUNTED)
+    return Summary(
+        recommendation=candidate.outcome,
+        verdicts=letters,
+        obstacles=len(in_the_way),
+        first_obstacle=in_the_way[-1 if has_died else 0] if in_the_way else None,
+        one_away=distance == 1,
+        rank=(_ORDER.index(candidate.outcome) * 1000 + distance) * 1000 + unmet,
+    )
+
+
+def changes(before: Assessment, after: Assessment) -> list[Change]:
+    """For the trials that both assessed."""
+    earlier = {candidate.trial_id: candidate for candidate in before.candidates}
+    return [
+        change
+        for candidate in after.candidates
+        if candidate.trial_id in earlier
+        for change in _changes(earlier[candidate.trial_id], candidate)
+    ]
+
+
+def same_verdicts(before: Assessment, after: Assessment) -> bool:
+    def verdicts(assessment: Assessment) -> dict[str, object]:
+        return {
+            each.trial_id: (
+                each.trial_status,
+                [(v.text, v.status, v.presumed) for v in each.criteria],
+            )
+            for each in assessment.candidates
+        }
+
+    return verdicts(before) == verdicts(after)
+
+
+def _letter(verdict: Verdict) -> str:
+    if verdict.is_obstacle:
+        return RULES_OUT if verdict.rules_out else OPEN
+    return PASSES if verdict.passes else PRESUMED
+
+
+def _changes(before: Candidate, after: Candidate) -> Iterator[Change]:
+    old, new = ({wording(v.kind, v.text): v for v in each.criteria} for each in (before, after))
+    for key in new | old:
+        was, now = old.get(key), new.get(key)
+        if was and now and _said(was) == _said(now):
+            continue
+        yield Change(
+            trial_id=after.trial_id,
+            text=key[1],
+            before=was.status if was else None,
+            after=now.status if now else None,
+            quotes_before=_quotes(was),
+            quotes_after=_quotes(now),
+        )
+
+
+def _said(verdict: Verdict) -> object:
+    return verdict.status, verdict.reason, verdict.rule, _quotes(verdict)
+
+
+def _quotes(verdict: Verdict | None) -> tuple[str, ...]:
+    return tuple(
+        each.quote + (f" ({each.effective_time[:10]})" if each.effective_time else "")
+        for each in (verdict.evidence if verdict else ())
+    )

@@ -1,0 +1,342 @@
+"""A research coordinator's work in headless Chromium, on a stack of its own."""
+
+import csv
+import io
+import json
+import re
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import chromium, look, tab
+from tests.support.fhir_server import serving_fhir
+from tests.support.records import TRIAL, bundle
+from tests.support.registry_server import serving_registry, study
+from tests.support.site import serving_site
+from tests.support.stack import Stack
+from vouchline_services.review.demo.clinic import SIZE, clinic_bundles
+from vouchline_services.review.demo.resources import this_month
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def site():
+    with serving_site() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def stack(browser, site, tmp_path_factory):
+    studies = [study(f"NCT0000010{number}", "Gout") for number in range(3)]
+    with serving_registry(studies) as registry, serving_fhir([bundle("remote-1")]) as fhir:
+        fhir.add_group("ward-7", ["remote-1"])
+        sign_on = {name: value for name, value in site.settings.items() if "OIDC" in name}
+        home = tmp_path_factory.mktemp("home")
+        with Stack(home, **sign_on, **registry.settings, **fhir.settings).running(
+            "--demo"
+        ) as running:
+            yield running
+
+
+@pytest.fixture
+def stranger(browser, stack):
+    with tab(browser, stack.home.record().url) as page:
+        yield page
+
+
+@pytest.fixture
+def page(stranger, stack):
+    sign_in(stranger, stack.token("admin", name="Study desk"))
+    return stranger
+
+
+def sign_in(page, token):
+    page.goto("/sign-in")
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+    page.wait_for_url(lambda url: "sign-in" not in url)
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
+
+
+def row(page, text):
+    return page.get_by_role("row").filter(has_text=text).first
+
+
+def open_run(page, stack, patient_id, trial=TRIAL):
+    run = stack.screen(patient_id=patient_id, trials=[trial])
+    page.goto(f"/runs/{run['run_id']}")
+    return run
+
+
+def override(page, criterion, verdict, reason):
+    line = row(page, criterion)
+    line.get_by_text("Override", exact=True).click()
+    line.get_by_role("combobox").select_option(label=verdict)
+    line.get_by_label("Reason").fill(reason)
+
+
+def test_signing_in_with_a_token_leads_back_to_the_page_that_was_wanted(stranger, stack):
+    stranger.goto("/trials?search=kidney")
+    look(stranger, "sign-in")
+    stranger.get_by_label("Token").fill("vl_wrong")
+    press(stranger, "Sign in")
+    expect(stranger.get_by_role("alert")).to_contain_text("This token is unknown")
+    stranger.get_by_label("Token").fill(stack.token("reviewer"))
+    press(stranger, "Sign in")
+    expect(stranger.get_by_role("row")).to_have_count(2)
+    expect(stranger.get_by_role("link", name="Audit")).to_have_count(0)
+    press(stranger, "Sign out")
+    stranger.goto("/queue")
+    expect(stranger.get_by_role("heading")).to_have_text("Sign in")
+
+
+def test_signing_in_through_the_sites_provider(stranger, site):
+    stranger.goto("/patients")
+    site.identity = {"nonce": "of another sign-on"}
+    follow(stranger, "Use single sign-on")
+    expect(stranger.get_by_role("alert")).to_contain_text("didn't confirm")
+    site.identity = {"name": "Signed on"}
+    stranger.goto("/patients")
+    follow(stranger, "Use single sign-on")
+    expect(stranger.get_by_role("heading")).to_contain_text("Patients")
+    expect(stranger.get_by_role("banner")).to_contain_text("Signed on")
+
+
+def test_a_link_signs_in_once(stranger, stack):
+    link = stack.json("sign-in")["url"]
+    stranger.goto(link)
+    expect(stranger.get_by_role("heading")).to_have_text("Queue")
+    press(stranger, "Sign out")
+    stranger.goto(link)
+    expect(stranger.get_by_role("alert")).to_contain_text("has been used")
+
+
+def test_from_files_to_a_signed_off_cohort(page, stack, tmp_path):
+    for number, each in enumerate(clinic_bundles(this_month())):
+        (tmp_path / f"{number}.json").write_text(json.dumps(each))
+    (tmp_path / "cut short.json").write_text('{"resourceType": "Bundle", "entry": [')
+    follow(page, "Import")
+    look(page, "import")
+    page.get_by_label("FHIR R4 bundles").set_input_files(sorted(tmp_path.iterdir()))
+    press(page, "Import patients")
+    expect(page.get_by_role("status")).to_contain_text(f"{SIZE} imported, 0 unchanged, 1 rejected")
+    expect(page.get_by_role("cell").first).to_have_text(re.compile("^cut short.json"))
+    look(page, "imported")
+
+    follow(page, "Trials")
+    look(page, "trials")
+    follow(page, TRIAL)
+    look(page, "trial")
+    press(page, "Screen all patients")
+    sign_off = page.get_by_role("button", name="Sign off")
+    expect(sign_off).to_be_visible()
+    look(page, "cohort")
+    cohort = stack.json("cohort", TRIAL)
+    ruled_out = cohort["recommendations"]["not_eligible"]
+    left = row(page.locator(".funnel"), "stroke within").get_by_role("cell").nth(2)
+    expect(left).to_have_text(str(cohort["members"] - ruled_out))
+
+    follow(page, "One criterion away")
+    expect(page.locator("#worklist")).to_contain_text(
+        "A result for estimated glomerular filtration rate"
+    )
+    follow(page, "Cohorts")
+    look(page, "cohorts")
+    follow(page, "Queue")
+    look(page, "queue")
+    expect(page.locator("tbody")).not_to_contain_text("Not eligible")
+
+    page.goto(f"/cohorts/{cohort['cohort_id']}")
+    press(page, f"Sign off {ruled_out} patients")
+    expect(page.get_by_role("link", name=f"Decided {ruled_out}")).to_be_visible()
+    expect(sign_off).to_have_count(0)
+
+    follow(page, "Patients")
+    look(page, "patients")
+    page.get_by_label("Name or record number").fill("syn-40137")
+    press(page, "Search")
+    expect(page.get_by_role("row")).to_have_count(2)
+    assert "40137" not in page.url
+    press(page, "Find trials")
+    expect(page.locator(".candidate")).not_to_have_count(0)
+    look(page, "run-of-many-trials")
+
+
+def test_one_click_shows_the_record_or_the_quote(page, stack):
+    open_run(page, stack, "synthetic-ineligible")
+    expect(page.locator(".criteria tbody tr").first).to_contain_text(
+        re.compile("eGFR.*Not met.*Rules out", re.S)
+    )
+    look(page, "run")
+    follow(page, "Hemoglobin A1c")
+    source = page.get_by_role("dialog")
+    expect(source.locator("pre mark").nth(1)).to_contain_text("value: 8.4")
+    expect(source).to_contain_text("T08:30:00Z")
+    look(page, "evidence")
+    page.keyboard.press("Escape")
+    expect(source).to_be_hidden()
+
+    note = f"A 54-year-old man {MARKUP}. He had acute pancreatitis in 2020. He has type 2 diabetes."
+    page.goto(f"/runs/{stack.screen(note=note, trials=[TRIAL])['run_id']}")
+    row(page, "History of pancreatitis").get_by_role("link").first.click()
+    expect(source.locator(".document")).to_have_text(note)
+    expect(source.locator(".document mark")).to_contain_text("pancreatitis")
+    look(page, "quote")
+
+
+def test_an_override_is_approved_and_exported(page, stack):
+    run = open_run(page, stack, "synthetic-unknown")
+    override(page, "HbA1c 7.0", "Met", "")
+    page.get_by_label("Comment").fill(f"=1+1 {MARKUP}")
+    press(page, "Approve")
+    expect(page.get_by_role("alert")).to_contain_text("needs a reason")
+    look(page, "override")
+    row(page, "HbA1c 7.0").get_by_label("Reason").fill("8.2% last week, on an outside report")
+    override(page, "eGFR ≥ 45", "Met", "72 on the same report")
+    page.get_by_role("checkbox", name=TRIAL).check()
+    press(page, "Approve")
+    expect(page.get_by_role("status")).to_contain_text(f"Referred to {TRIAL}. =1+1 {MARKUP}")
+    expect(row(page, "HbA1c 7.0")).to_contain_text(
+        re.compile("Unknown.*Too old.*Overridden by Study desk.*Met", re.S)
+    )
+    expect(page.get_by_role("log")).to_contain_text("The run ended approved")
+    look(page, "approved")
+    page.emulate_media(media="print")
+    expect(page.get_by_role("banner")).to_be_hidden()
+    expect(page.locator(".synthetic-banner")).to_be_visible()
+    look(page, "printed")
+    page.emulate_media(media="screen")
+
+    follow(page, "Screening log")
+    look(page, "log")
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Export as CSV").click()
+    rows = csv.DictReader(io.StringIO(saved.value.path().read_text("utf-8-sig")))
+    (entry,) = (each for each in rows if each["thread_id"] == run["thread_id"])
+    assert (entry["recommendation"], entry["overridden_criteria"]) == ("candidate", "2")
+    assert entry["comment"] == f"'=1+1 {MARKUP}"
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Export referrals").click()
+    subjects = [each["resource"] for each in json.loads(saved.value.path().read_text())["entry"]]
+    assert {"reference": "Patient/synthetic-unknown"} in [each["individual"] for each in subjects]
+
+
+def test_an_override_that_rules_out_doesnt_leave_the_referral_ticked(page, stack):
+    open_run(page, stack, "synthetic-eligible")
+    override(page, "History of pancreatitis", "Met", "Told me by telephone")
+    press(page, "Approve")
+    expect(page.get_by_role("alert")).to_contain_text("still ticked")
+    page.get_by_role("checkbox", name=TRIAL).uncheck()
+    press(page, "Approve")
+    expect(page.get_by_role("status")).to_contain_text("No referral was made")
+
+
+def test_a_protocol_is_pasted_corrected_and_amended(page, stack):
+    trial, criteria = (
+        f"SITE-{uuid4().hex[:6].upper()}",
+        "Inclusion:\n- Poor sugar control\n- Age {} or older",
+    )
+    page.goto("/protocols/new")
+    page.get_by_label("Id", exact=True).fill(trial)
+    page.get_by_label("Title").fill(f"A site's own study {MARKUP}")
+    page.get_by_label("Inclusion and exclusion").fill(criteria.format(18))
+    look(page, "paste")
+    press(page, "Read the criteria")
+    row(page, "Poor sugar control").get_by_text("Correct", exact=True).click()
+    row(page, "Poor sugar control").get_by_role("textbox").fill("{measurment: HbA1c}")
+    press(page, "Approve as a new version")
+    expect(row(page, "Poor sugar control")).to_contain_text("did you mean 'measurement'")
+    look(page, "draft")
+    row(page, "Poor sugar control").get_by_role("textbox").fill(
+        "{measurement: HbA1c, over: 8, unit: '%'}"
+    )
+    press(page, "Read my corrections back")
+    expect(row(page, "Poor sugar control")).to_contain_text("is over 8 %")
+    press(page, "Approve as a new version")
+    expect(page.get_by_role("heading", level=1)).to_contain_text(MARKUP)
+
+    first = open_run(page, stack, "synthetic-eligible", trial)
+    expect(page.locator(".candidate > summary")).to_contain_text("Candidate")
+    follow(page, trial)
+    follow(page, "Amend the criteria")
+    page.get_by_label("Inclusion and exclusion").fill(criteria.format(95))
+    press(page, "Read the criteria")
+    expect(row(page, "Poor sugar control")).to_contain_text("Corrected by a person")
+    press(page, "Approve as a new version")
+    expect(page.get_by_role("cell", name="Approved by Study desk")).to_have_count(2)
+
+    page.goto(f"/runs/{first['run_id']}")
+    expect(page.get_by_role("main")).to_contain_text("A protocol has changed since this assessment")
+    expect(page.get_by_role("link", name="Open the new screening")).to_be_visible()
+    look(page, "outdated")
+    follow(page, "Open the new screening")
+    expect(row(page, "Age 95 or older")).to_contain_text(
+        re.compile("Not in the protocol.*Not met", re.S)
+    )
+    look(page, "changes")
+
+
+def test_the_timeline_follows_a_run_that_is_moving(page, stack):
+    with stack.frozen("verifier"):
+        body = {"patient_id": "synthetic-eligible", "trials": [TRIAL]}
+        page.goto(f"/runs/{stack.http('POST', '/v1/screenings', body).json()['run_id']}")
+        expect(page.get_by_role("log")).to_contain_text("verify went to verifier")
+        look(page, "moving")
+    expect(page.get_by_role("button", name="Approve")).to_be_visible()
+    expect(page.get_by_role("log")).to_contain_text("paused for a person")
+
+
+def test_live_sources_are_reached_from_the_import_page(page):
+    follow(page, "Import")
+    page.get_by_label("Conditions").fill("gout")
+    press(page, "Sync trials")
+    expect(page.get_by_role("status")).to_contain_text("Read 3 trials: 3 imported")
+    follow(page, "Import more")
+    page.get_by_label("Or the id of a Group").fill("ward-7")
+    press(page, "Fetch patients")
+    page.get_by_label("Screen these patients").fill(TRIAL)
+    press(page, "Start a cohort")
+    expect(page.locator("#worklist tbody tr")).to_have_text([re.compile("remote-1")])
+
+
+def test_the_audit_is_searched_and_verified(page, stack):
+    run = open_run(page, stack, "synthetic-conflict")
+    press(page, "Reject")
+    stack.json("audit", "verify")
+    page.goto("/audit")
+    look(page, "audit")
+    page.get_by_label("Thread or run").fill(run["thread_id"])
+    page.get_by_label("Event type").fill("review.accepted")
+    press(page, "Search")
+    expect(page.locator("tbody tr")).to_have_text([re.compile("Study desk rejected it")])
+    follow(page, "Verify the chain")
+    expect(page.get_by_role("status")).to_contain_text("The chain holds")
+    look(page, "verification")
+
+
+def test_a_run_is_decided_by_keyboard_with_no_script(browser, stack):
+    with tab(browser, stack.home.record().url, java_script_enabled=False) as page:
+        sign_in(page, stack.token("reviewer"))
+        open_run(page, stack, "synthetic-eligible")
+        page.get_by_role("checkbox", name=TRIAL).focus()
+        # Enter in a field must decide nothing.
+        for key in ("Enter", "Tab", "Tab", "Tab", "Enter"):
+            page.keyboard.press(key)
+        expect(page.get_by_role("status")).to_contain_text("Rejected by reviewer")

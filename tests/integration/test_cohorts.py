@@ -1,0 +1,227 @@
+"""Cohorts, and keeping them current, through the commands and the API."""
+
+import csv
+import io
+import json
+from uuid import uuid4
+
+import pytest
+
+from tests.support.records import bundle, verdict
+from tests.support.stack import Stack, eventually
+
+AS_OF = "2024-03-01T00:00:00Z"
+CRITERIA = "Inclusion:\n- Type 2 diabetes\n- HbA1c 7-10% in the last 90 days\n- Age 18 to {}"
+# By source id: HbA1c, and the year of birth.
+PATIENTS = {"fits": (8, 1961), "high": (12, 1961), "old": (8, 1930), "both": (12, 1930)}
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("home")).running() as running:
+        untested = bundle("untested", name=[{"family": "Ødegård", "given": ["Zoë"]}])
+        records = [record(name, *values) for name, values in PATIENTS.items()]
+        records.append(untested | {"entry": untested["entry"][:2]})
+        ids = running.import_patients(*({"bundle": each} for each in records))
+        running.ids = dict(zip([*PATIENTS, "untested"], ids, strict=True))
+        yield running
+
+
+@pytest.fixture
+def trial(stack):
+    return stack.import_items("trials", {"id": uuid4().hex[:8], "criteria": CRITERIA.format(80)})[0]
+
+
+def record(name, hba1c, born=1961):
+    return bundle(name, hba1c, birthDate=f"{born}-07-09")
+
+
+def cohort(stack, trial, *options):
+    found = stack.json("cohort", trial, "--as-of", AS_OF, *options)
+    return found | {"by_name": {each["source_id"]: each for each in found["patients"]}}
+
+
+def own_patient(stack, trial, hba1c=8):
+    """A cohort of one patient whom no other test changes."""
+    name = uuid4().hex
+    (patient_id,) = stack.import_patients({"bundle": record(name, hba1c)})
+    return name, cohort(stack, trial, "--patient", patient_id)["patients"][0]
+
+
+def successor(stack, thread_id):
+    return stack.settled(eventually(lambda: stack.settled(thread_id)["superseded_by"]))
+
+
+def queue(stack, trial, **query):
+    answer = stack.http(
+        "GET", "/v1/screenings", params={"trial": trial, "shelf": "to_review"} | query
+    )
+    return [each["source_id"] for each in answer.json()["patients"]]
+
+
+def everyone_named(stack):
+    return [part for each in stack.ids.values() for part in ("--patient", each)]
+
+
+def test_a_cohort_gives_a_ranked_worklist_and_a_funnel(stack, trial):
+    found = cohort(stack, trial, *everyone_named(stack))
+    order = [each["source_id"] for each in found["patients"]]
+    assert (order[:2], order[-1]) == (["fits", "untested"], "both")
+    assert found["recommendations"] == {"candidate": 1, "needs_information": 1, "not_eligible": 3}
+    names = ("rules_out", "removes", "remaining", "open", "one_away")
+    assert [[step[name] for name in names] for step in found["funnel"]] == [
+        [0, 0, 5, 0, 0],
+        [2, 2, 3, 1, 2],
+        [2, 1, 2, 0, 1],
+    ]
+    assert "from the last 90 days" in found["by_name"]["untested"]["would_settle"]
+    assert found["by_name"]["old"]["reason"] == "Age 18 to 80"
+    assert queue(stack, trial) == ["fits", "untested"]
+    printed = stack.run("cohort", trial, "--as-of", AS_OF, *everyone_named(stack)).stdout
+    assert "5 patients: 1 candidate, 1 needs information, 3 not eligible" in printed
+    assert cohort(stack, trial, *everyone_named(stack))["patients"] == found["patients"]
+
+
+def test_ruled_out_patients_are_signed_off_together_as_they_were_shown(stack, trial):
+    options = (trial, *everyone_named(stack))
+    digest = cohort(stack, *options)["sign_off_digest"]
+    refused = stack.run("cohort", *options, "--as-of", AS_OF, "--sign-off", "0" * 32, status=2)
+    assert "has changed" in refused.stderr
+    after = cohort(stack, *options, "--sign-off", digest, "--comment", "Checked")
+    assert {name for name, each in after["by_name"].items() if each["status"] == "approved"} == {
+        "high",
+        "old",
+        "both",
+    }
+    exported = stack.run("log", "--trial", trial, "--csv").stdout.lstrip("\ufeff")
+    rows = {each["patient_id"]: each for each in csv.DictReader(io.StringIO(exported))}
+    assert [(each["referred"], each["comment"]) for each in rows.values()] == [
+        ("no", "Checked")
+    ] * 3
+    assert rows[stack.ids["old"]]["ruled_out_by"] == "Age 18 to 80"
+    assert "entry" not in json.loads(stack.run("log", "--trial", trial, "--fhir").stdout)
+
+
+def test_a_changed_record_is_screened_again_and_the_old_run_cant_be_approved(stack, trial):
+    name, line = own_patient(stack, trial)
+    stack.import_patients({"bundle": record(name, 11)})
+    refused = stack.resume(line["thread_id"], approved=True)
+    assert (refused.status_code, refused.json()["code"]) == (409, "outdated")
+    later = successor(stack, line["thread_id"])
+    (change,) = later["changes"]
+    assert (change["before"], change["after"]) == ("met", "not_met")
+    assert (change["quotes_before"], change["quotes_after"]) == (
+        ["8 % (2024-02-01)"],
+        ["11 % (2024-02-01)"],
+    )
+    assert (
+        "OUTDATED. The patient's record has changed" in stack.run("show", line["thread_id"]).stdout
+    )
+    assert stack.log_entries(line["thread_id"]) == []
+
+
+def test_a_decision_stays_as_it_was_made_and_returns_only_if_a_verdict_changes(stack, trial):
+    name, line = own_patient(stack, trial)
+    approved = stack.json("review", line["thread_id"], "--approve")
+    stack.import_patients({"bundle": record(name, 8.5)})
+    same = successor(stack, line["thread_id"])
+    assert (queue(stack, trial), queue(stack, trial, shelf="unchanged")) == ([], [name])
+    stack.import_patients({"bundle": record(name, 6)})
+    assert successor(stack, same["thread_id"])["candidates"][0]["recommendation"] == "not_eligible"
+    now = stack.json("show", line["thread_id"])
+    assert [now[key] for key in ("status", "candidates", "referrals")] == [
+        approved[key] for key in ("status", "candidates", "referrals")
+    ]
+    assert now["outdated"] == "record"
+
+
+def test_a_correction_is_approved_as_a_version_and_outlasts_an_amendment(stack, trial, tmp_path):
+    _, line = own_patient(stack, trial, hba1c=10.5)
+    rules = tmp_path / "rules.yaml"
+    rules.write_text(
+        stack.run("trials", "show", trial, "--yaml").stdout.replace("at_most: 10", "at_most: 11")
+    )
+    draft = stack.json("trials", "correct", trial, "--rules", rules)
+    rival = stack.json("trials", "correct", trial)
+    assert stack.json("trials", "show", trial)["corrected"] == []
+    assert "was approved by" in stack.run("review", draft["thread_id"], "--approve").stdout
+    assert stack.resume(rival["thread_id"], approved=True).json()["code"] == "outdated"
+    corrected = successor(stack, line["thread_id"])
+    assert verdict(corrected, "HbA1c")["status"] == "met"
+
+    stack.import_items("trials", {"id": trial, "criteria": CRITERIA.format(50)})
+    amended = successor(stack, corrected["thread_id"])
+    assert [verdict(amended, text)["status"] for text in ("HbA1c", "Age")] == ["met", "not_met"]
+    (tmp_path / "text").write_text(CRITERIA.format(50).replace("90 days", "60 days"), "utf-16")
+    draft = stack.json("trials", "correct", trial, "--criteria", tmp_path / "text")
+    stack.resume(draft["thread_id"], approved=True)
+    shown = stack.json("trials", "show", trial)
+    assert (shown["corrected"], len(shown["lapsed"]), len(shown["versions"])) == ([], 1, 4)
+
+
+def test_an_override_stands_beside_the_machines_verdict(stack, trial):
+    _, line = own_patient(stack, trial, hba1c=12)
+    thread = line["thread_id"]
+    assert '"value": 12' in stack.run("evidence", thread, trial, 2).stdout
+    stack.run("review", thread, "--approve", "--override", trial, 9, "met", "None such", status=2)
+    stack.run("review", thread, "--approve", "--override", trial, 2, "met", " ", status=2)
+    run = stack.json("review", thread, "--approve", "--override", trial, 2, "met", "Repeated: 9.1")
+    overridden = verdict(run, "HbA1c")
+    assert (overridden["status"], overridden["override"]["status"]) == ("not_met", "met")
+    assert [each["trial_id"] for each in run["referrals"]] == [trial]
+    assert "Repeated: 9.1" not in json.dumps(stack.events(thread))
+
+
+def test_names_are_searched_only_with_the_permission_and_each_read_is_audited(stack, trial):
+    found = cohort(stack, trial, "--patient", stack.ids["untested"])
+    assert "Ødegård" not in json.dumps(found, ensure_ascii=False)
+    token = stack.token("reviewer", name=f"Reader {trial}")
+    (patient,) = stack.json("patients", "find", "zoe", "ØDE", VOUCHLINE_TOKEN=token)["patients"]
+    assert (patient["patient_id"], patient["identity"]["name"]) == (
+        stack.ids["untested"],
+        "Zoë Ødegård",
+    )
+    stack.json("audit", "verify")
+    (event,) = stack.json(
+        "audit", "search", "--person", f"Reader {trial}", "--patient", patient["patient_id"]
+    )["events"]
+    assert "read" in event["text"]
+    blind = stack.token("reviewer", without=["identify"])
+    for query in ({"search": "zoe"}, {"names": True}):
+        assert stack.http("GET", "/v1/screenings", params=query, token=blind).status_code == 403
+
+
+def test_a_limited_token_sees_only_its_own_part_of_a_cohort(stack, trial):
+    path = f"/v1/cohorts/{cohort(stack, trial, *everyone_named(stack))['cohort_id']}"
+    token = stack.token("reviewer", scope={"patients": [stack.ids["old"]]})
+    seen = stack.http("GET", path, token=token).json()
+    assert (seen["members"], seen["funnel"][0]["remaining"]) == (1, 1)
+    signed = stack.http("POST", f"{path}/sign-off", {"digest": seen["sign_off_digest"]}, token)
+    assert signed.json() == {"signed_off": 1}
+    other = stack.token("reviewer", scope={"trials": ["ANOTHER"]})
+    assert stack.http("GET", f"{path}/patients", token=other).status_code == 403
+    assert stack.http("GET", "/v1/screenings", token=other).json()["total"] == 0
+
+
+def test_an_owner_is_given_and_closing_cancels_what_is_undecided(stack, trial):
+    name, line = own_patient(stack, trial)
+    stack.run("assign", line["thread_id"], "me")
+    assert (queue(stack, trial, owner="me"), queue(stack, trial, owner="nobody")) == ([name], [])
+    assert line["thread_id"] in stack.run("queue", "--trial", trial, "--names").stdout
+    stack.run("cohorts", "--close", line["cohort_id"])
+    eventually(lambda: stack.settled(line["thread_id"])["status"] == "cancelled")
+
+
+def test_a_cohort_goes_on_after_the_stack_was_stopped(stack, trial):
+    stack.import_patients(*({"bundle": record(f"many-{n}", 8)} for n in range(70)))
+    with stack.frozen("verifier"):
+        started = stack.http("POST", "/v1/cohorts", {"trial": trial, "as_of": AS_OF}).json()
+        eventually(lambda: queue(stack, trial, shelf="all"))
+        stack.process("review").kill()
+    stack.run("down")
+    stack.up()
+    found = cohort(stack, trial)
+    imported = stack.http("GET", "/v1/patients").json()["total"]
+    assert (found["cohort_id"], found["unassessed"]) == (started["cohort_id"], 0)
+    assert len(found["patients"]) == len(found["by_name"]) == imported
+    assert stack.json("audit", "verify")["ok"]

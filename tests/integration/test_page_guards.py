@@ -1,0 +1,118 @@
+"""What protects the pages, seen over plain HTTP."""
+
+import re
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from tests.support.records import TRIAL
+
+PAGES = (
+    "/queue",
+    "/cohorts",
+    "/trials",
+    "/patients",
+    "/import",
+    "/log",
+    "/audit",
+    "/protocols/new",
+)
+
+
+@contextmanager
+def signed_in(stack, token, destination=""):
+    with httpx.Client(base_url=stack.home.record().url, trust_env=False, timeout=120) as client:
+        form = {"token": token, "form_token": form_token(client, "/sign-in")}
+        client.answer = client.post("/sign-in", params={"next": destination}, data=form)
+        yield client
+
+
+def form_token(client, path="/trials"):
+    return re.search(r'name="form_token" value="(\w+)"', client.get(path).text)[1]
+
+
+@pytest.fixture
+def client(stack):
+    with signed_in(stack, stack.token("admin")) as signed:
+        yield signed
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_a_page_needs_a_session_and_says_that_data_is_synthetic(stack, client, path):
+    assert stack.http("GET", path).headers["Location"].startswith("/sign-in?")
+    page = client.get(path)
+    assert (page.status_code, page.headers["Cache-Control"]) == (200, "no-store")
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    assert "synthetic-banner" in page.text
+
+
+def test_a_session_opens_no_route_of_the_api(client):
+    assert re.search("HttpOnly.*SameSite=lax", client.answer.headers["Set-Cookie"])
+    assert client.get("/v1/screenings").status_code == 401
+
+
+def test_a_form_from_elsewhere_decides_nothing(stack, client, start, thread):
+    path, form = f"/runs/{start('eligible')['run_id']}/decision", {"decision": "reject"}
+    with signed_in(stack, stack.token("reviewer")) as other:
+        others = form | {"form_token": form_token(other)}
+    own = form | {"form_token": form_token(client)}
+    for sent, headers in (
+        (form, {}),
+        (others, {}),
+        (own, {"Origin": "http://127.0.0.1:1"}),
+        (own, {"Sec-Fetch-Site": "same-site"}),
+    ):
+        assert client.post(path, data=sent, headers=headers).status_code == 403
+    assert stack.settled(thread)["status"] == "paused_for_human_review"
+    assert client.post(path, data=own).status_code == 303
+    assert stack.settled(thread)["status"] == "rejected"
+
+
+@pytest.mark.parametrize("destination", ["//example.org", "/\\example.org", "https://example.org"])
+def test_signing_in_never_leads_to_another_site(stack, destination):
+    with signed_in(stack, stack.token("reviewer"), destination) as client:
+        assert client.answer.headers["Location"] == "/"
+
+
+def test_revoking_a_token_ends_its_sessions(stack):
+    token = stack.http("POST", "/v1/tokens", {"name": "Leaver", "role": "reviewer"}).json()
+    with signed_in(stack, token["token"]) as client:
+        assert client.get("/queue").status_code == 200
+        stack.http("DELETE", f"/v1/tokens/{token['id']}")
+        assert client.get("/queue").status_code == 303
+
+
+def test_pages_keep_to_a_tokens_role_and_scope(stack, start):
+    run = f"/runs/{start('eligible')['run_id']}"
+    evidence = f"{run}/evidence?trial={TRIAL}&criterion=2&citation=0"
+    for token, allowed in (
+        (stack.token("auditor"), {"/audit"}),
+        (stack.token("requester"), {"/trials", run}),
+        (
+            stack.token("reviewer", scope={"patients": ["another"]}),
+            {"/queue", "/cohorts", "/trials", "/patients"},
+        ),
+    ):
+        with signed_in(stack, token) as client:
+            answers = {path: client.get(path) for path in (*PAGES, run, evidence)}
+        assert {path for path, answer in answers.items() if answer.status_code != 403} == allowed
+        assert not any("Built-in case" in answer.text for answer in answers.values())
+
+
+@pytest.mark.parametrize("value", ["%00", "-1", "9" * 30, "%ff%fe", "x" * 3000])
+def test_odd_parameters_get_a_page_and_no_server_error(client, value):
+    names = "offset shelf trial owner criterion patient_id q search run type since before person"
+    token = form_token(client)
+    for path in (*PAGES, "/log/screening-log.csv", "/sign-in/link", "/sign-in/callback"):
+        for name in names.split():
+            assert client.get(f"{path}?{name}={value}").status_code < 500, (path, name)
+    for path in ("/runs/", "/cohorts/", "/trials/", "/import/fhir/", "/import/registry/"):
+        assert client.get(path + value).status_code in (404, 422), path
+    fields = ["trial", "id", "criteria", "as_of", "import_id", "patient_id", "search", "token"]
+    for path in ("/cohorts", "/protocols", "/screenings", "/queue", "/patients", "/sign-in"):
+        for name in fields:
+            form = f"form_token={token}&{name}={value}" + f"&trial={TRIAL}" * (name == "import_id")
+            kind = {"Content-Type": "application/x-www-form-urlencoded"}
+            answer = client.post(path, content=form, headers=kind, follow_redirects=True)
+            assert answer.status_code < 500, (path, name)
