@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Generic, Literal, TypeVar
 
 import orjson
@@ -47,7 +48,7 @@ class Message:
         """NATS lets a role publish only under its own name, so this can be trusted."""
         return self.subject.removeprefix(LOG_PREFIX).partition(".")[0]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.subject.encode() + b"\n" + self.body).hexdigest()
 

@@ -4,13 +4,16 @@ import asyncio
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 import asyncpg
+import orjson
 import zstandard
 
 from vouchline_contracts.artifacts import KINDS, PUBLIC_KINDS
 from vouchline_contracts.model import Model
+from vouchline_contracts.records import PatientRecord
 from vouchline_shared.database import Connection, Pool, load_queries
 from vouchline_shared.keys import Key, KeyRing
 
@@ -20,7 +23,12 @@ Document = TypeVar("Document", bound=Model)
 # JSON, compressed with Zstandard, then encrypted with AES-GCM unless its kind is public.
 FORMAT = 1
 # Above this many stored bytes, decoding would hold up the event loop.
-_SMALL_BYTES = 8192
+_SMALL_BYTES = 65_536
+# What can be large enough that sealing it would.
+_BULKY_KINDS = {"record", "facts", "upload", "trial_upload", "receipts"}
+# Every screening for a trial reads these, and what a digest names never changes.
+_KEPT_KINDS = ("trial", "criteria")
+_MOST_KEPT = 256
 _MODELS = {kind: model for model, kind in KINDS.items()}
 
 
@@ -55,6 +63,7 @@ class Artifacts:
     def __init__(self, pool: Pool, keys: KeyRing | None) -> None:
         self._pool = pool
         self._keys = keys
+        self._kept: dict[str, Opened] = {}
 
     async def get(self, model: type[Document], digest: str) -> Document:
         (document,) = await self.get_many(model, [digest])
@@ -75,18 +84,27 @@ class Artifacts:
         return Present({digest: opened.document for digest, opened in found.items()})
 
     async def _open_present(self, digests: Sequence[str]) -> dict[str, Opened]:
+        found = {digest: self._kept[digest] for digest in digests if digest in self._kept}
+        wanted = [digest for digest in digests if digest not in found]
         query = SQL["read" if self._keys else "read_public"]
-        rows = await self._pool.fetch(query, digests) if digests else []
+        rows = await self._pool.fetch(query, wanted) if wanted else []
 
         def open_all() -> dict[str, Opened]:
             return {row["digest"]: self._open(row) for row in rows}
 
-        if sum(len(row["body"]) for row in rows) < _SMALL_BYTES:
-            return open_all()
-        return await asyncio.to_thread(open_all)
+        is_small = sum(len(row["body"]) for row in rows) < _SMALL_BYTES
+        found |= open_all() if is_small else await asyncio.to_thread(open_all)
+        self._kept |= {r["digest"]: found[r["digest"]] for r in rows if r["kind"] in _KEPT_KINDS}
+        for digest in list(islice(self._kept, max(len(self._kept) - _MOST_KEPT, 0))):
+            del self._kept[digest]
+        return found
 
     async def put(self, documents: Sequence[Model], key: Key | None) -> list[str]:
-        sealed = await asyncio.to_thread(lambda: [seal(document, key) for document in documents])
+        def seal_all() -> list[Sealed]:
+            return [seal(document, key) for document in documents]
+
+        is_small = len(documents) == 1 and KINDS[type(documents[0])] not in _BULKY_KINDS
+        sealed = seal_all() if is_small else await asyncio.to_thread(seal_all)
         await store(self._pool, sealed)
         return [artifact.digest for artifact in sealed]
 
@@ -100,6 +118,9 @@ class Artifacts:
         content = zstandard.decompress(body)
         if _digest(row["kind"], content, key) != row["digest"]:
             raise ValueError("an artifact's content doesn't match its digest")
+        if row["kind"] == "record":
+            # Nearly all of it is free-form JSON, which orjson reads several times faster.
+            return Opened(PatientRecord.model_validate(orjson.loads(content)), key)
         return Opened(_MODELS[row["kind"]].model_validate_json(content), key)
 
 

@@ -82,10 +82,10 @@ async def publish(client: Client, messages: Sequence[Message], stream: str = LOG
     )
 
 
-async def publish_patiently(client: Client, message: Message, stream: str = LOG_STREAM) -> None:
+async def publish_patiently(client: Client, *messages: Message, stream: str = LOG_STREAM) -> None:
     while True:
         try:
-            return await publish(client, [message], stream)
+            return await publish(client, messages, stream)
         except UNAVAILABLE:
             await asyncio.sleep(0.5)
 

@@ -32,6 +32,12 @@ UNAVAILABLE = (
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
 )
+# The other roles only look rows up by key. Planning a look-up each time costs more than doing it,
+# and a plan that is kept must not be the scan that suited a table while it was still empty.
+_SCANNERS = ("review", "catalog")
+_BY_KEY = {"plan_cache_mode": "force_generic_plan"} | {
+    f"enable_{method}": "off" for method in ("seqscan", "hashjoin", "mergejoin")
+}
 
 
 def load_queries(module_file: str) -> dict[str, str]:
@@ -42,6 +48,7 @@ def load_queries(module_file: str) -> dict[str, str]:
 
 
 async def open_pool(settings: Settings, size: int = 8) -> Pool:
+    named = {"search_path": settings.role, "application_name": settings.role}
     return await asyncpg.create_pool(
         settings.database_url,
         user=database_user(settings.role),
@@ -49,7 +56,7 @@ async def open_pool(settings: Settings, size: int = 8) -> Pool:
         ssl=settings.tls,
         min_size=0,
         max_size=size,
-        server_settings={"search_path": settings.role, "application_name": settings.role},
+        server_settings=named | {"jit": "off"} | ({} if settings.role in _SCANNERS else _BY_KEY),
         connect=_connect,
         reset=_keep_as_is,
     )

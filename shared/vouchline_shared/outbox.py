@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from nats.aio.client import Client
 
@@ -14,6 +14,15 @@ SQL = load_queries(__file__)
 SWEEP_SECONDS = 1
 
 
+def outbox_columns(messages: Mapping[str, Message]) -> tuple[Sequence[object], ...]:
+    return (
+        list(messages),
+        [message.subject for message in messages.values()],
+        [message.body for message in messages.values()],
+        [message.digest for message in messages.values()],
+    )
+
+
 class Outbox:
     def __init__(self, pool: Pool, client: Client) -> None:
         self._pool = pool
@@ -22,13 +31,7 @@ class Outbox:
     @staticmethod
     async def add(connection: Connection, messages: Mapping[str, Message]) -> None:
         """Takes messages by event id. Call it inside the transaction that they report on."""
-        await connection.execute(
-            SQL["add"],
-            list(messages),
-            [message.subject for message in messages.values()],
-            [message.body for message in messages.values()],
-            [message.digest for message in messages.values()],
-        )
+        await connection.execute(SQL["add"], *outbox_columns(messages))
 
     async def send(self, messages: Mapping[str, Message]) -> None:
         """Call it after the commit. What fails to go out here is left to `keep_sweeping`."""

@@ -2,9 +2,7 @@
 
 -- name: add
 INSERT INTO outbox (event_id, subject, body, digest)
-SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[])
--- Only the refusal of a message that belongs to no run can be made twice.
-ON CONFLICT DO NOTHING;
+SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[], $4::text[]);
 
 -- name: drop_audited
 -- The lateral join keeps this to index look-ups, however long the audit grows.

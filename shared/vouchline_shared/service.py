@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+import uvloop
 from nats.aio.client import Client
 
 from vouchline_contracts.topology import SERVICES
@@ -88,7 +89,7 @@ def run_service(role: str, serve: Serve) -> int:
     _configure_logging(role)
     with telemetry.tracing(role):
         try:
-            asyncio.run(_live(settings, serve))
+            uvloop.run(_live(settings, serve))
         except Exception:
             log.exception("stopped by an error")
             return 1

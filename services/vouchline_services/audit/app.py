@@ -15,7 +15,7 @@ from vouchline_shared.database import Pool, patiently
 from vouchline_shared.service import Service
 
 # No run waits for the audit, so it can afford to let a larger batch gather.
-GATHER_SECONDS = 0.02
+GATHER_SECONDS = 0.1
 
 
 async def serve(service: Service) -> None:
@@ -31,7 +31,8 @@ async def serve(service: Service) -> None:
             if checkpoint := await _record(service.pool, deliveries, signing_key, anchor):
                 await move_anchor(client, anchor := checkpoint)
             await bus.acknowledge(deliveries)
-            await asyncio.sleep(GATHER_SECONDS)
+            if not deliveries[-1].metadata.num_pending:
+                await asyncio.sleep(GATHER_SECONDS)
         elif service.stopping.is_set():
             break
     await client.close()

@@ -18,6 +18,8 @@ def serve(options: Namespace) -> int:
 
     app = import_module(f"vouchline_services.{options.role}.app")
     gc.freeze()
+    # Reading a record makes thousands of objects at once, and no cycles.
+    gc.set_threshold(50_000)
     gc.enable()
     return run_service(options.role, app.serve)
 

@@ -1,5 +1,6 @@
 """The coordinator's loop: take what has arrived, decide, commit, publish, acknowledge."""
 
+import contextlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -64,16 +65,16 @@ class Coordinator:
         self, incoming: Sequence[Incoming], due: Sequence[str], until: datetime
     ) -> None:
         run_ids = {*due, *(each.run_id for each in incoming if each.run_id)}
-        # A conflicting event is remembered under its digest, as its id is taken.
-        keys = [each.key for each in incoming]
-        keys += [(each.message.emitter, each.message.digest) for each in incoming]
-        async with self._pool.acquire() as connection, connection.transaction():
-            batch = await store.begin(connection, run_ids, keys)
+        while True:
+            loaded = await store.load(self._pool, run_ids, incoming)
+            batch = loaded.as_batch(datetime.now(UTC))
             for each in incoming:
                 batch.take_in(each)
             for run_id in due:
                 batch.wake(run_id, until)
-            await store.save(connection, batch)
+            with contextlib.suppress(*store.OVERTAKEN):
+                await store.save(self._pool, batch, loaded.stamps)
+                break
         await self._outbox.send(batch.outgoing)
         for span in batch.spans:
             span.end()

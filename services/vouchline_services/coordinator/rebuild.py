@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
+
+import asyncpg
 
 from vouchline_contracts import events
 from vouchline_contracts.envelope import Event, MalformedEvent, Message, decode
@@ -26,13 +29,18 @@ class Rebuilt:
 
 
 async def rebuild(connection: Connection) -> Rebuilt:
-    """A few runs at a time, under the coordinator's own locks, so the stack may be running."""
+    """A few runs at a time. The stack may be running: runs that it changes are read again."""
     result, after = Rebuilt(), ""
     await connection.execute("SET search_path = coordinator")
     while run_ids := [row[0] for row in await connection.fetch(SQL["next_runs"], after)]:
-        async with connection.transaction():
-            await store.lock(connection, run_ids)
-            await _rebuild_these(connection, run_ids, result)
+        try:
+            async with connection.transaction(isolation="repeatable_read"):
+                these = await _rebuild_these(connection, run_ids)
+        except (*store.OVERTAKEN, asyncpg.SerializationError):
+            continue
+        result.runs += these.runs
+        result.changed += these.changed
+        result.incomplete += these.incomplete
         after = run_ids[-1]
     return result
 
@@ -50,15 +58,16 @@ def fold(run_id: str, messages: Iterable[Message]) -> Run | None:
     return run
 
 
-async def _rebuild_these(connection: Connection, run_ids: Sequence[str], result: Rebuilt) -> None:
-    stored = {row["run_id"]: row["state"] for row in await connection.fetch(SQL["stored"], run_ids)}
+async def _rebuild_these(connection: Connection, run_ids: Sequence[str]) -> Rebuilt:
     messages: dict[str, list[Message]] = defaultdict(list)
     for subject, body in await connection.fetch(SQL["events"], run_ids):
         if (event := _decoded(body)) and event.subject:
             messages[event.subject].append(Message(subject, body))
-    batch = Batch({}, {}, datetime.now(UTC))
+    answered = {run_id: _answered(of_run) for run_id, of_run in messages.items()}
+    loaded = await store.load(connection, run_ids, [*chain.from_iterable(answered.values())])
+    result, batch = Rebuilt(), Batch({}, loaded.seen, datetime.now(UTC))
     for run_id, of_run in messages.items():
-        is_pruned = run_id in stored and stored[run_id] is None
+        is_pruned = run_id in loaded.states and loaded.states[run_id] is None
         try:
             run = None if is_pruned else fold(run_id, of_run)
         except ValueError:
@@ -67,14 +76,18 @@ async def _rebuild_these(connection: Connection, run_ids: Sequence[str], result:
         if run is None:
             continue
         result.runs += 1
-        if store.as_stored(run) != stored.get(run_id):
+        if store.as_stored(run) != loaded.states.get(run_id):
             result.changed += 1
             batch.changed_runs[run_id] = run
-        causes = {event.causedigest for event in _decisions(of_run).values()}
-        for message in of_run:
-            if message.digest in causes:
-                batch.note_as_seen(Incoming.of(message))
-    await store.save(connection, batch)
+        for each in answered[run_id]:
+            batch.note_as_seen(each)
+    await store.save(connection, batch, loaded.stamps)
+    return result
+
+
+def _answered(messages: Sequence[Message]) -> list[Incoming]:
+    causes = {event.causedigest for event in _decisions(messages).values()}
+    return [Incoming.of(message) for message in messages if message.digest in causes]
 
 
 def _decisions(messages: Iterable[Message]) -> dict[int, Event[events.Payload]]:

@@ -7,6 +7,3 @@ SELECT DISTINCT run_id FROM audit.events WHERE run_id > $1 ORDER BY run_id LIMIT
 SELECT subject, body FROM audit.events WHERE run_id = ANY($1)
 UNION
 SELECT subject, body FROM coordinator.outbox WHERE substring(event_id FROM '^(.*)-\d+$') = ANY($1);
-
--- name: stored
-SELECT run_id, state FROM coordinator.runs WHERE run_id = ANY($1);

@@ -1,30 +1,33 @@
--- name: lock
--- Advisory locks, because a run that is about to start has no row yet. Taking them in one order
--- keeps two coordinators from deadlocking.
-SELECT pg_advisory_xact_lock(lock_id)
-FROM (SELECT hashtextextended(run_id, 0) AS lock_id FROM unnest($1::text[]) AS run_id ORDER BY 1)
-    AS ordered;
-
 -- name: load
--- Runs and inbox entries in one round trip.
-SELECT run_id, NULL, state FROM runs WHERE run_id = ANY($1)
+-- Runs and inbox entries in one snapshot. xmin changes whenever anything rewrites the row.
+SELECT run_id, NULL, state, xmin FROM runs WHERE run_id = ANY($1)
 UNION ALL
-SELECT emitter, event_id, digest
+SELECT emitter, event_id, digest, NULL
 FROM inbox JOIN unnest($2::text[], $3::text[]) AS wanted (emitter, event_id)
     USING (emitter, event_id);
 
 -- name: save
-WITH saved AS (
-    INSERT INTO runs (run_id, version, workflow, status, state, wake_at)
+-- One statement, so all of it commits or none. It breaks a constraint if another coordinator has
+-- meanwhile started one of the runs, changed one, or taken in one of the messages.
+WITH given AS (
     SELECT * FROM unnest(
-        $1::text[], $2::integer[], $3::text[], $4::text[], $5::text[], $6::timestamptz[]
-    )
-    ON CONFLICT (run_id) DO UPDATE
-    SET version = excluded.version, status = excluded.status, state = excluded.state,
-        wake_at = excluded.wake_at, updated_at = now()
+        $1::text[], $2::integer[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::xid[]
+    ) AS given (run_id, version, workflow, status, state, wake_at, loaded)
+), started AS (
+    INSERT INTO runs (run_id, version, workflow, status, state, wake_at)
+    SELECT run_id, version, workflow, status, state, wake_at FROM given WHERE loaded IS NULL
+), changed AS (
+    UPDATE runs
+    SET version = CASE WHEN runs.xmin = loaded THEN given.version END,
+        status = given.status, state = given.state, wake_at = given.wake_at, updated_at = now()
+    FROM given WHERE runs.run_id = given.run_id AND loaded IS NOT NULL
+), seen AS (
+    INSERT INTO inbox (emitter, event_id, digest, run_id)
+    SELECT * FROM unnest($8::text[], $9::text[], $10::text[], $11::text[])
 )
-INSERT INTO inbox (emitter, event_id, digest, run_id)
-SELECT * FROM unnest($7::text[], $8::text[], $9::text[], $10::text[])
+INSERT INTO outbox (event_id, subject, body, digest)
+SELECT * FROM unnest($12::text[], $13::text[], $14::bytea[], $15::text[])
+-- Only the refusal of a message that belongs to no run can be made twice.
 ON CONFLICT DO NOTHING;
 
 -- name: earliest_timers

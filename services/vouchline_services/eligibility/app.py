@@ -27,9 +27,8 @@ class Eligibility:
         self._terms = configured_terms()
 
     async def assess(self, attempt: Attempt) -> Done:
-        facts = await attempt.read(PatientFacts)
-        label = await attempt.read(PatientLabel)
-        shortlist = await attempt.read(Shortlist)
+        inputs = await attempt.read_together(PatientFacts, PatientLabel, Shortlist)
+        facts, label, shortlist = inputs[PatientFacts], inputs[PatientLabel], inputs[Shortlist]
         trials = await attempt.read_many(Trial, [each.trial for each in shortlist.trials])
         criteria = await attempt.read_many(
             CompiledCriteria, [each.criteria for each in shortlist.trials]

@@ -48,8 +48,8 @@ class Retrieval:
         self._index_grew = threading.Event()
 
     async def retrieve(self, attempt: Attempt) -> Done:
-        profile = await attempt.read(PatientProfile)
-        query = TrialQuery(profile=profile, search=await attempt.read(Search))
+        inputs = await attempt.read_together(PatientProfile, Search)
+        query = TrialQuery(profile=inputs[PatientProfile], search=inputs[Search])
         return Done(await attempt.write(await attempt.tools.call(SEARCH_TRIALS, self._find, query)))
 
     async def index(self, attempt: Attempt) -> Done:

@@ -34,7 +34,7 @@ class Outcomes:
         event_id = content_digest([outcome.model_dump(), occasion])[:32]
         event = OutcomeReported(id=event_id, subject=outcome.request_id, data=outcome)
         message = Message(outcome_subject(outcome.request_id), event.model_dump_json().encode())
-        await bus.publish_patiently(self._client, message, OUTCOME_STREAM)
+        await bus.publish_patiently(self._client, message, stream=OUTCOME_STREAM)
 
     async def follow(self, run_id: str, request_id: str) -> None:
         await self._pool.execute(SQL["follow"], run_id, request_id)

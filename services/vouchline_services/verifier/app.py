@@ -22,9 +22,9 @@ class Verifier:
 
     async def verify(self, attempt: Attempt) -> Done:
         record = await attempt.read_record()
-        assessment = await attempt.read(Assessment)
+        inputs = await attempt.read_together(Assessment, Shortlist)
+        assessment, shortlist = inputs[Assessment], inputs[Shortlist]
         assessed = {candidate.trial_id for candidate in assessment.candidates}
-        shortlist = await attempt.read(Shortlist)
         digests = [each.criteria for each in shortlist.trials if each.trial_id in assessed]
         criteria = {
             compiled.trial_id: compiled

@@ -29,6 +29,14 @@ class Done:
     outcome: str | None = None
 
 
+@dataclass(frozen=True)
+class Inputs:
+    documents: Sequence[Model]
+
+    def __getitem__(self, model: type[Document]) -> Document:
+        return next(each for each in self.documents if isinstance(each, model))
+
+
 class Attempt:
     def __init__(
         self, run_id: str, assigned: AttemptAssigned, role: str, artifacts: Artifacts
@@ -49,6 +57,11 @@ class Attempt:
         """The input of that kind."""
         (document,) = await self.read_many(model, [self.inputs[KINDS[model]]])
         return document
+
+    async def read_together(self, *models: type[Model]) -> Inputs:
+        """The inputs of these kinds, in one trip to the database."""
+        wanted = Digests(digests=tuple(self.inputs[KINDS[model]] for model in models))
+        return Inputs((await self.tools.call(READ_ARTIFACTS, self._open, wanted)).documents)
 
     async def read_many(self, model: type[Document], digests: Sequence[str]) -> list[Document]:
         found = await self.tools.call(READ_ARTIFACTS, self._open, Digests(digests=tuple(digests)))

@@ -43,7 +43,8 @@ class Executor:
         timeout = min(tool.timeout_seconds, within_seconds or tool.timeout_seconds)
         for _ in range(1 if tool.side_effect else 1 + tool.max_retries):
             try:
-                result = await asyncio.wait_for(handler(arguments), timeout)
+                async with asyncio.timeout(timeout):
+                    result = await handler(arguments)
             except TimeoutError:
                 continue
             if not isinstance(result, tool.output):

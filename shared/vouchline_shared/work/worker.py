@@ -13,12 +13,13 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from vouchline_contracts import events
-from vouchline_contracts.envelope import MalformedEvent, decode
+from vouchline_contracts.envelope import MalformedEvent, Message, decode
 from vouchline_contracts.topology import SERVICES, inbox_prefix
 from vouchline_shared import bus, database, telemetry
 from vouchline_shared.artifacts import Missing
 from vouchline_shared.keys import Erased
 from vouchline_shared.service import DRAIN_SECONDS, Service
+from vouchline_shared.work.answers import Answers
 from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_shared.work.failures import StepFailure
 
@@ -57,8 +58,10 @@ async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2
             decoder=_raw_message,
         )(worker.receive)
     await broker.start()
+    service.in_background(worker.answers.keep_sending())
     service.mark_started(worker.client)
     await service.stopping.wait()
+    await worker.answers.send()
     with contextlib.suppress(*bus.UNAVAILABLE):
         await broker.stop()
 
@@ -70,6 +73,7 @@ async def _raw_message(message: Any) -> Any:
 class _Worker:
     def __init__(self, service: Service, client: Client, handlers: Mapping[str, Handler]) -> None:
         self.client = client
+        self.answers = Answers(client)
         self._service = service
         self._handlers = handlers
 
@@ -87,8 +91,7 @@ class _Worker:
             await self._answer(delivery, event.data, cause, event.traceparent)
         else:
             log.error("passed over message %s: no assignment", delivery.metadata.sequence.stream)
-        # Only now that the answer is stored.
-        await bus.acknowledge([delivery])
+            await bus.acknowledge([delivery])
 
     async def _answer(
         self,
@@ -100,10 +103,12 @@ class _Worker:
         run_id, role = cause["subject"], self._service.role
         with telemetry.span(assigned.step, parent, run=run_id, attempt=assigned.attempt) as span:
 
-            async def tell(report: events.StepReport) -> None:
+            def message_of(report: events.StepReport) -> Message:
                 traceparent = telemetry.traceparent(span)
-                message = bus.new_message(role, report, traceparent=traceparent, **cause)
-                await bus.publish_patiently(self.client, message)
+                return bus.new_message(role, report, traceparent=traceparent, **cause)
+
+            async def tell(report: events.StepReport) -> None:
+                await bus.publish_patiently(self.client, message_of(report))
 
             pulse = asyncio.create_task(_show_life(delivery, assigned, tell))
             try:
@@ -111,7 +116,9 @@ class _Worker:
                 if isinstance(report, events.StepFailed):
                     log.warning("%s of %s failed: %s", assigned.step, run_id, report.code)
                     telemetry.mark_failed(span, report.code)
-                await tell(report)
+                can_wait = assigned.definition.background and not self._service.stopping.is_set()
+                can_wait &= delivery.metadata.num_pending > 0
+                await self.answers.give(delivery, message_of(report), can_wait=can_wait)
             finally:
                 pulse.cancel()
 
@@ -134,9 +141,8 @@ class _Worker:
             if deliveries > MOST_DELIVERIES:
                 raise StepFailure("worker_died")
             # A database restart is no fault of the step, so it costs no attempt.
-            done = await asyncio.wait_for(
-                database.patiently(run_handler), assigned.definition.deadline_seconds
-            )
+            async with asyncio.timeout(assigned.definition.deadline_seconds):
+                done = await database.patiently(run_handler)
             return events.StepCompleted(
                 step=assigned.step,
                 attempt=assigned.attempt,

@@ -24,8 +24,8 @@ from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
-IN_FLIGHT = 48
-SMALLEST_BATCH = 12
+IN_FLIGHT = 96
+SMALLEST_BATCH = 24
 # News of a stop reaches only one replica of this service, so the others also look.
 POLL_SECONDS = 5
 # Looking through all screenings takes at most this share of the time.

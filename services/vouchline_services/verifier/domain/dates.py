@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from dateutil.parser import isoparse
@@ -18,6 +19,8 @@ DAYS: dict[TimeUnit, float] = {
     "months": 30.44,
     "years": 365.25,
 }
+_BEGINS_AS_DATE = re.compile(r"(1[89]|2\d)\d\d($|-)")
+_FORMS = ("", "DateTime", "Instant", "Date", "Period", "Timing", "String")
 _PARTIAL = {4: relativedelta(years=1), 7: relativedelta(months=1), 10: relativedelta(days=1)}
 
 
@@ -28,9 +31,13 @@ class Stretch(NamedTuple):
 
 def stretch(written: str) -> Stretch | None:
     """None for what is no date, or stands for "unknown" as 0001-01-01 and 9999-12-31 do."""
-    written = written.strip().upper()
-    if not re.match(r"(1[89]|2\d)\d\d($|-)", written):
-        return None
+    written = written.strip()
+    return _parsed(written.upper()) if _BEGINS_AS_DATE.match(written) else None
+
+
+# One visit's results all have the same time.
+@lru_cache(maxsize=256)
+def _parsed(written: str) -> Stretch | None:
     try:
         first = isoparse(written.replace(":60", ":59"))
         first = first.replace(tzinfo=first.tzinfo or UTC).astimezone(UTC)
@@ -42,13 +49,11 @@ def stretch(written: str) -> Stretch | None:
 
 def stated(resource: object, *fields: str) -> Stretch | None:
     """From the first to the last date under these fields, in any form of a choice type."""
+    keys = {name + form for name in fields for form in _FORMS}
     found = [
         moment
         for key, value in (resource.items() if isinstance(resource, dict) else ())
-        if any(
-            re.fullmatch(f"{name}(DateTime|Instant|Date|Period|Timing|String)?", key)
-            for name in fields
-        )
+        if key in keys
         for moment in map(stretch, nodes.strings(value))
         if moment
     ]

@@ -17,7 +17,8 @@ def at(node: object, *steps: str | int) -> object:
 
 
 def string(node: object, *steps: str | int) -> str | None:
-    value = at(node, *steps)
+    # The commonest call of all, so it is spared the loop.
+    value = node.get(steps[0]) if len(steps) == 1 and isinstance(node, dict) else at(node, *steps)
     return value if isinstance(value, str) and value.strip() else None
 
 
@@ -35,7 +36,7 @@ def number(node: object, *steps: str | int) -> float | None:
 
 def members(node: object, name: str) -> list[tuple[str, Json]]:
     """The objects of a repeating field with their JSON Pointers. One alone counts as a list."""
-    value = at(node, name)
+    value = node.get(name) if isinstance(node, dict) else None
     if isinstance(value, dict):
         return [(f"/{name}", value)]
     if isinstance(value, list):

@@ -49,6 +49,8 @@ class Timed:
         first = self.start or self.end
         if first is None:
             return None
+        if self.start is self.end:
+            return not_after(first, as_of)
         latest = self.end.latest if self.end else as_of
         return not_after(between(first.earliest, latest), as_of)
 
@@ -107,8 +109,10 @@ def read_period(node: object, zone: tzinfo = UTC) -> Timed:
 
 def read_time(node: object, name: str, zone: tzinfo = UTC, birth: Moment | None = None) -> Timed:
     """The field `name`, or whichever form of the choice `name[x]` is there."""
+    if not isinstance(node, dict):
+        return Timed()
     for form in ("DateTime", "", "Instant", "Date", "String"):
-        if moment := read_moment(value := at(node, name + form), zone):
+        if (value := node.get(name + form)) and (moment := read_moment(value, zone)):
             return Timed(moment, moment, str(value))
     if period := read_period(at(node, name + "Period") or at(node, name), zone):
         return period

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from vouchline_shared.clinical.terms.analytes import Analyte
@@ -56,6 +57,8 @@ class Terms:
         self._concepts: dict[str, Concept] = {}
         self._combinations = frozenset(index.combinations)
         self._lineages: dict[str, _Lineage] = {}
+        # A site's records use the same few thousand codes over and over.
+        self._recently_coded = lru_cache(maxsize=8192)(self._coded)
 
     def concept(self, concept_id: str) -> Concept | None:
         if concept_id not in self._concepts and (entry := self._entry(concept_id)):
@@ -79,6 +82,11 @@ class Terms:
         self, domain: Domain, codings: Sequence[tuple[str, str]], displays: Sequence[str]
     ) -> tuple[str, ...]:
         """The most specific concepts for (system, code) pairs or, failing those, displays."""
+        return self._recently_coded(domain, tuple(codings), tuple(displays))
+
+    def _coded(
+        self, domain: Domain, codings: Sequence[tuple[str, str]], displays: Sequence[str]
+    ) -> tuple[str, ...]:
         if domain != "measurement" and any(map(is_disclaimed, displays)):
             return ()
         if domain == "measurement" and any(system_key(system) == "loinc" for system, _ in codings):
