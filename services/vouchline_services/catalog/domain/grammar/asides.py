@@ -65,7 +65,8 @@ _DIAGNOSTIC_STANDARD = re.compile(
     rf"|\b{_MEETS} (?:the )?diagnostic criteria (?:for|of)\b"
     rf"|\b(?:{_MEETS} )?(?:DSM|ICHD){_DETAILS}(?= [A-Za-z])(?!{_RULES})"
 )
-_NAMES_A_BODY = re.compile(rf"{_NAME}|(?i:criteria (?:for|of))")
+_NAMES_A_BODY = re.compile(_BODIES)
+_SIGNS_OF_A_STANDARD = ("criteria", "international", "american", "world", "manual", "brain bank")
 # These scales grade a disease that is already diagnosed.
 _GRADING = re.compile(r"\b(?:grade|stage|class|risk|performance)\b", re.IGNORECASE)
 
@@ -83,7 +84,8 @@ def asides_in(text: str) -> Iterator[tuple[int, int]]:
     lower = text.lower()
     if any(sign in lower for sign in _SIGNS):
         yield from (found.span() for found in _ASIDE.finditer(text))
-    if _NAMES_A_BODY.search(text) and not _GRADING.search(text):
+    may_name_one = any(sign in lower for sign in _SIGNS_OF_A_STANDARD) or _NAMES_A_BODY.search(text)
+    if may_name_one and not _GRADING.search(text):
         yield from (found.span() for found in _DIAGNOSTIC_STANDARD.finditer(text))
     if "creatinine" in lower and (found := _SAID_BY_OR.search(text)):
         yield found.span("aside")
