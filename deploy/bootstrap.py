@@ -12,6 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+# Each includes those before it.
+LOCKS = ("runtime", "dev", "peers")
 
 
 def main(lock: str, stamp: str) -> None:
@@ -29,8 +31,7 @@ def main(lock: str, stamp: str) -> None:
     print(f"Installing the packages of requirements/{lock}.lock", flush=True)
     install("--require-hashes", "--requirement", ROOT / "requirements" / f"{lock}.lock")
     install("--no-build-isolation", "--editable", ROOT)
-    # The dev lock includes the runtime lock.
-    for name in {lock, "runtime"}:
+    for name in LOCKS[: LOCKS.index(lock) + 1]:
         (VENV / f"{name}.stamp").write_text(stamp)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 import traceback
@@ -85,6 +86,10 @@ Serve = Callable[[Service], Coroutine[Any, Any, None]]
 
 
 def run_service(role: str, serve: Serve) -> int:
+    # What is imported lives as long as the process. Work makes many objects, and few cycles.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
     settings = Settings.from_environment(role)
     _configure_logging(role)
     with telemetry.tracing(role):

@@ -36,13 +36,13 @@ def test_the_next_package_manager_is_tried_and_the_server_is_fetched_once(
     install("apt-get", "#!/bin/sh\nexit 100")
     install("apt-cache", "#!/bin/sh\nexit 100")
     install("micromamba", MICROMAMBA)
-    install("nats-server", "#!/bin/sh\necho nats-server: v2.1.0")
+    install("postgres", "#!/bin/sh\necho postgres 9.6")
 
-    program = programs.nats_server()
+    program = programs.postgres(None)
 
-    assert (program.version, program.path.is_relative_to(tmp_path / "cache")) == ((2, 11, 4), True)
+    assert (program.version, program.path.is_relative_to(tmp_path / "cache")) == ((17, 4), True)
     assert "conda-forge" in capsys.readouterr().err
-    assert programs.nats_server() == program
+    assert programs.postgres(None) == program
     assert capsys.readouterr().err == ""
 
 

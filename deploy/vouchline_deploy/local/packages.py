@@ -15,7 +15,8 @@ from vouchline_shared.errors import VouchlineError
 @dataclass(frozen=True)
 class Package:
     apt: str
-    conda: str
+    # None where conda-forge has no build.
+    conda: str | None
     brew: str
 
 
@@ -35,7 +36,7 @@ def fetch(package: Package, folder: Path) -> None:
         (
             conda,
             f"Installing conda-forge's {package.conda} into {folder}",
-            lambda: _conda(conda, package, folder),
+            lambda: _conda(conda, str(package.conda), folder),
         ),
         (
             "brew",
@@ -45,7 +46,7 @@ def fetch(package: Package, folder: Path) -> None:
     ]
     failures = []
     for program, announcement, get in ways:
-        if shutil.which(program):
+        if shutil.which(program) and (program != conda or package.conda):
             print(announcement, file=sys.stderr)
             try:
                 get()
@@ -59,9 +60,9 @@ def fetch(package: Package, folder: Path) -> None:
     )
 
 
-def _conda(program: str, package: Package, folder: Path) -> None:
+def _conda(program: str, name: str, folder: Path) -> None:
     channel = ("--override-channels", "--channel", "conda-forge")
-    _run(program, "create", "--yes", "--quiet", "--prefix", str(folder), *channel, package.conda)
+    _run(program, "create", "--yes", "--quiet", "--prefix", str(folder), *channel, name)
 
 
 def _apt(package: Package, folder: Path) -> None:

@@ -42,7 +42,7 @@ def nats_server() -> Program:
         if program.version < OLDEST_NATS:
             raise VouchlineError(f"VOUCHLINE_NATS_SERVER is no nats-server 2.9 or later: {named}")
         return program
-    package = Package(apt="nats-server", conda="nats-server", brew="nats-server")
+    package = Package(apt="nats-server", conda=None, brew="nats-server")
     folder = cache_dir() / "servers" / "nats"
     return _find_or_fetch("nats-server", SYSTEM_NATS, package, folder, lambda v: v >= OLDEST_NATS)
 

@@ -12,15 +12,11 @@ from vouchline_shared.settings import required
 
 
 def serve(options: Namespace) -> int:
-    # What is imported lives as long as the process, so the collector need never look at it.
+    # Importing makes no garbage. The service turns the collector on again.
     gc.disable()
     from vouchline_shared.service import run_service
 
     app = import_module(f"vouchline_services.{options.role}.app")
-    gc.freeze()
-    # Reading a record makes thousands of objects at once, and no cycles.
-    gc.set_threshold(50_000)
-    gc.enable()
     return run_service(options.role, app.serve)
 
 
