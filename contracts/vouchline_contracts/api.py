@@ -95,7 +95,8 @@ class ResumeBody(Body):
     comment: str | None = Field(default=None, max_length=20_000)
     digest: str | None = Field(default=None, description="The `review.digest` that was shown.")
     refer: tuple[Name, ...] | None = Field(
-        default=None, description="By default, the trials recommended `candidate`."
+        default=None,
+        description="By default, each `candidate` that no earlier decision holds back.",
     )
     overrides: tuple[Override, ...] = Field(default=(), max_length=1000)
 
@@ -171,6 +172,28 @@ class Change(Model):
     quotes_after: tuple[str, ...] = ()
 
 
+class EarlierOverride(Override):
+    text: str
+
+
+class EarlierDecision(Model):
+    """The last one that a person made on a run which this one replaces."""
+
+    thread_id: str
+    approved: bool
+    reviewer: str
+    # No verdict has changed since, so it stands.
+    stands: bool
+    # By it, or by one before it.
+    referred: tuple[str, ...]
+    overrides: tuple[EarlierOverride, ...]
+
+    def holds_back(self, trial_id: str) -> bool:
+        """Whether referring to this trial now takes a person's express choice."""
+        overridden = any(each.trial_id == trial_id for each in self.overrides)
+        return self.stands or overridden or trial_id in self.referred
+
+
 class RunView(Model):
     thread_id: str
     # How the log and the traces name the run.
@@ -199,6 +222,7 @@ class RunView(Model):
     supersedes: str | None = None
     superseded_by: str | None = None
     changes: tuple[Change, ...] = ()
+    earlier_decision: EarlierDecision | None = None
     owner: str | None = None
     cohort_id: str | None = None
     # In a run of the workflow `protocol`.

@@ -55,6 +55,10 @@ def verify_export(lines: Iterable[str], public_key: str) -> AuditVerdict:
     return check.verdict()
 
 
+def is_exported_line(line: str) -> bool:
+    return _read(line)[1] is not None
+
+
 def _without_ours(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if not name.startswith(_PREFIX)}
 

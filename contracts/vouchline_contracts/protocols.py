@@ -1,5 +1,7 @@
 """People's corrections to a trial's rules, and the documents of the workflow that approves them."""
 
+from typing import Protocol
+
 from pydantic import Field
 
 from vouchline_contracts.model import Json, Model, content_digest
@@ -7,16 +9,26 @@ from vouchline_contracts.rules import Criterion, CriterionKind, Rule
 from vouchline_contracts.trials import Trial
 
 # A criterion is the same one, in any version of its trial, while this is the same.
-Wording = tuple[CriterionKind, str]
+Wording = tuple[CriterionKind, str, str]
 
 
-def wording(kind: CriterionKind, text: str) -> Wording:
-    return kind, " ".join(text.split())
+class Worded(Protocol):
+    @property
+    def kind(self) -> CriterionKind: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def cohort(self) -> str | None: ...
+
+
+def wording(of: Worded) -> Wording:
+    return of.kind, " ".join(of.text.split()), of.cohort or ""
 
 
 class Correction(Model):
     kind: CriterionKind
     text: str
+    cohort: str | None = None
     rule: Rule
 
 
@@ -26,12 +38,13 @@ class Corrections(Model):
     items: tuple[Correction, ...] = ()
 
     def by_wording(self) -> dict[Wording, Correction]:
-        return {wording(each.kind, each.text): each for each in self.items}
+        return {wording(each): each for each in self.items}
 
 
 class RuleEdit(Model):
     kind: CriterionKind
     text: str = Field(max_length=100_000)
+    cohort: str | None = Field(default=None, max_length=100_000)
     rule: str | None = Field(
         max_length=100_000, description="In YAML. Null goes back to the compiler's rule."
     )
@@ -61,7 +74,11 @@ class ProtocolProposal(Model):
     based_on: str | None
     criteria: tuple[ProposedCriterion, ...]
     corrections: Corrections
-    # Edits that name no criterion.
+    # Standing corrections that approving this would remove or replace.
+    undone: tuple[Correction, ...] = ()
+    # The catalogue's trial then, as an artifact. An import since may have brought newer sites.
+    read_from: str | None = None
+    # Edits that name no criterion, or disagree.
     problems: tuple[str, ...] = ()
 
     @property

@@ -76,13 +76,16 @@ class WorkFilter(Body):
     criterion: int | None = Field(
         default=None, ge=0, le=9999, description="In a cohort: this one stands in the way."
     )
+    verdict: Literal["rules_out", "open"] | None = Field(
+        default=None, description="How `criterion` does."
+    )
     names: bool = Field(default=False, description="Adds `identity`.")
     offset: int = Field(default=0, ge=0, le=10**9)
     limit: int = Field(default=50, ge=1, le=1000)
 
 
 class OwnerBody(Body):
-    owner: Name | None = Field(description="`me`, a reviewer's id, or null for nobody.")
+    owner: Name | None = Field(description="`me`, a reviewer's name or id, or null for nobody.")
 
 
 class CohortBody(Body):
@@ -90,6 +93,9 @@ class CohortBody(Body):
     as_of: AsOf | None = None
     patients: tuple[Name, ...] | None = Field(
         default=None, min_length=1, description="By default, every imported patient."
+    )
+    name: Name | None = Field(
+        default=None, description="Under one name, a changing list of patients stays one cohort."
     )
 
 
@@ -170,6 +176,15 @@ class ProtocolView(Model):
     lapsed: tuple[Correction, ...]
     # Newest first.
     versions: tuple[ProtocolVersion, ...]
+
+
+class DraftLine(Model):
+    """A proposed version that awaits approval."""
+
+    thread_id: str
+    run_id: str
+    trial_id: str
+    created_at: AwareDatetime
 
 
 class ProtocolBody(Body):

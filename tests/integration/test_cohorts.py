@@ -48,6 +48,11 @@ def own_patient(stack, trial, hba1c=8):
     return name, cohort(stack, trial, "--patient", patient_id)["patients"][0]
 
 
+def sign_off(stack, cohort_id, *options):
+    digest = stack.http("GET", f"/v1/cohorts/{cohort_id}").json()["sign_off_digest"]
+    return stack.json("cohorts", cohort_id, "--sign-off", digest, *options)
+
+
 def successor(stack, thread_id):
     return stack.settled(eventually(lambda: stack.settled(thread_id)["superseded_by"]))
 
@@ -77,6 +82,7 @@ def test_a_cohort_gives_a_ranked_worklist_and_a_funnel(stack, trial):
     assert "from the last 90 days" in found["by_name"]["untested"]["would_settle"]
     assert found["by_name"]["old"]["reason"] == "Age 18 to 80"
     assert queue(stack, trial) == ["fits", "untested"]
+    assert queue(stack, trial, shelf="all", criterion=1, verdict="open") == ["untested"]
     printed = stack.run("cohort", trial, "--as-of", AS_OF, *everyone_named(stack)).stdout
     assert "5 patients: 1 candidate, 1 needs information, 3 not eligible" in printed
     assert cohort(stack, trial, *everyone_named(stack))["patients"] == found["patients"]
@@ -84,11 +90,11 @@ def test_a_cohort_gives_a_ranked_worklist_and_a_funnel(stack, trial):
 
 def test_ruled_out_patients_are_signed_off_together_as_they_were_shown(stack, trial):
     options = (trial, *everyone_named(stack))
-    digest = cohort(stack, *options)["sign_off_digest"]
-    refused = stack.run("cohort", *options, "--as-of", AS_OF, "--sign-off", "0" * 32, status=2)
+    shown = cohort(stack, *options)
+    refused = stack.run("cohorts", shown["cohort_id"], "--sign-off", "0" * 32, status=2)
     assert "has changed" in refused.stderr
-    after = cohort(stack, *options, "--sign-off", digest, "--comment", "Checked")
-    assert {name for name, each in after["by_name"].items() if each["status"] == "approved"} == {
+    after = sign_off(stack, shown["cohort_id"], "--comment", "Checked")
+    assert {each["source_id"] for each in after["patients"] if each["status"] == "approved"} == {
         "high",
         "old",
         "both",
@@ -127,12 +133,76 @@ def test_a_decision_stays_as_it_was_made_and_returns_only_if_a_verdict_changes(s
     same = successor(stack, line["thread_id"])
     assert (queue(stack, trial), queue(stack, trial, shelf="unchanged")) == ([], [name])
     stack.import_patients({"bundle": record(name, 6)})
-    assert successor(stack, same["thread_id"])["candidates"][0]["recommendation"] == "not_eligible"
+    ruled_out = successor(stack, same["thread_id"])
+    assert ruled_out["candidates"][0]["recommendation"] == "not_eligible"
+    # Having been referred, the patient can't be signed off with the others.
+    assert (queue(stack, trial), ruled_out["earlier_decision"]["referred"]) == ([name], [trial])
+    stack.resume(ruled_out["thread_id"], approved=True)
+    (entry,) = stack.http("GET", "/v1/referrals", params={"trial": trial}).json()["entry"]
+    assert entry["resource"]["status"] == "ineligible"
     now = stack.json("show", line["thread_id"])
     assert [now[key] for key in ("status", "candidates", "referrals")] == [
         approved[key] for key in ("status", "candidates", "referrals")
     ]
     assert now["outdated"] == "record"
+
+
+def test_an_earlier_override_is_shown_and_holds_the_referral_back(stack, trial):
+    name, line = own_patient(stack, trial)
+    override = {"trial_id": trial, "criterion": 0, "status": "not_met", "reason": "It is type 1"}
+    stack.resume(line["thread_id"], approved=True, overrides=[override])
+    stack.import_patients({"bundle": record(name, 8.5)})
+    later = successor(stack, line["thread_id"])
+    assert later["earlier_decision"]["overrides"] == [override | {"text": "Type 2 diabetes"}]
+    assert stack.resume(later["thread_id"], approved=True).json()["referrals"] == []
+
+
+def test_an_exclusion_that_becomes_an_inclusion_returns_a_patient_to_the_queue(stack):
+    trial = uuid4().hex[:8]
+    stack.import_items("trials", {"id": trial, "exclusion": ["Type 2 diabetes"]})
+    name, line = own_patient(stack, trial)
+    sign_off(stack, line["cohort_id"])
+    stack.import_items("trials", {"id": trial, "inclusion": ["Type 2 diabetes"]})
+    successor(stack, line["thread_id"])
+    assert queue(stack, trial) == [name]
+
+
+def test_only_a_screening_for_as_much_replaces_another(stack, trial):
+    (other,) = stack.import_items("trials", {"id": uuid4().hex[:8], "inclusion": ["Asthma"]})
+    asked = {"patient_id": stack.ids["fits"], "as_of": AS_OF}
+    asked["supersedes"] = first = stack.screen(trials=[trial], **asked)["thread_id"]
+    token = stack.token("requester", scope={"trials": [other]})
+    assert stack.http("POST", "/v1/screenings", asked, token).status_code == 403
+    stack.screen(trials=[other], **asked)
+    assert stack.settled(first)["superseded_by"] is None
+    later = stack.screen(trials=[other, trial], **asked)
+    assert stack.settled(first)["superseded_by"] == later["thread_id"]
+
+
+def test_a_cohort_that_is_closed_and_started_again_at_once_loses_nobody(stack, trial):
+    body = {"trial": trial, "as_of": AS_OF, "patients": [*stack.ids.values()]}
+    path = f"/v1/cohorts/{stack.http('POST', '/v1/cohorts', body).json()['cohort_id']}"
+    stack.http("POST", f"{path}/close")
+    assert queue(stack, trial) == []
+    found = cohort(stack, trial, *everyone_named(stack))
+    assert [each["status"] for each in found["patients"]] == ["paused_for_human_review"] * 5
+    assert queue(stack, trial) == ["fits", "untested"]
+
+
+def test_approving_a_draft_keeps_the_sites_that_were_imported_since(stack):
+    def with_site(status):
+        site = {"facility": "North clinic", "status": status}
+        return {"id": "SITED", "inclusion": ["Asthma"], "sites": [site]}
+
+    stack.import_items("trials", with_site("recruiting"))
+    edit = {"kind": "inclusion", "text": "Asthma", "rule": "condition: gout"}
+    draft = stack.http("POST", "/v1/protocols", {"trial": "SITED", "edits": [edit]}).json()
+    stack.settled(draft["thread_id"])
+    assert draft["thread_id"] in stack.run("trials", "drafts").stdout
+    stack.import_items("trials", with_site("withdrawn"))
+    stack.resume(draft["thread_id"], approved=True)
+    shown = stack.http("GET", "/v1/trials/SITED").json()
+    assert (shown["corrected"], shown["trial"]["sites"][0]["status"]) == ([0], "WITHDRAWN")
 
 
 def test_a_correction_is_approved_as_a_version_and_outlasts_an_amendment(stack, trial, tmp_path):
@@ -208,7 +278,7 @@ def test_an_owner_is_given_and_closing_cancels_what_is_undecided(stack, trial):
     stack.run("assign", line["thread_id"], "me")
     assert (queue(stack, trial, owner="me"), queue(stack, trial, owner="nobody")) == ([name], [])
     assert line["thread_id"] in stack.run("queue", "--trial", trial, "--names").stdout
-    stack.run("cohorts", "--close", line["cohort_id"])
+    stack.run("cohorts", line["cohort_id"], "--close")
     eventually(lambda: stack.settled(line["thread_id"])["status"] == "cancelled")
 
 

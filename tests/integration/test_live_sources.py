@@ -106,17 +106,20 @@ def test_a_failed_search_is_unavailable_and_never_no_record(stack, fhir):
     fhir.heal()
     assert counts(stack.json("patients", "fetch", "p-1")) == [1, 1, 0, 0]
     assert counts(stack.json("patients", "fetch", "p-1")) == [1, 0, 1, 0]
+    fhir.fail("/Observation", 503)
+    assert "the earlier record is kept" in stack.run("patients", "fetch", "p-1", status=2).stderr
 
 
 @pytest.mark.parametrize("options", [(), ("--bulk",)])
 def test_a_cohort_comes_from_a_group(stack, fhir, options):
-    members = [f"in-{len(options)}-{number}" for number in range(2)]
+    members = [f"in-{number}" for number in range(2)]
     fhir.add(bundle(members[0]), bundle(members[1], hba1c=12), bundle("outside"))
     fhir.add_group("clinic", members)
     found = stack.json("cohort", "SITE-1", "--as-of", AS_OF, "--group", "clinic", *options)
     outcomes = [(each["source_id"], each["recommendation"]) for each in found["patients"]]
     assert outcomes == list(zip(members, ("candidate", "not_eligible"), strict=True))
     assert fhir.jobs == {}
+    assert len(stack.http("GET", "/v1/cohorts").json()) == 1
 
 
 def test_a_refused_credential_stops_a_fetch_at_once(stack, fhir):

@@ -10,8 +10,8 @@ from vouchline_shared.errors import VouchlineError
 MICROMAMBA = """#!/bin/sh
 while [ "$1" != --prefix ]; do shift; done
 /bin/mkdir -p "$2/bin"
-printf '#!/bin/sh\\necho nats-server: v2.11.4\\n' > "$2/bin/nats-server"
-/bin/chmod +x "$2/bin/nats-server"
+printf '#!/bin/sh\\necho postgres 17.4\\n' > "$2/bin/postgres"
+/bin/chmod +x "$2/bin/postgres"
 """
 
 
@@ -22,6 +22,8 @@ def install(tmp_path, monkeypatch):
     monkeypatch.setenv("VOUCHLINE_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("VOUCHLINE_NATS_SERVER", raising=False)
     monkeypatch.setattr(programs, "SYSTEM_NATS", ())
+    monkeypatch.setattr(programs, "SYSTEM_POSTGRES", ())
+    monkeypatch.setattr(programs, "SYSTEM_CACHE", tmp_path / "cache")
 
     def install_program(name, script):
         (tmp_path / "bin" / name).write_text(script)

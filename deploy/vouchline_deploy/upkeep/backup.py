@@ -80,8 +80,9 @@ async def restore(connection: Connection, credentials: Credentials, data: Path, 
         for path, manifest in ((keys, of_keys), (data, of_data)):
             await _load(connection, path, manifest)
         await connection.execute(SQL["drop_erased"])
-        for (resume_counter,) in await connection.fetch(SQL["counters"]):
-            await connection.execute(resume_counter)
+        for statements in (SQL["drop_orphans"], SQL["counters"]):
+            for (statement,) in await connection.fetch(statements):
+                await connection.execute(statement)
         credentials.replace_lasting_keys(str(of_keys.master_key), str(of_keys.signing_key))
 
 

@@ -36,7 +36,8 @@ class Corrector:
         proposal = await asyncio.to_thread(
             propose, trial, based_on, standing, draft.edits, self._terms
         )
-        return Done(await attempt.write(proposal))
+        read_from = {"read_from": known and known.trial}
+        return Done(await attempt.write(proposal.model_copy(update=read_from)))
 
     async def publish_protocol(self, attempt: Attempt) -> Done:
         async def publish(proposal: ProtocolProposal) -> ProtocolProposal:
@@ -46,8 +47,13 @@ class Corrector:
             if not await self._registrar.catalogue.has_version_by(trial_id, attempt.run_id):
                 if (current and current.protocol) != proposal.based_on:
                     raise StepFailure("outdated_proposal", retryable=False)
+                trial = proposal.trial
+                if current and current.trial != proposal.read_from:
+                    (newer,) = await attempt.read_many(Trial, [current.trial])
+                    since = {"sites": newer.sites, "last_updated": newer.last_updated}
+                    trial = trial.model_copy(update=since)
                 await self._registrar.store(
-                    attempt, [(proposal.trial, proposal.corrections)], known
+                    attempt, [(trial, proposal.corrections)], known, exactly=True
                 )
             return proposal
 

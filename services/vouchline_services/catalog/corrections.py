@@ -11,6 +11,7 @@ from vouchline_contracts.protocols import (
     Wording,
     wording,
 )
+from vouchline_contracts.rule_text import describe
 from vouchline_contracts.rules import CompiledCriteria, Criterion, how_understood
 from vouchline_contracts.trials import Trial
 from vouchline_services.catalog.domain import compile_trial, rule_from_yaml, rule_to_yaml
@@ -20,7 +21,7 @@ from vouchline_shared.errors import InputError
 
 def compile_corrected(trial: Trial, corrections: Corrections, terms: Terms) -> CompiledCriteria:
     compiled, by_wording = compile_trial(trial, terms), corrections.by_wording()
-    criteria = tuple(_corrected(each, by_wording.get(_wording(each))) for each in compiled.criteria)
+    criteria = tuple(_corrected(each, by_wording.get(wording(each))) for each in compiled.criteria)
     return compiled.model_copy(update={"criteria": criteria})
 
 
@@ -33,13 +34,16 @@ def propose(
 ) -> ProtocolProposal:
     """An edit that can't be read changes nothing, and stays in the proposal with its problem."""
     compiled = compile_trial(trial, terms).criteria
-    by_wording = {_wording(each): each for each in compiled}
+    by_wording = {wording(each): each for each in compiled}
     corrections = standing.by_wording()
     unreadable: dict[Wording, tuple[str, str]] = {}
     strays = []
+    wanted: dict[Wording, str | None] = {}
     for edit in edits:
-        key = _wording(edit)
-        if edit.rule is None and (key in corrections or key in by_wording):
+        key = wording(edit)
+        if wanted.setdefault(key, edit.rule) != edit.rule:
+            strays.append(f'Criteria that read "{edit.text[:200]}" share one rule, but have two.')
+        elif edit.rule is None and (key in corrections or key in by_wording):
             corrections.pop(key, None)
         elif edit.rule is None or key not in by_wording:
             strays.append(f'No {edit.kind} criterion reads "{edit.text[:200]}".')
@@ -49,14 +53,16 @@ def propose(
             except InputError as error:
                 unreadable[key] = edit.rule, str(error)
                 continue
-            corrections[key] = Correction(kind=edit.kind, text=key[1], rule=rule)
+            corrections[key] = Correction(
+                kind=edit.kind, text=key[1], cohort=edit.cohort, rule=rule
+            )
             # Compared as written, since that form leaves out what decides nothing.
             if rule_to_yaml(rule, terms) == rule_to_yaml(by_wording[key].rule, terms):
                 del corrections[key]
     proposed = []
     for each in compiled:
-        criterion = _corrected(each, correction := corrections.get(_wording(each)))
-        written, problem = unreadable.get(_wording(each), (None, None))
+        criterion = _corrected(each, correction := corrections.get(wording(each)))
+        written, problem = unreadable.get(wording(each), (None, None))
         proposed.append(
             ProposedCriterion(
                 criterion=criterion,
@@ -70,12 +76,13 @@ def propose(
         based_on=based_on,
         criteria=tuple(proposed),
         corrections=Corrections(items=tuple(corrections[key] for key in sorted(corrections))),
+        undone=tuple(
+            each
+            for key, each in standing.by_wording().items()
+            if key not in corrections or describe(corrections[key].rule) != describe(each.rule)
+        ),
         problems=tuple(strays),
     )
-
-
-def _wording(of: Criterion | RuleEdit) -> Wording:
-    return wording(of.kind, of.text)
 
 
 def _corrected(criterion: Criterion, correction: Correction | None) -> Criterion:

@@ -59,7 +59,12 @@ class Registrar:
         return receipts
 
     async def store(
-        self, attempt: Attempt, protocols: Sequence[Protocol], known: Mapping[str, Known]
+        self,
+        attempt: Attempt,
+        protocols: Sequence[Protocol],
+        known: Mapping[str, Known],
+        *,
+        exactly: bool = False,
     ) -> None:
         """`known` is what they were made from. If that has changed since, the attempt fails."""
         criteria = await attempt.write_many(await self._compile(protocols))
@@ -78,7 +83,7 @@ class Registrar:
                 protocols, trials, criteria, strict=True
             )
         ]
-        if not await self.catalogue.save(versions, known, attempt.run_id):
+        if not await self.catalogue.save(versions, known, attempt.run_id, exactly=exactly):
             raise StepFailure("changed_meanwhile")
 
     async def recompile_outdated(self) -> None:

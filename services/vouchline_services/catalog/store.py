@@ -41,15 +41,25 @@ class Catalogue:
         return bool(await self._pool.fetchval(SQL["has_version_by"], trial_id, run_id))
 
     async def save(
-        self, versions: Sequence[Version], expected: Mapping[str, Known], run_id: str
+        self,
+        versions: Sequence[Version],
+        expected: Mapping[str, Known],
+        run_id: str,
+        *,
+        exactly: bool,
     ) -> bool:
-        """False, with nothing saved, if someone's corrections would be lost."""
+        """False, with nothing saved, if someone's corrections would be lost.
+
+        With `exactly`, also if an import would be.
+        """
         trial_ids = [each.content.trial_id for each in versions]
         async with self._pool.acquire() as connection, connection.transaction():
             await connection.execute(SQL["lock"])
             for trial_id, now in (await _known(connection, SQL["known"], trial_ids)).items():
                 before = expected.get(trial_id)
-                if now.corrections != (before and before.corrections):
+                if now.corrections != (before and before.corrections) or (
+                    exactly and now != before
+                ):
                     return False
             columns = zip(*map(_row, versions), strict=True)
             await connection.execute(SQL["save"], self._compiled_with, run_id, *columns)

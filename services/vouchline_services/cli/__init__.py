@@ -1,5 +1,6 @@
 """The `vouchline` command."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,9 @@ __all__ = ["main"]
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 when the command did its job, 2 for bad input, else 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a character should show a mark, and not stop the command.
+        sys.stdout.reconfigure(errors="replace")
     options = build_parser().parse_args(arguments)
     # Only the chosen command's module is loaded, which keeps every command quick to start.
     module, _, function = options.handler.partition(":")

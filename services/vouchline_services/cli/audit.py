@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vouchline_contracts.api import Explanation, Parked
 from vouchline_contracts.chain import FAULTS, AuditVerdict
-from vouchline_contracts.chain_export import verify_export
+from vouchline_contracts.chain_export import is_exported_line, verify_export
 from vouchline_contracts.workbench import AuditPage
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
@@ -88,6 +88,9 @@ def _verify_file(path: Path, key_file: Path | None) -> AuditVerdict:
         with path.open("rb") as file:
             encoding = json.detect_encoding(file.read(4))
         with path.open(encoding=encoding, errors="replace") as lines:
+            if not any(map(is_exported_line, lines)):
+                raise InputError(f"{path} holds no line of `audit export`: one JSON object a line.")
+            lines.seek(0)
             return verify_export(lines, key)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}.") from None

@@ -106,7 +106,7 @@ def _report(tally: Tally, noun: str, options: Namespace) -> int:
     say_what_is_missing(tally)
     if options.json:
         result = {"read": tally.read} | asdict(tally)
-        del result["patients"], result["unavailable"]
+        del result["patients"], result["unavailable"], result["kept"]
         if noun == "patient":
             result["patients"] = [
                 {"patient_id": key, "source_id": source_id}

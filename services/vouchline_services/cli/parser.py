@@ -72,6 +72,7 @@ def _trials(commands: _Commands) -> None:
     option = trials.add("show", "trials:show", "show a trial's rules and versions")
     option("trial", metavar="TRIAL")
     option("--yaml", action="store_true", help="in the form that a person can edit")
+    trials.add("drafts", "trials:drafts", "list the drafts that await approval")
     option = trials.add("correct", "trials:correct", "draft a new version, for `review` to approve")
     option("trial", metavar="TRIAL")
     option("--rules", type=Path, metavar="FILE.yaml", help="edited from `trials show --yaml`")
@@ -153,10 +154,12 @@ def _worklists(commands: _Commands) -> None:
     option("--patient", action="append", metavar="PATIENT_ID", help="only these patients")
     _add_group(option)
     _add_listing(option)
+    option = commands.add("cohorts", "worklists:cohorts", "list the cohorts, or show one")
+    option("cohort", metavar="COHORT", nargs="?")
+    _add_listing(option)
     option("--sign-off", metavar="DIGEST", help="accept the ruled-out ones, as they were shown")
     option("--comment", metavar="TEXT", help="with --sign-off")
-    option = commands.add("cohorts", "worklists:cohorts", "list the cohorts")
-    option("--close", metavar="COHORT", help="cancel its undecided runs, and stop following it")
+    option("--close", action="store_true", help="cancel its undecided runs, and stop following it")
     option = commands.add("queue", "worklists:queue", "list the screenings that await review")
     option("--shelf", choices=SHELVES, default=SHELVES[0])
     option("--trial", metavar="ID")
@@ -167,7 +170,7 @@ def _worklists(commands: _Commands) -> None:
     _add_listing(option)
     option = commands.add("assign", "worklists:assign", "say whose work a screening is")
     option("thread", metavar="THREAD")
-    option("owner", metavar="me|nobody|TOKEN_ID")
+    option("owner", metavar="me|nobody|NAME")
 
 
 def _add_group(option: Callable[..., Any]) -> None:

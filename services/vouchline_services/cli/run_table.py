@@ -11,6 +11,7 @@ from rich.text import Text
 from vouchline_contracts.api import OUTDATED_BECAUSE, RunView
 from vouchline_contracts.assessments import Candidate, Verdict, in_reading_order
 from vouchline_contracts.records import Evidence
+from vouchline_contracts.rule_text import describe
 from vouchline_services.cli.output import console, counted, harmless, program
 from vouchline_services.cli.rule_list import print_rules
 
@@ -136,6 +137,14 @@ def _standing(run: RunView) -> Iterator[str]:
         before = f"{change.before or 'absent'} {'; '.join(change.quotes_before)}".strip()
         after = f"{change.after or 'absent'} {'; '.join(change.quotes_after)}".strip()
         yield f"  {change.trial_id}, {change.text}: was {before}; now {after}"
+    if earlier := run.earlier_decision:
+        yield f"{earlier.reviewer} {'approved' if earlier.approved else 'rejected'} {earlier.thread_id}."
+        if earlier.referred:
+            yield f"  The patient has been referred to {', '.join(earlier.referred)}."
+        for each in earlier.overrides:
+            yield f"  Its override isn't applied here. {each.text}: {each.status}, {each.reason}"
+        if earlier.stands:
+            yield "  No verdict has changed since, so that decision stands."
     if run.outdated:
         yield f"OUTDATED. {OUTDATED_BECAUSE[run.outdated]}"
     if run.superseded_by:
@@ -159,6 +168,8 @@ def _conclusion(run: RunView) -> Iterator[str]:
                 f"{c.criterion.text}: {c.problem}" for c in run.proposal.criteria if c.problem
             )
         case "paused_for_human_review" if run.proposal:
+            for each in run.proposal.undone:
+                yield f'This undoes a correction of "{each.text}": {describe(each.rule)}'
             yield f"Approving makes these rules a new version of {run.proposal.trial.trial_id}:"
             yield f"  {program()} review {thread} --approve    (or --reject)"
         case "approved" | "rejected" if run.proposal:
@@ -173,7 +184,7 @@ def _conclusion(run: RunView) -> Iterator[str]:
         case "approved" if run.referrals:
             yield f"Approved{by}. Referred to {', '.join(r.trial_id for r in run.referrals)}."
         case "approved":
-            yield f"Approved{by}. No referral was made: no trial was a candidate or was named."
+            yield f"Approved{by}. No referral was made: no trial was named, or a new candidate."
         case "rejected":
             yield f"Rejected{by}. No referral was made."
         case "blocked":

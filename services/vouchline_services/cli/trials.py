@@ -1,13 +1,14 @@
-"""`trials list`, `trials show` and `trials correct`."""
+"""`trials find`, `show`, `correct` and `drafts`."""
 
 from argparse import Namespace
 from urllib.parse import quote
 
-from vouchline_contracts.workbench import ProtocolView, TrialList
+from vouchline_contracts.workbench import DraftLine, ProtocolView, TrialList
 from vouchline_services.cli.client import Api
 from vouchline_services.cli.output import counted, harmless, print_json, say
 from vouchline_services.cli.rule_list import print_rules, read_text
 from vouchline_services.cli.runs import finish
+from vouchline_shared.errors import InputError
 
 
 def find(options: Namespace) -> None:
@@ -44,7 +45,9 @@ def show(options: Namespace) -> None:
 def correct(options: Namespace) -> int:
     body = {"trial": options.trial, "thread_id": options.thread_id}
     if options.criteria:
-        body["criteria"] = read_text(options.criteria)
+        body["criteria"] = text = read_text(options.criteria)
+        if not text.strip() or "\0" in text:
+            raise InputError(f"{options.criteria} is empty, or isn't plain text.")
     if options.rules:
         from vouchline_services.catalog.domain import rule_to_yaml
         from vouchline_services.cli.criteria import edited_criteria
@@ -52,8 +55,19 @@ def correct(options: Namespace) -> int:
 
         terms = configured_terms()
         body["edits"] = [
-            {"kind": each.kind, "text": each.text, "rule": rule_to_yaml(each.rule, terms)}
+            each.model_dump(include={"kind", "text", "cohort"})
+            | {"rule": rule_to_yaml(each.rule, terms)}
             for each in edited_criteria(options.rules, terms)
         ]
     api = Api()
     return finish(api.settled(api.call("POST", "/v1/protocols", body)), options)
+
+
+def drafts(options: Namespace) -> None:
+    found = Api().call("GET", "/v1/protocols")
+    if options.json:
+        print_json({"drafts": found})
+        return
+    for each in map(DraftLine.model_validate, found):
+        print(harmless(f"{each.created_at:%Y-%m-%d %H:%M} UTC  {each.trial_id}  {each.thread_id}"))
+    say(f"{counted(len(found), 'draft')} to approve.")

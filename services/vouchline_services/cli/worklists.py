@@ -5,6 +5,7 @@ import time
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
 from vouchline_contracts.workbench import CohortView, PatientLine, PatientList, WorkLine, WorkList
 from vouchline_services.cli.client import Api, run_path
@@ -26,14 +27,30 @@ PAGE = 1000
 def cohort(options: Namespace) -> None:
     api = Api()
     body = {"trial": options.trial, "as_of": options.as_of, "patients": _members(api, options)}
+    body["name"] = options.group and f"Group/{options.group}"
     view = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
-    path = f"/v1/cohorts/{view.cohort_id}"
     wait_for(api, view)
+    _show(api, f"/v1/cohorts/{view.cohort_id}", options)
+
+
+def cohorts(options: Namespace) -> None:
+    api = Api()
+    if options.cohort is None:
+        if options.close or options.sign_off:
+            raise InputError("Name the cohort. `cohorts` lists their ids.")
+        return _list_cohorts(api, options)
+    path = f"/v1/cohorts/{quote(options.cohort, safe='', errors='replace')}"
     if options.sign_off:
         signing = {"digest": options.sign_off, "comment": options.comment}
         signed_off = api.call("POST", f"{path}/sign-off", signing)["signed_off"]
         say(f"Signed off {counted(signed_off, 'ruled-out patient')}.")
         wait_for(api, CohortView.model_validate(api.call("GET", path, funnel=False)))
+    if options.close:
+        api.call("POST", f"{path}/close")
+    _show(api, path, options)
+
+
+def _show(api: Api, path: str, options: Namespace) -> None:
     view = CohortView.model_validate(api.call("GET", path))
     most = view.members if options.json else options.top
     lines = _lines(api, f"{path}/patients", most, names=options.names).patients
@@ -45,10 +62,7 @@ def cohort(options: Namespace) -> None:
         _print_funnel(view)
 
 
-def cohorts(options: Namespace) -> None:
-    api = Api()
-    if options.close:
-        api.call("POST", f"/v1/cohorts/{options.close}/close")
+def _list_cohorts(api: Api, options: Namespace) -> None:
     views = api.call("GET", "/v1/cohorts")
     if options.json:
         print_json({"cohorts": views})
@@ -116,9 +130,9 @@ def _members(api: Api, options: Namespace) -> list[str] | None:
 
     tally = fetched(api, (), options.group, options.bulk)
     say_what_is_missing(tally)
-    if not tally.patients:
+    if not (tally.patients or tally.kept):
         raise InputError("The FHIR server gave no patient.")
-    return [*tally.patients, *(options.patient or ())]
+    return [*tally.patients, *tally.kept, *(options.patient or ())]
 
 
 def _lines(api: Api, path: str, most: int, **query: Any) -> WorkList:
@@ -171,8 +185,8 @@ def _print_funnel(view: CohortView) -> None:
     trial = view.trial_id + " (SYNTHETIC)" * view.synthetic
     print(f"{trial}, {counted(view.members, 'patient')}: {told}.")
     if view.to_sign_off:
-        print(f"To sign off the {view.to_sign_off:,} who are ruled out, repeat this command with")
-        print(f"  --sign-off {view.sign_off_digest}")
+        print(f"To sign off the {view.to_sign_off:,} who are ruled out:")
+        print(f"  {program()} cohorts {view.cohort_id} --sign-off {view.sign_off_digest}")
     if view.to_review:
         command = f"{program()} queue --trial {shlex.quote(view.trial_id)}"
         print(f"{view.to_review:,} await review: {command}")

@@ -4,6 +4,7 @@ import asyncio
 
 from vouchline_contracts.artifacts import (
     Erasure,
+    PatientLabel,
     Receipt,
     Receipts,
     ScreeningRequest,
@@ -16,7 +17,7 @@ from vouchline_contracts.tools import ERASE_PATIENT, READ_RECORD, Digests
 from vouchline_services.intake.domain import build_profile, extract_facts
 from vouchline_services.intake.fetching import Fetcher
 from vouchline_services.intake.labels import label_of
-from vouchline_services.intake.store import Register
+from vouchline_services.intake.store import Patient, Register
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.patients import parse_patient
 from vouchline_shared.service import Service
@@ -51,8 +52,9 @@ class Intake:
         if request.patient_id is None:
             (content,) = (await attempt.read(Upload)).items
             record = await asyncio.to_thread(parse_patient, content)
-            patient_id, stored = await self._store(attempt, record, import_run=None)
-            await self._service.keys.assign(self._service.pool, attempt.run_id, patient_id)
+            patient = await self._register.identify(record)
+            stored = await self._store(attempt, patient, record, import_run=None)
+            await self._service.keys.assign(self._service.pool, attempt.run_id, patient.id)
         else:
             stored = await self._register.current(request.patient_id) or {}
             if not stored:
@@ -83,7 +85,11 @@ class Intake:
             record = await asyncio.to_thread(parse_patient, content)
         except InputError as error:
             return Receipt(outcome="rejected", why=str(error))
-        patient_id, stored = await self._store(attempt, record, attempt.run_id)
+        patient = await self._register.identify(record)
+        if lost := await self._newly_unavailable(attempt, patient.id, record):
+            why = f"the source failed to give {', '.join(lost)}, so the earlier record is kept"
+            return Receipt(outcome="rejected", id=patient.id, why=why)
+        patient_id, stored = patient.id, await self._store(attempt, patient, record, attempt.run_id)
         changed = await self._register.last_changed_by(patient_id) == attempt.run_id
         is_new = changed and stored["record"] not in seen
         seen.add(stored["record"])
@@ -91,14 +97,23 @@ class Intake:
         label = stored["patient_label"]
         return Receipt(outcome=outcome, id=patient_id, label=label, unavailable=record.unavailable)
 
+    async def _newly_unavailable(
+        self, attempt: Attempt, patient_id: str, record: PatientRecord
+    ) -> list[str]:
+        """One bad night at the source must not take results away, and with them people's work."""
+        stored = await self._register.current(patient_id) if record.unavailable else None
+        if stored is None:
+            return []
+        (label,) = await attempt.read_many(PatientLabel, [stored["patient_label"]])
+        return sorted({*record.unavailable} - {*label.unavailable})
+
     async def _store(
-        self, attempt: Attempt, record: PatientRecord, import_run: str | None
-    ) -> tuple[str, References]:
-        patient = await self._register.identify(record)
+        self, attempt: Attempt, patient: Patient, record: PatientRecord, import_run: str | None
+    ) -> References:
         attempt.key = patient.key
         stored = await attempt.write(record, label_of(patient.id, record))
         await self._register.set_record(patient, record, stored, import_run)
-        return patient.id, stored
+        return stored
 
     async def _read_from_a_stalled_database(self, attempt: Attempt, digest: str) -> PatientRecord:
         """For `simulate_transient_failure`: the query really hangs, and really times out."""

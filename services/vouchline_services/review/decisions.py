@@ -12,6 +12,7 @@ from vouchline_contracts.runs import Review, Run
 from vouchline_services.review.refusals import conflict, invalid
 from vouchline_services.review.runs import KnownRun, Runs, report
 from vouchline_services.review.tokens import Caller
+from vouchline_services.review.worklists.standing import Standing
 from vouchline_shared import artifacts, telemetry
 from vouchline_shared.artifacts import Sealed
 from vouchline_shared.database import load_queries
@@ -25,7 +26,12 @@ ApprovalCheck = Callable[[KnownRun, Caller], Awaitable[None]]
 
 class Decisions:
     def __init__(
-        self, service: Service, runs: Runs, outbox: Outbox, checks: Mapping[str, ApprovalCheck]
+        self,
+        service: Service,
+        runs: Runs,
+        outbox: Outbox,
+        checks: Mapping[str, ApprovalCheck],
+        standing: Standing,
     ) -> None:
         """`checks` are by workflow, and may refuse an approval."""
         self._pool = service.pool
@@ -34,6 +40,7 @@ class Decisions:
         self._runs = runs
         self._outbox = outbox
         self._checks = checks
+        self._standing = standing
 
     async def record(self, run: KnownRun, body: ResumeBody, caller: Caller) -> ReviewDecision:
         """Returns the decision that stands. Saying the same again changes nothing."""
@@ -44,6 +51,9 @@ class Decisions:
         shown = review.shown.get("assessment")
         candidates = (await self._artifacts.get(Assessment, shown)).candidates if shown else ()
         refer = _referrals(_overridden(candidates, body.overrides), body)
+        if refer and body.refer is None and run.request.supersedes:
+            earlier = await self._standing.earlier_decision(run.run_id)
+            refer = tuple(each for each in refer if not (earlier and earlier.holds_back(each)))
         decision = _decision(review, caller, body.approved, body.comment or "").model_copy(
             update={"refer": refer, "overrides": body.overrides}
         )

@@ -24,6 +24,7 @@ from vouchline_services.review.views import Views
 from vouchline_services.review.worklists.cohorts import Cohorts
 from vouchline_services.review.worklists.feeder import Feeder
 from vouchline_services.review.worklists.lists import Lists
+from vouchline_services.review.worklists.standing import Standing
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
@@ -50,10 +51,11 @@ class Desk:
             SCREENING.name: self.feeder.freshness.check_approval,
             PROTOCOL.name: self.protocols.check_approval,
         }
-        self.decisions = Decisions(service, self.runs, self.outbox, checks)
+        standing = Standing(service, self.feeder.projection, self.tokens)
+        self.decisions = Decisions(service, self.runs, self.outbox, checks, standing)
         self.cohorts = Cohorts(service, self.feeder, self.reach, self.decisions)
         self.lists = Lists(service, self.runs, self.reach, self.tokens)
-        self.views = Views(service, self.runs, self.feeder.projection, self.tokens)
+        self.views = Views(service, self.runs, standing)
         self.sources = Sources(service.artifacts, self.runs)
         self.screening_log = ScreeningLog(service, self.runs)
         self.trail = Trail(pool, client, service.settings.secret("audit_public_key"))

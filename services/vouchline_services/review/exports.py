@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from uuid import NAMESPACE_URL, uuid5
 
 import orjson
@@ -31,14 +31,23 @@ async def as_csv(lines: AsyncIterator[LogLine], trial: str | None) -> AsyncItera
 
 
 async def as_bundle(lines: AsyncIterator[LogLine], trial: str | None) -> AsyncIterator[bytes]:
-    opening = b',"entry":['
-    yield b'{"resourceType":"Bundle","type":"collection"'
+    """A subject for each patient and trial, which a later decision may have found ineligible."""
+    entries: dict[tuple[str, str], Json] = {}
     async for line in lines:
-        for entry in _entries(line, trial):
-            yield opening + orjson.dumps(entry)
-            opening = b","
+        for result in line.results if line.outcome == "approved" else ():
+            entry = entries.get((line.patient_id, result.trial_id))
+            if entry and result.recommendation != "needs_information":
+                is_out = result.recommendation == "not_eligible"
+                entry["resource"]["status"] = "ineligible" if is_out else "candidate"
+        for referral in line.referrals:
+            if _is_wanted(referral.trial_id, trial):
+                entry = entries.setdefault(
+                    (line.patient_id, referral.trial_id), _entry(line, referral)
+                )
+                entry["resource"]["status"] = "candidate"
     # FHIR allows no empty array.
-    yield b"]}" if opening == b"," else b"}"
+    listed = {"entry": [*entries.values()]} if entries else {}
+    yield orjson.dumps({"resourceType": "Bundle", "type": "collection"} | listed)
 
 
 def as_text(cell: str) -> str:
@@ -76,12 +85,10 @@ def _csv_row(cells: Sequence[str]) -> bytes:
     return text.getvalue().encode()
 
 
-def _entries(line: LogLine, trial: str | None) -> Iterator[Json]:
-    for referral in line.referrals:
-        if _is_wanted(referral.trial_id, trial):
-            subject_id = uuid5(NAMESPACE_URL, f"vouchline:{line.run_id}/{referral.trial_id}")
-            resource = {"resourceType": "ResearchSubject", "id": str(subject_id)}
-            yield {"fullUrl": subject_id.urn, "resource": resource | _subject(line, referral)}
+def _entry(line: LogLine, referral: Referral) -> Json:
+    subject_id = uuid5(NAMESPACE_URL, f"vouchline:{line.patient_id}/{referral.trial_id}")
+    resource = {"resourceType": "ResearchSubject", "id": str(subject_id)}
+    return {"fullUrl": subject_id.urn, "resource": resource | _subject(line, referral)}
 
 
 def _subject(line: LogLine, referral: Referral) -> Json:

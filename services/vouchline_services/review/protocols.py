@@ -8,6 +8,7 @@ from vouchline_contracts.protocols import Corrections, ProtocolDraft, ProtocolPr
 from vouchline_contracts.rules import CompiledCriteria
 from vouchline_contracts.trials import Trial
 from vouchline_contracts.workbench import (
+    DraftLine,
     ProtocolBody,
     ProtocolVersion,
     ProtocolView,
@@ -60,7 +61,7 @@ class Protocols:
         )
         criteria = (await self._artifacts.get(CompiledCriteria, row["criteria"])).criteria
         corrections = (documents.get(Corrections, row["corrections"]) or Corrections()).by_wording()
-        wordings = [wording(each.kind, each.text) for each in criteria]
+        wordings = [wording(each) for each in criteria]
         decisions = [documents.get(ReviewDecision, each["decision"]) for each in versions]
         return ProtocolView(
             trial=await self._artifacts.get(Trial, row["trial"]),
@@ -91,6 +92,18 @@ class Protocols:
         return await self._runs.start(
             NewRun(self._runs.id_of(thread_id), PROTOCOL, documents, caller.id, as_sent)
         )
+
+    async def drafts(self) -> list[DraftLine]:
+        rows = await self._pool.fetch(SQL["drafts"])
+        found = await self._artifacts.present(
+            row[name] for row in rows for name in ("thread", "draft")
+        )
+        return [
+            DraftLine(thread_id=thread.thread_id, trial_id=draft.trial_id, **row)
+            for row in rows
+            if (thread := found.get(Thread, row["thread"]))
+            and (draft := found.get(ProtocolDraft, row["draft"]))
+        ]
 
     async def draft_of(self, run: KnownRun) -> ProtocolDraft:
         if "protocol_draft" not in run.request.inputs:

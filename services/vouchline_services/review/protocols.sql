@@ -12,3 +12,9 @@ SELECT * FROM catalog.trials_v1 WHERE trial_id IN ($1, upper($1)) ORDER BY trial
 SELECT number, protocol AS version, made_at, decision
 FROM catalog.versions_v1 LEFT JOIN decisions USING (run_id)
 WHERE trial_id = $1 ORDER BY number DESC;
+
+-- name: drafts
+SELECT run_id, thread, request::json #>> '{inputs,protocol_draft}' AS draft, created_at
+FROM requests JOIN coordinator.runs_v1 USING (run_id)
+WHERE requests.workflow = 'protocol' AND status = 'paused_for_human_review'
+ORDER BY created_at DESC LIMIT 100;

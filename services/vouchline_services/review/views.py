@@ -13,14 +13,10 @@ from vouchline_contracts.runs import Run
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import gone
 from vouchline_services.review.runs import KnownRun, Runs
-from vouchline_services.review.tokens import Tokens
-from vouchline_services.review.worklists.projection import Projection
-from vouchline_services.review.worklists.summary import changes
+from vouchline_services.review.worklists.standing import Standing
 from vouchline_shared import telemetry
-from vouchline_shared.database import load_queries
 from vouchline_shared.service import Service
 
-SQL = load_queries(__file__)
 _SHOWN = (
     "patient_label",
     "assessment",
@@ -32,14 +28,10 @@ _SHOWN = (
 
 
 class Views:
-    def __init__(
-        self, service: Service, runs: Runs, projection: Projection, tokens: Tokens
-    ) -> None:
-        self._pool = service.pool
+    def __init__(self, service: Service, runs: Runs, standing: Standing) -> None:
         self._artifacts = service.artifacts
         self._runs = runs
-        self._projection = projection
-        self._tokens = tokens
+        self._standing = standing
         self._trace_url = os.environ.get("VOUCHLINE_TRACE_URL")
 
     async def run(self, thread_id: str, known: KnownRun, reader: str | None) -> RunView:
@@ -52,7 +44,7 @@ class Views:
         for document in documents:
             fields |= _fields_from(document, fields)
         assessment = next((each for each in documents if isinstance(each, Assessment)), None)
-        fields |= await self._standing(known, assessment)
+        fields |= await self._standing.of(known, assessment)
         if self._trace_url and trace_id:
             fields["trace_url"] = self._trace_url.replace("{trace_id}", trace_id)
         if reader and (patient_id := fields.get("patient_id")):
@@ -73,28 +65,6 @@ class Views:
         """Call it beside `run`, which audits the read."""
         digest = run.state and run.state.artifacts.get("patient_label")
         return await self._artifacts.get(PatientLabel, digest) if digest else None
-
-    async def _standing(self, run: KnownRun, assessment: Assessment | None) -> dict[str, Any]:
-        """Where a screening stands among the others."""
-        row = await self._pool.fetchrow(SQL["standing"], run.run_id)
-        if row and run.state and run.has_stopped and row["version"] < run.state.version:
-            await self._projection.refresh([run.run_id])
-            row = await self._pool.fetchrow(SQL["standing"], run.run_id)
-        if row is None:
-            return {}
-        found = await self._artifacts.present(
-            [row["earlier"], row["later"], row["assessed_before"]]
-        )
-        earlier, later = (found.get(Thread, row[name]) for name in ("earlier", "later"))
-        before = found.get(Assessment, row["assessed_before"])
-        return {
-            "outdated": row["cause"],
-            "supersedes": earlier and earlier.thread_id,
-            "superseded_by": later and later.thread_id,
-            "changes": changes(before, assessment) if before and assessment else (),
-            "owner": row["owner"] and (await self._tokens.names([row["owner"]])).get(row["owner"]),
-            "cohort_id": row["cohort_id"],
-        }
 
     async def _documents(self, run: Run) -> list[Model]:
         named = run.artifacts

@@ -25,6 +25,8 @@ class Tally:
     rejected: list[Rejection] = field(default_factory=list)
     # Source ids by patient_id.
     patients: dict[str, str] = field(default_factory=dict)
+    # Patients whose earlier record was kept.
+    kept: list[str] = field(default_factory=list)
     # Resource types that the source failed to give, by source id.
     unavailable: dict[str, Sequence[str]] = field(default_factory=dict)
 
@@ -37,7 +39,12 @@ class Tally:
         tally = cls()
         for position, receipt in enumerate(receipts):
             named = len(ids) == len(receipts)
-            tally.add(f"Patient/{ids[position]}" if named else f"patient {position + 1}", receipt)
+            tally.add(
+                f"Patient/{ids[position]}"
+                if named
+                else f"number {position + 1} in the server's list",
+                receipt,
+            )
         return tally
 
     def add(self, where: str, receipt: ReceiptView) -> None:
@@ -45,6 +52,7 @@ class Tally:
         self.unchanged += receipt.outcome == "unchanged"
         if receipt.outcome == "rejected":
             self.rejected.append(Rejection(where, receipt.why or ""))
+            self.kept += [receipt.id] if receipt.id else []
         elif receipt.id and receipt.source_id:
             self.patients[receipt.id] = receipt.source_id
             if receipt.unavailable:

@@ -22,7 +22,13 @@ CREATE TABLE review.screenings (
     assessment text,
     decision text,
     outdated text,
-    -- Screened again after a decision, with no verdict changed.
+    -- The last run that a person decided among those that this one replaces.
+    last_decided text,
+    -- The trials that those runs referred the patient to.
+    referred text[] NOT NULL DEFAULT '{}',
+    -- Its cohort was closed before anyone had decided it.
+    dropped boolean NOT NULL DEFAULT false,
+    -- No verdict differs from that decided run's.
     unchanged boolean NOT NULL DEFAULT false,
     -- The trials assessed, best first, and their protocol versions.
     trials text[] NOT NULL DEFAULT '{}',
@@ -39,9 +45,10 @@ CREATE TABLE review.screenings (
         CASE
             WHEN status IN ('approved', 'rejected') THEN 'decided'
             WHEN status IN ('blocked', 'failed') THEN 'stuck'
-            WHEN status <> 'paused_for_human_review' OR outdated IS NOT NULL THEN 'all'
+            WHEN status <> 'paused_for_human_review' OR outdated IS NOT NULL OR dropped THEN 'all'
             WHEN unchanged THEN 'unchanged'
-            WHEN cohort_id IS NOT NULL AND recommendation = 'not_eligible' THEN 'ruled_out'
+            WHEN cohort_id IS NOT NULL AND recommendation = 'not_eligible' AND referred = '{}'
+                THEN 'ruled_out'
             ELSE 'to_review'
         END
     ) STORED
@@ -53,6 +60,7 @@ CREATE INDEX ON review.screenings (position);
 CREATE INDEX ON review.screenings (queued) WHERE status = 'running';
 
 CREATE INDEX ON review.decisions (run_id);
+CREATE INDEX ON review.requests (created_at) WHERE workflow = 'protocol';
 
 CREATE TABLE review.cohorts (
     cohort_id text PRIMARY KEY,
@@ -72,6 +80,7 @@ CREATE TABLE review.due (
     requester text NOT NULL
 );
 CREATE INDEX ON review.due (patient_id, cohort_id);
+CREATE INDEX ON review.due ((supersedes IS NULL), position);
 
 -- A browser's sign-in, or a link that gives one once. Only hashes are stored.
 CREATE TABLE review.sessions (

@@ -1,5 +1,6 @@
 """Routes that start, show and answer runs."""
 
+from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Annotated, Any, get_args
 from urllib.parse import quote
@@ -61,6 +62,8 @@ async def start_screening(
     """The same request again gives the same run. Another under its `thread_id` gets 409."""
     thread_id = body.thread_id or f"screening-{uuid4().hex[:12]}"
     body = await desk.reach.limit(caller.scope, body)
+    if body.supersedes and (earlier := await desk.runs.find(desk.runs.id_of(body.supersedes))):
+        await desk.reach.check_run(caller.scope, earlier)
     run = await desk.screenings.start(thread_id, body, caller.id, traceparent)
     response.headers["Location"] = f"/v1/workflows/{quote(thread_id, safe='')}"
     return await desk.views.run(thread_id, run, caller.id)
@@ -112,6 +115,7 @@ async def resume_run(
 ) -> RunView:
     """Approves or rejects what the run shows. A repeat changes nothing."""
     run = await _find(desk, thread_id, caller, HTTPStatus.CONFLICT)
+    asked_at = datetime.now(UTC)
     decision = await desk.decisions.record(run, body, caller)
 
     def has_moved_on(run: KnownRun) -> bool:
@@ -121,7 +125,10 @@ async def resume_run(
         )
 
     run = await desk.runs.wait(run, WAIT_SECONDS, has_moved_on)
-    reader = None if decision.reviewer == caller.id else caller.id
+    # The decision's own event says that its maker saw the run. A repeat makes no such event.
+    reader = (
+        None if decision.decided_at >= asked_at and decision.reviewer == caller.id else caller.id
+    )
     return await _answer(desk, thread_id, run, reader, response, settled=has_moved_on(run))
 
 

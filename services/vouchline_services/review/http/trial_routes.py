@@ -7,7 +7,7 @@ from uuid import uuid4
 from fastapi import APIRouter
 
 from vouchline_contracts.api import Name, RunView
-from vouchline_contracts.workbench import ProtocolBody, ProtocolView, TrialList
+from vouchline_contracts.workbench import DraftLine, ProtocolBody, ProtocolView, TrialList
 from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
 from vouchline_services.review.http.log_routes import Limit, Offset
 from vouchline_services.review.tokens import Caller
@@ -37,3 +37,9 @@ async def propose_protocol(body: ProtocolBody, desk: TheDesk, caller: Publisher)
     thread_id = body.thread_id or f"protocol-{uuid4().hex[:12]}"
     run = await desk.protocols.propose(thread_id, body, caller)
     return await desk.views.run(thread_id, run, caller.id)
+
+
+@router.get("/protocols")
+async def list_drafts(desk: TheDesk, caller: Publisher) -> list[DraftLine]:
+    """The latest 100 that await approval."""
+    return await desk.protocols.drafts()

@@ -27,6 +27,7 @@ async def start_cohort(visit: Annotated[Visit, needs("read_runs", "decide", "scr
         body = checked(
             CohortBody,
             trial=visit.field("trial"),
+            name=visit.field("name"),
             # To the end of that day, so that its own results count.
             as_of=f"{day}T23:59:59Z" if day and "T" not in day else day,
             patients=await _imported_patients(visit) if visit.field("import_id") else "",

@@ -80,7 +80,7 @@ async def start_fetch(visit: Importer) -> Response:
         run = await visit.desk.imports.fetch(body, visit.caller.id)
     except Refusal as refusal:
         return _forms(visit, refusal)
-    return redirect(f"/import/fhir/{run.run_id}")
+    return redirect(visit.with_query(f"/import/fhir/{run.run_id}", group=body.group))
 
 
 @router.get("/fhir/{import_id}")

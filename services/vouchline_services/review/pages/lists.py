@@ -69,7 +69,7 @@ async def screen(visit: Annotated[Visit, needs("screen", "read_runs")]) -> Respo
 
 
 def work_filter(visit: Visit, default_shelf: str) -> WorkFilter:
-    names = (*FILTERS, "patient_id", "one_away", "criterion", "offset")
+    names = (*FILTERS, "patient_id", "one_away", "criterion", "verdict", "offset")
     return checked(
         WorkFilter,
         **{name: visit.asked(name) for name in names},

@@ -27,7 +27,8 @@ COMPILE_SECONDS = 10
 async def trials_page(visit: runs.Reader, offset: Offset = 0) -> Response:
     words = visit.asked("search")
     found = await visit.desk.protocols.search(words, offset, PAGE_SIZE, visit.caller.scope)
-    return visit.page("trials.html", found=found, offset=offset)
+    drafts = await visit.desk.protocols.drafts() if visit.may("publish") else []
+    return visit.page("trials.html", found=found, drafts=drafts, offset=offset)
 
 
 @router.get("/trials/{trial_id:path}")
@@ -72,7 +73,7 @@ async def revise_draft(run_id: runs.RunId, visit: Publisher) -> Response:
             run = await run_routes.resume_run(thread_id, approval, desk, visit.caller, Response())
             published = f"/trials/{quote(draft.trial_id, safe='')}"
             return redirect(published if run.status == "approved" else f"/runs/{run_id}")
-        latest = {wording(each.kind, each.text): each for each in (*draft.edits, *edits)}
+        latest = {wording(each): each for each in (*draft.edits, *edits)}
         body = checked(
             ProtocolBody,
             trial=None if draft.protocol else draft.trial_id,
@@ -103,6 +104,6 @@ def _edits(visit: Visit, proposal: ProtocolProposal) -> list[RuleEdit]:
     for position, each in enumerate(proposal.criteria):
         name = f"rule-{position}"
         if name in visit.form and visit.field(name) != each.editable.strip():
-            of = {"kind": each.criterion.kind, "text": each.criterion.text}
+            of = each.criterion.model_dump(include={"kind", "text", "cohort"})
             edits.append(checked(RuleEdit, rule=visit.field(name) or None, **of))
     return edits

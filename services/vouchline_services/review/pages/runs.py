@@ -92,6 +92,7 @@ async def show(
         identity=label and identity_in(label),
         earlier=run.supersedes and desk.runs.id_of(run.supersedes),
         later=run.superseded_by and desk.runs.id_of(run.superseded_by),
+        decided=run.earlier_decision and desk.runs.id_of(run.earlier_decision.thread_id),
         causes=OUTDATED_BECAUSE,
         owner_id=await desk.lists.owner_of(known.run_id),
         reviewers=await desk.tokens.reviewers(),

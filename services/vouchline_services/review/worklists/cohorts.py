@@ -6,18 +6,16 @@ import asyncpg
 
 from vouchline_contracts.api import Scope
 from vouchline_contracts.assessments import Recommendation
-from vouchline_contracts.envelope import Message
-from vouchline_contracts.events import CancelRequested
 from vouchline_contracts.model import canonical_json
 from vouchline_contracts.rules import CompiledCriteria
 from vouchline_contracts.workbench import CohortBody, CohortView, FunnelStep, SignOffBody
 from vouchline_services.review.decisions import Decisions
 from vouchline_services.review.reach import Reach, check_trials, is_for_some_patients
 from vouchline_services.review.refusals import conflict, forbidden, invalid, not_found
-from vouchline_services.review.runs import report
 from vouchline_services.review.tokens import Caller
 from vouchline_services.review.worklists.feeder import Feeder
 from vouchline_services.review.worklists.funnel import Member, funnel
+from vouchline_services.review.worklists.projection import cancellations
 from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
@@ -42,7 +40,9 @@ class Cohorts:
         patients = body.patients and sorted({*body.patients})
         if patients and (unknown := await self._pool.fetchval(SQL["unknown_patients"], patients)):
             raise invalid("unknown_patient", f"{unknown:,} of these patient_ids are unknown.")
-        asked = canonical_json([body.trial, body.as_of and body.as_of.timestamp(), patients])
+        asked = canonical_json(
+            [body.trial, body.as_of and body.as_of.timestamp(), body.name or patients]
+        )
         cohort_id = "c" + self._keys.master.digest("cohort", asked)[:16]
         await self._feeder.freshness.mark()
         async with self._pool.acquire() as connection, connection.transaction():
@@ -92,11 +92,10 @@ class Cohorts:
         """Cancels what nobody has decided, and stops following changes."""
         _check_whole(caller.scope, (await self.find(cohort_id, caller.scope))["trial_id"])
         async with self._pool.acquire() as connection, connection.transaction():
-            cancels: dict[str, Message] = {}
-            for run_id, traceparent in await connection.fetch(SQL["close"], cohort_id):
-                cancels |= report(CancelRequested(requester=caller.id), run_id, traceparent)
+            await connection.execute(SQL["close"], cohort_id)
+            undecided = await connection.fetch(SQL["drop_undecided"], cohort_id)
             # The outbox sends them, a batch at a time.
-            await Outbox.add(connection, cancels)
+            await Outbox.add(connection, cancellations(undecided, caller.id))
 
     def _members(self, cohort_id: str, scope: Scope) -> Conditions:
         conditions = Conditions()

@@ -26,6 +26,7 @@ FROM screenings JOIN cohorts USING (cohort_id) JOIN catalog.trials_v1 AS trial U
 WHERE cohort_id = $1 AND superseded_by IS NULL AND (
     outdated IS NOT NULL
     OR screenings.status = 'cancelled'
+    OR dropped AND screenings.status NOT IN ('approved', 'rejected')
     OR screenings.status = 'failed' AND decision IS NULL
     OR screenings.status IN ('paused_for_human_review', 'blocked') AND (
         screenings.criteria <> trial.criteria
@@ -71,12 +72,17 @@ SELECT array_agg(run_id) AS run_ids,
 FROM screenings AS screening WHERE {conditions} AND shelf = 'ruled_out';
 
 -- name: close
-WITH dropped AS (DELETE FROM due WHERE cohort_id = $1),
-    closed AS (UPDATE cohorts SET closed = true WHERE cohort_id = $1)
-SELECT run_id, traceparent FROM screenings JOIN requests USING (run_id)
-WHERE cohort_id = $1 AND superseded_by IS NULL
-    AND status IN ('running', 'paused_for_human_review', 'blocked')
-    AND NOT EXISTS (SELECT FROM decisions WHERE decisions.run_id = screenings.run_id);
+-- This waits for any members that are being started, so the next statement sees them.
+WITH closed AS (UPDATE cohorts SET closed = true WHERE cohort_id = $1)
+DELETE FROM due WHERE cohort_id = $1;
+
+-- name: drop_undecided
+UPDATE screenings SET dropped = true
+FROM requests
+WHERE requests.run_id = screenings.run_id AND cohort_id = $1 AND superseded_by IS NULL
+    AND status IN ('running', 'paused_for_human_review', 'blocked', 'failed')
+    AND NOT EXISTS (SELECT FROM decisions WHERE decisions.run_id = screenings.run_id)
+RETURNING screenings.run_id, traceparent, true AS is_open;
 
 -- name: finalizing
 -- They count as pending until their runs stop. A locked row is being told of that already.

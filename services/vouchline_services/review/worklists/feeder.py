@@ -12,13 +12,19 @@ from uuid import uuid4
 import asyncpg
 
 from vouchline_contracts.artifacts import ScreeningRequest, Search, Thread, Upload
-from vouchline_contracts.envelope import Message
-from vouchline_contracts.events import CancelRequested, RunRequested
+from vouchline_contracts.events import RunRequested
 from vouchline_contracts.model import Model
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.runs import NewRun, Runs, report
+from vouchline_services.review.runs import NewRun, Runs
+from vouchline_services.review.tokens import FRESHNESS
 from vouchline_services.review.worklists.freshness import Freshness
-from vouchline_services.review.worklists.projection import NewRow, Projection, add_rows, new_row
+from vouchline_services.review.worklists.projection import (
+    NewRow,
+    Projection,
+    add_rows,
+    cancellations,
+    new_row,
+)
 from vouchline_shared.database import load_queries, patiently
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
@@ -82,11 +88,7 @@ class Feeder:
             await connection.execute(
                 SQL["supersede"], [new.supersedes for new in news], [new.run_id for new in news]
             )
-            cancels: dict[str, Message] = {}
-            for each in due:
-                if each["is_open"]:
-                    cancel = CancelRequested(requester=each["requester"])
-                    cancels |= report(cancel, each["supersedes"], each["traceparent"])
+            cancels = cancellations(due, FRESHNESS)
             await Outbox.add(connection, cancels)
         await self._outbox.send(outgoing | cancels)
 

@@ -5,12 +5,17 @@ WHERE EXISTS (SELECT FROM due);
 -- name: take
 WITH taken AS (
     DELETE FROM due
-    WHERE position IN (SELECT position FROM due ORDER BY position LIMIT $1 FOR UPDATE SKIP LOCKED)
+    WHERE position IN (
+        -- Someone may be waiting for the one that replaces an outdated run.
+        SELECT position FROM due ORDER BY supersedes IS NULL, position
+        LIMIT $1 FOR UPDATE SKIP LOCKED
+    )
     RETURNING *
 )
 SELECT taken.*, cohorts.trial_id, cohorts.as_of, earlier.owner, earlier.outdated,
-    requests.request, requests.traceparent,
-    earlier.status IN ('paused_for_human_review', 'blocked') AS is_open
+    taken.supersedes AS run_id, requests.request, requests.traceparent,
+    earlier.status IN ('paused_for_human_review', 'blocked')
+        OR earlier.status = 'failed' AND earlier.decision IS NULL AS is_open
 FROM taken
 LEFT JOIN cohorts USING (cohort_id)
 LEFT JOIN screenings AS earlier ON earlier.run_id = taken.supersedes

@@ -56,10 +56,10 @@ def _aligned(
     compiled: Mapping[str, Sequence[Criterion]],
 ) -> list[tuple[str, int | None]]:
     """A letter for each step. An earlier release may have split the same text otherwise."""
-    wanted = [wording(step.kind, step.text) for step in steps]
+    wanted = [wording(step) for step in steps]
     places: dict[str, list[int | None]] = {}
     for digest, criteria in compiled.items():
-        own = [wording(each.kind, each.text) for each in (*criteria, ALIVE)]
+        own = [wording(each) for each in (*criteria, ALIVE)]
         if own != wanted:
             places[digest] = [own.index(each) if each in own else None for each in wanted]
     aligned = []

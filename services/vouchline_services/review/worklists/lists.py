@@ -26,6 +26,7 @@ from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
+_MOST_AUDITED = 1000
 _FOUND = """screening.patient_id IN (
     SELECT patient_id FROM intake.patients_v1 WHERE search_keys @> {} OR search_keys @> {}
 )"""
@@ -58,7 +59,7 @@ class Lists:
         )
         owners = await self._tokens.names({row["owner"] for row in rows if row["owner"]})
         lines = [line for row in rows if (line := _work_line(row, documents, owners, wanted.names))]
-        await self._audit(lines, caller)
+        await self._audit(lines, caller, wanted.search)
         return WorkList(total=total, patients=tuple(lines))
 
     async def shelves(
@@ -80,7 +81,7 @@ class Lists:
         rows = await self._pool.fetch(query, *conditions.arguments)
         documents = await self._artifacts.present(row["label"] for row in rows)
         lines = [_patient_line(row, documents, named=True) for row in rows]
-        await self._audit(lines, caller)
+        await self._audit(lines, caller, search)
         counting = conditions.within(SQL["count_patients"])
         total = await self._pool.fetchval(counting, *conditions.arguments)
         return PatientList(total=total, patients=tuple(lines))
@@ -91,8 +92,17 @@ class Lists:
 
     async def set_owner(self, run_id: str, owner: str | None, caller: Caller) -> None:
         owner = caller.id if owner == "me" else owner
-        if owner and owner not in await self._tokens.reviewers() and owner != caller.id:
-            raise invalid("unknown_owner", "No reviewer has this id.")
+        reviewers = await self._tokens.reviewers()
+        if owner and owner not in (*reviewers, caller.id):
+            named = [key for key, name in reviewers.items() if name.casefold() == owner.casefold()]
+            if len(named) != 1:
+                detail = (
+                    "Several reviewers have this name: give an id."
+                    if named
+                    else "No reviewer has this name or id."
+                )
+                raise invalid("unknown_owner", detail)
+            owner = named[0]
         if not await self._pool.fetchval(SQL["set_owner"], run_id, owner):
             raise invalid("not_a_screening", "Only a screening has an owner.")
 
@@ -119,9 +129,12 @@ class Lists:
         if wanted.criterion is not None and wanted.one_away:
             conditions.add("first_obstacle = {}", wanted.criterion)
         elif wanted.criterion is not None:
-            conditions.add(
-                "substr(verdicts, {}, 1) = ANY({})", wanted.criterion + 1, [RULES_OUT, OPEN]
-            )
+            letters = {"rules_out": [RULES_OUT], "open": [OPEN], None: [RULES_OUT, OPEN]}[
+                wanted.verdict
+            ]
+            conditions.add("substr(verdicts, {}, 1) = ANY({})", wanted.criterion + 1, letters)
+            if wanted.verdict == "open":
+                conditions.add("recommendation <> 'not_eligible'")
         return conditions
 
     def _add_search(self, conditions: Conditions, search: str | None) -> None:
@@ -129,8 +142,18 @@ class Lists:
             number = self._keys.hide_search_terms([as_number(search)])
             conditions.add(_FOUND, self._keys.hide_search_terms(as_words(search)) or number, number)
 
-    async def _audit(self, lines: Sequence[PatientLine], caller: Caller) -> None:
-        if patients := tuple({line.patient_id: None for line in lines if line.patient_id}):
+    async def _audit(
+        self, lines: Sequence[PatientLine], caller: Caller, search: str | None
+    ) -> None:
+        """With all whom a search names: a count alone, or their absence, says something of them."""
+        shown = [line.patient_id for line in lines if line.patient_id]
+        if search:
+            conditions = Conditions()
+            self._reach.limit_patients(caller.scope, conditions)
+            self._add_search(conditions, search)
+            query = conditions.within(SQL["patients"], offset=0, limit=_MOST_AUDITED)
+            shown += [row[0] for row in await self._pool.fetch(query, *conditions.arguments)]
+        if patients := tuple(dict.fromkeys(shown))[:_MOST_AUDITED]:
             await self._runs.tell(PatientDataRead(reader=caller.id, what="list", patients=patients))
 
 

@@ -8,8 +8,11 @@ import asyncpg
 
 from vouchline_contracts.artifacts import ReviewDecision, ScreeningRequest, Search, Shortlist
 from vouchline_contracts.assessments import Assessment
+from vouchline_contracts.envelope import Message
+from vouchline_contracts.events import CancelRequested
 from vouchline_contracts.runs import References, Run
-from vouchline_services.review.runs import NewRun
+from vouchline_services.review.runs import NewRun, report
+from vouchline_services.review.tokens import FRESHNESS
 from vouchline_services.review.worklists.summary import (
     Summary,
     best_first,
@@ -18,6 +21,7 @@ from vouchline_services.review.worklists.summary import (
 )
 from vouchline_shared.artifacts import Artifacts, Present
 from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_shared.outbox import Outbox
 
 SQL = load_queries(__file__)
 BATCH = 200
@@ -39,6 +43,17 @@ class NewRow(NamedTuple):
 def new_row(new: NewRun, request: ScreeningRequest, search: Search) -> NewRow:
     by_id = request.patient_id is not None
     return NewRow(new.run_id, new.patient_id, by_id, search.trials, search.top > 0, new.supersedes)
+
+
+def cancellations(runs: Sequence[asyncpg.Record], requester: str) -> dict[str, Message]:
+    """For rows of a `run_id`, its `traceparent` and whether it `is_open`."""
+    outgoing: dict[str, Message] = {}
+    for run in runs:
+        if run["is_open"]:
+            outgoing |= report(
+                CancelRequested(requester=requester), run["run_id"], run["traceparent"]
+            )
+    return outgoing
 
 
 async def add_rows(connection: Connection, rows: Sequence[NewRow]) -> None:
@@ -66,7 +81,8 @@ class Projection:
         async with self._pool.acquire() as connection, connection.transaction():
             await connection.executemany(SQL["save"], [_saved(*pair, documents) for pair in pairs])
             if replacing := [run.run_id for run in runs if run.supersedes]:
-                await connection.execute(SQL["link"], replacing)
+                replaced = await connection.fetch(SQL["link"], replacing)
+                await Outbox.add(connection, cancellations(replaced, FRESHNESS))
 
     async def catch_up(self) -> list[str]:
         """After a restore, the news of some stops never comes."""
@@ -107,4 +123,6 @@ def _saved(run: Run, row: asyncpg.Record, documents: Present) -> tuple[object, .
         [listed[each.trial_id].protocol for each in candidates],
         listed[candidates[0].trial_id].criteria if candidates else None,
         *astuple(summary_of(candidates[0]) if candidates else Summary()),
+        row["last_decided"],
+        sorted({*(row["referred"] or ()), *(decision.refer if decision else ())}),
     )

@@ -5,14 +5,17 @@ INSERT INTO screenings (
 
 -- name: behind
 SELECT screening.run_id, screening.queued, run.state,
-    (SELECT belongs_to FROM store.keys WHERE id = screening.run_id) AS patient_id,
-    earlier.assessment AS earlier_assessment,
-    -- Whose word stands if nothing has changed.
-    CASE WHEN earlier.status IN ('approved', 'rejected') OR earlier.unchanged
-        THEN earlier.decision END AS earlier_decision
+    keys.belongs_to AS patient_id,
+    decided.run_id AS last_decided, decided.referred,
+    decided.assessment AS earlier_assessment, decided.decision AS earlier_decision
 FROM screenings AS screening
 JOIN coordinator.runs_v1 AS run USING (run_id)
-LEFT JOIN screenings AS earlier ON earlier.run_id = screening.supersedes
+JOIN store.keys ON keys.id = screening.run_id
+LEFT JOIN screenings AS earlier
+    ON earlier.run_id = screening.supersedes AND earlier.patient_id = keys.belongs_to
+LEFT JOIN screenings AS decided ON decided.run_id = CASE
+    WHEN earlier.status IN ('approved', 'rejected') THEN earlier.run_id ELSE earlier.last_decided
+END
 WHERE screening.run_id = ANY($1)
     AND run.version > screening.version AND run.status <> 'running' AND run.state IS NOT NULL;
 
@@ -21,16 +24,20 @@ UPDATE screenings
 SET version = $2, status = $3, patient_id = $4, record = $5, assessment = $6, decision = $7,
     unchanged = $8, trials = $9, protocols = $10, criteria = $11,
     recommendation = $12, verdicts = $13, obstacles = $14, first_obstacle = $15, one_away = $16,
-    rank = $17
+    rank = $17, last_decided = $18, referred = $19
 WHERE run_id = $1 AND version < $2;
 
 -- name: link
--- A caller's `supersedes` counts once it is known to be the same patient. A cohort keeps its own.
+-- A caller's `supersedes` counts once the later run has assessed the same patient, for as much as
+-- the earlier one was asked. A cohort keeps its own.
 UPDATE screenings AS earlier SET superseded_by = later.run_id
-FROM screenings AS later
+FROM screenings AS later, requests
 WHERE later.run_id = ANY($1) AND earlier.run_id = later.supersedes
-    AND earlier.patient_id = later.patient_id
-    AND earlier.superseded_by IS NULL AND earlier.cohort_id IS NULL;
+    AND requests.run_id = earlier.run_id
+    AND earlier.patient_id = later.patient_id AND later.assessment IS NOT NULL
+    AND later.trials @> earlier.named_trials AND (later.searched OR NOT earlier.searched)
+    AND earlier.superseded_by IS NULL AND earlier.cohort_id IS NULL
+RETURNING earlier.run_id, traceparent, earlier.status = 'paused_for_human_review' AS is_open;
 
 -- name: all_behind
 SELECT run_id FROM screenings JOIN coordinator.runs_v1 AS run USING (run_id)

@@ -65,7 +65,8 @@ def same_verdicts(before: Assessment, after: Assessment) -> bool:
         return {
             each.trial_id: (
                 each.trial_status,
-                [(v.text, v.status, v.presumed) for v in each.criteria],
+                each.recommendation,
+                [(wording(v), v.status, v.presumed) for v in each.criteria],
             )
             for each in assessment.candidates
         }
@@ -80,7 +81,7 @@ def _letter(verdict: Verdict) -> str:
 
 
 def _changes(before: Candidate, after: Candidate) -> Iterator[Change]:
-    old, new = ({wording(v.kind, v.text): v for v in each.criteria} for each in (before, after))
+    old, new = ({wording(v): v for v in each.criteria} for each in (before, after))
     for key in new | old:
         was, now = old.get(key), new.get(key)
         if was and now and _said(was) == _said(now):

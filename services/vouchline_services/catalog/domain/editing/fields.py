@@ -64,7 +64,7 @@ class Fields:
             return default
         value = self.required(key)
         for choice in choices:
-            if choice == value:
+            if choice == str(value).strip().lower():
                 return choice
         self.fail(f"'{key}' can't be {value!r:.60}; {_hint(str(value), choices)}")
 

@@ -1,5 +1,5 @@
 -- name: standing
-SELECT screening.version, screening.owner, screening.cohort_id, cause,
+SELECT screening.version, screening.owner, screening.cohort_id, screening.last_decided, cause,
     (SELECT thread FROM requests WHERE run_id = screening.supersedes) AS earlier,
     (SELECT thread FROM requests WHERE run_id = screening.superseded_by) AS later,
     (
@@ -8,3 +8,10 @@ SELECT screening.version, screening.owner, screening.cohort_id, cause,
     ) AS assessed_before
 FROM screenings AS screening JOIN freshness USING (run_id)
 WHERE run_id = $1;
+
+-- name: earlier_decision
+SELECT screening.unchanged, decided.referred, decided.assessment, decided.decision, thread
+FROM screenings AS screening
+JOIN screenings AS decided ON decided.run_id = screening.last_decided
+JOIN requests ON requests.run_id = decided.run_id
+WHERE screening.run_id = $1;

@@ -1,0 +1,65 @@
+"""Where a screening stands among those before and after it."""
+
+from typing import Any
+
+from vouchline_contracts.api import EarlierDecision, EarlierOverride
+from vouchline_contracts.artifacts import ReviewDecision, Thread
+from vouchline_contracts.assessments import Assessment
+from vouchline_services.review.runs import KnownRun
+from vouchline_services.review.tokens import Tokens
+from vouchline_services.review.worklists.projection import Projection
+from vouchline_services.review.worklists.summary import changes
+from vouchline_shared.database import load_queries
+from vouchline_shared.service import Service
+
+SQL = load_queries(__file__)
+
+
+class Standing:
+    def __init__(self, service: Service, projection: Projection, tokens: Tokens) -> None:
+        self._pool = service.pool
+        self._artifacts = service.artifacts
+        self._projection = projection
+        self._tokens = tokens
+
+    async def of(self, run: KnownRun, assessment: Assessment | None) -> dict[str, Any]:
+        """As fields of a `RunView`. Other workflows' runs have none."""
+        row = await self._pool.fetchrow(SQL["standing"], run.run_id)
+        if row and run.state and run.has_stopped and row["version"] < run.state.version:
+            await self._projection.refresh([run.run_id])
+            row = await self._pool.fetchrow(SQL["standing"], run.run_id)
+        if row is None:
+            return {}
+        found = await self._artifacts.present(
+            [row["earlier"], row["later"], row["assessed_before"]]
+        )
+        earlier, later = (found.get(Thread, row[name]) for name in ("earlier", "later"))
+        before = found.get(Assessment, row["assessed_before"])
+        return {
+            "outdated": row["cause"],
+            "supersedes": earlier and earlier.thread_id,
+            "superseded_by": later and later.thread_id,
+            "changes": changes(before, assessment) if before and assessment else (),
+            "earlier_decision": row["last_decided"] and await self.earlier_decision(run.run_id),
+            "owner": row["owner"] and (await self._tokens.names([row["owner"]])).get(row["owner"]),
+            "cohort_id": row["cohort_id"],
+        }
+
+    async def earlier_decision(self, run_id: str) -> EarlierDecision | None:
+        row = await self._pool.fetchrow(SQL["earlier_decision"], run_id)
+        if row is None:
+            return None
+        decision = await self._artifacts.get(ReviewDecision, row["decision"])
+        assessment = await self._artifacts.get(Assessment, row["assessment"])
+        criteria = {each.trial_id: each.criteria for each in assessment.candidates}
+        return EarlierDecision(
+            thread_id=(await self._artifacts.get(Thread, row["thread"])).thread_id,
+            approved=decision.approved,
+            reviewer=decision.reviewer_name,
+            stands=row["unchanged"],
+            referred=row["referred"],
+            overrides=tuple(
+                EarlierOverride(text=criteria[each.trial_id][each.criterion].text, **dict(each))
+                for each in decision.overrides
+            ),
+        )
