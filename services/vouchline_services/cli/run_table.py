@@ -138,7 +138,8 @@ def _standing(run: RunView) -> Iterator[str]:
         after = f"{change.after or 'absent'} {'; '.join(change.quotes_after)}".strip()
         yield f"  {change.trial_id}, {change.text}: was {before}; now {after}"
     if earlier := run.earlier_decision:
-        yield f"{earlier.reviewer} {'approved' if earlier.approved else 'rejected'} {earlier.thread_id}."
+        word = "approved" if earlier.approved else "rejected"
+        yield f"{earlier.reviewer} {word} {earlier.thread_id}."
         if earlier.referred:
             yield f"  The patient has been referred to {', '.join(earlier.referred)}."
         for each in earlier.overrides:

@@ -23,6 +23,7 @@ _SOURCES = {
     "allergy": {"AllergyIntolerance", *_NOTES},
     "measurement": {"Observation"},
     "result": {"Observation"},
+    "substage": {"Observation"},
 }
 
 
@@ -73,6 +74,8 @@ class OpenVerdicts:
                 days = analyte and analyte.look_back_days
                 within = test.within or (Duration(amount=days, unit="days") if days else None)
                 return f"a result for {test.name}{_window('from', within)}"
+            case rules.SubstageTest():
+                return "the cancer's stage, with its letter"
             case rules.FindingTest():
                 return _question(test)
             case rules.AgeTest():

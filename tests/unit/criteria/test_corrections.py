@@ -7,10 +7,8 @@ from vouchline_services.catalog.corrections import propose
 from vouchline_shared.site_terms import configured_terms
 
 ADULT = "Age 18 years or older"
-TRIAL = Trial(
-    trial_id="T",
-    criteria_text=f"Inclusion Criteria:\n\nCohort A:\n* {ADULT}\n* Gout\n\nCohort B:\n* {ADULT}\n* Acne",
-)
+COHORTS = f"Group 1:\n\n* Gout\n* {ADULT}\n\nGroup 2:\n\n* Acne\n* {ADULT}"
+TRIAL = Trial(trial_id="T", criteria_text=f"Inclusion Criteria:\n\n{COHORTS}")
 
 
 @pytest.fixture(scope="module")

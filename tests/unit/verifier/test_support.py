@@ -319,3 +319,25 @@ def test_an_allergy_coded_as_history_has_not_ended(faults, finding):
     record = chart(condition("Personal history of allergy to warfarin"))
     allergic = finding("warfarin", rules.AllergyTest, timing="current")
     assert faults(allergic, "met", record, "c") == []
+
+
+@pytest.mark.parametrize(
+    ("stage", "supported"),
+    [
+        ("IIIB", "met"),
+        ("3b", "met"),
+        ("IIIA", "not_met"),
+        ("IIB", "not_met"),
+        ("IV", "not_met"),
+        ("III", None),
+    ],
+)
+@pytest.mark.parametrize("claimed", ["met", "not_met"])
+def test_a_substage_needs_its_stage_and_its_letter(faults, stage, supported, claimed):
+    test, record = (
+        rules.SubstageTest(stage=3, letters=("B", "C")),
+        note(f"Lung cancer, stage {stage}."),
+    )
+    assert faults(test, claimed, record, f"stage {stage}") == (
+        [] if claimed == supported else ["value"]
+    )

@@ -1,10 +1,12 @@
 """Whether the cited evidence, and nothing else, establishes a verdict."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vouchline_contracts import rules
 from vouchline_contracts.assessments import Verdict
+from vouchline_contracts.facts import Interval
 from vouchline_contracts.rules import Rule
 from vouchline_services.verifier.domain import demographics
 from vouchline_services.verifier.domain.findings import FindingCheck
@@ -13,6 +15,8 @@ from vouchline_services.verifier.domain.objections import Objection, least
 from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
 from vouchline_services.verifier.domain.wording import names_family
 from vouchline_shared.clinical.terms.vocabulary import Terms
+
+_SUBSTAGE = re.compile(r"(?<![a-z0-9])[cp]?(?:IV|I{1,3}|[1-4])([a-e])\d?\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,23 @@ class Support:
             ):
                 check = MeasurementCheck(test, analyte, snapshot, terms)
                 return check.objection(holds, citation, self.citations)
+            case rules.SubstageTest():
+                return self._to_substage(test, holds, citation)
         # A test that the verifier can't read passes on the checks of its citations alone.
         return None
+
+    def _to_substage(
+        self, test: rules.SubstageTest, holds: bool, citation: Citation
+    ) -> Objection | None:
+        stage = Interval(low=test.stage, high=test.stage)
+        whole = rules.MeasurementTest(analyte="cancer_stage", name="", range=stage, unit="")
+        found = (_SUBSTAGE.search(name) for name in citation.names)
+        letter = next((each[1].upper() for each in found if each), None)
+        if letter and (letter in test.letters) == holds:
+            objection = self._by_kind(whole, True, citation)
+            # Another stage is not this substage either, whatever its letter.
+            return objection if holds else objection and self._by_kind(whole, False, citation)
+        return self._by_kind(whole, holds, citation) or (Objection.VALUE if holds else None)
 
     def _to_model(self, test: Rule, citation: Citation) -> Objection | None:
         """A model may know words that the terminology lacks, but not pass off a relative's."""
