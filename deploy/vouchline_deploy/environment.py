@@ -1,6 +1,7 @@
 """What each service is told, under the launcher and under Compose alike."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from vouchline_deploy.credentials import TlsFiles
@@ -33,6 +34,10 @@ SITE_SETTINGS: dict[str, tuple[str, ...]] = {
 }
 
 
+def replica_name(name: str, replica: int) -> str:
+    return name if replica == 1 else f"{name}-{replica}"
+
+
 @dataclass(frozen=True)
 class Wiring:
     nats_address: str
@@ -41,15 +46,18 @@ class Wiring:
     http_host: str
     http_port: int
     tls: TlsFiles | None = None
+    # Settings that name a site's own servers, in place of those at the addresses.
+    elsewhere: Mapping[str, str] = field(default_factory=dict)
 
     def servers(self) -> dict[str, str]:
-        return {
+        own = {
             "VOUCHLINE_HOME": str(self.home),
             "VOUCHLINE_NATS_URL": f"{'tls' if self.tls else 'nats'}://{self.nats_address}",
             "VOUCHLINE_DATABASE_URL": f"postgresql://{self.postgres_address}/{DATABASE}",
         } | ({"VOUCHLINE_TLS_CA": str(self.tls.authority)} if self.tls else {})
+        return own | dict(self.elsewhere)
 
-    def service(self, role: str, health_port: int) -> dict[str, str]:
+    def service(self, role: str, health_port: int, replica: int = 1) -> dict[str, str]:
         environment = self.servers() | {
             "VOUCHLINE_SECRETS_DIR": str(self.home / "secrets" / role),
             "VOUCHLINE_HEALTH_PORT": str(health_port),
@@ -61,7 +69,7 @@ class Wiring:
             environment["VOUCHLINE_TLS_CERT"] = str(self.tls.certificate)
             environment["VOUCHLINE_TLS_KEY"] = str(self.tls.key)
         if role == "retrieval":
-            environment["VOUCHLINE_INDEX_DIR"] = str(self.home / "index")
+            environment["VOUCHLINE_INDEX_DIR"] = str(self.home / replica_name("index", replica))
             # Its products are small, and idle BLAS threads spin.
             environment["OPENBLAS_NUM_THREADS"] = "1"
         return environment

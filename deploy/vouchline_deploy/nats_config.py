@@ -26,6 +26,22 @@ def nats_config(
     tls: TlsFiles | None = None,
 ) -> str:
     """`sync_always` needs nats-server 2.10. Without it, an ack is not yet an fsync."""
+    config = {
+        "listen": listen,
+        "max_payload": MOST_MESSAGE_BYTES,
+        "jetstream": {"store_dir": store_dir}
+        | ({"sync_interval": "always"} if sync_always else {}),
+        "authorization": {"users": nats_users(credentials)},
+    } | ({"http": monitor} if monitor else {})
+    if tls:
+        config["tls"] = {"cert_file": str(tls.certificate), "key_file": str(tls.key)}
+    lines = (
+        f"{key}: {json.dumps(value, indent=2, ensure_ascii=False)}" for key, value in config.items()
+    )
+    return "\n".join(lines) + "\n"
+
+
+def nats_users(credentials: Credentials) -> list[dict[str, object]]:
     users: list[dict[str, object]] = [{"user": ADMIN, "password": credentials.nats_password(ADMIN)}]
     for user, (publish, subscribe) in permissions().items():
         users.append(
@@ -35,19 +51,7 @@ def nats_config(
                 "permissions": {"publish": publish, "subscribe": subscribe},
             }
         )
-    config = {
-        "listen": listen,
-        "max_payload": MOST_MESSAGE_BYTES,
-        "jetstream": {"store_dir": store_dir}
-        | ({"sync_interval": "always"} if sync_always else {}),
-        "authorization": {"users": users},
-    } | ({"http": monitor} if monitor else {})
-    if tls:
-        config["tls"] = {"cert_file": str(tls.certificate), "key_file": str(tls.key)}
-    lines = (
-        f"{key}: {json.dumps(value, indent=2, ensure_ascii=False)}" for key, value in config.items()
-    )
-    return "\n".join(lines) + "\n"
+    return users
 
 
 def permissions() -> dict[str, tuple[list[str], list[str]]]:

@@ -1,7 +1,7 @@
 """The administrator's way to NATS and PostgreSQL."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -10,9 +10,19 @@ import nats
 from nats.aio.client import Client
 
 from vouchline_deploy.credentials import ADMIN, Credentials
+from vouchline_shared import bus, database
 from vouchline_shared.addresses import trusting
 from vouchline_shared.database import Connection
+from vouchline_shared.errors import VouchlineError
 from vouchline_shared.settings import database_user, required
+
+
+@contextmanager
+def failures_named() -> Iterator[None]:
+    try:
+        yield
+    except (asyncpg.PostgresError, *database.UNAVAILABLE, *bus.UNAVAILABLE) as error:
+        raise VouchlineError(f"A server failed: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,7 @@ class Servers:
             """The call that fails reports it."""
 
         client = await nats.connect(
-            self.nats_url,
+            self.nats_url.split(","),
             user=ADMIN,
             password=self.credentials.nats_password(ADMIN),
             tls=trusting(self.tls_authority),

@@ -47,7 +47,7 @@ def connection_options(settings: Settings) -> dict[str, Any]:
 
 async def connect(settings: Settings) -> Client:
     return await nats.connect(
-        settings.nats_url,
+        settings.nats_url.split(","),
         user=settings.role,
         password=settings.secret("nats_password"),
         tls=settings.tls,

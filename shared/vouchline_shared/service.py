@@ -6,14 +6,15 @@ import gc
 import logging
 import signal
 import traceback
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import uvloop
 from nats.aio.client import Client
+from prometheus_client import generate_latest
 
 from vouchline_contracts.topology import SERVICES
-from vouchline_shared import bus, database, telemetry
+from vouchline_shared import bus, database, metrics, telemetry
 from vouchline_shared.artifacts import Artifacts
 from vouchline_shared.database import Pool
 from vouchline_shared.errors import VouchlineError
@@ -22,6 +23,7 @@ from vouchline_shared.settings import Settings
 
 log = logging.getLogger(__name__)
 DRAIN_SECONDS = 5
+_METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class Service:
@@ -34,6 +36,7 @@ class Service:
         self.stopping = asyncio.Event()
         self._keys = KeyRing(settings.secret("master_key")) if SERVICES[self.role].keys else None
         self.artifacts = Artifacts(pool, self._keys)
+        self.before_scrape: list[Callable[[], Awaitable[None]]] = []
         self._tasks = tasks
         self._background: list[asyncio.Task[None]] = []
         self._client: Client | None = None
@@ -68,11 +71,31 @@ class Service:
     async def answer_probe(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
+        """`/metrics` is for Prometheus. Any other path tells whether the service is ready."""
         with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
-            await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 2)
-            status = "200 OK" if await self.is_ready() else "503 Service Unavailable"
-            writer.write(f"HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n".encode())
+            request = await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 2)
+            if request.startswith(b"GET /metrics"):
+                status, body = "200 OK", await self._metrics()
+            else:
+                status, body = "200 OK" if await self.is_ready() else "503 Service Unavailable", b""
+            headers = f"Content-Type: {_METRICS_TYPE}\r\nContent-Length: {len(body)}"
+            writer.write(
+                f"HTTP/1.1 {status}\r\n{headers}\r\nConnection: close\r\n\r\n".encode() + body
+            )
         writer.close()
+
+    async def _metrics(self) -> bytes:
+        """A gauge that can't be read now is left out, and not shown as it last was."""
+        metrics.LAG.clear()
+        with contextlib.suppress(*bus.UNAVAILABLE, *database.UNAVAILABLE):
+            async with asyncio.timeout(2):
+                for measure in self.before_scrape:
+                    await measure()
+                for consumer in SERVICES[self.role].consumers:
+                    if self._client:
+                        lag = await bus.backlog(self._client, consumer)
+                        metrics.LAG.labels(consumer.name).set(lag)
+        return generate_latest()
 
     async def finish(self, serving: "asyncio.Task[None]") -> None:
         """Gives work in hand a moment. What is cut off was never acknowledged, and comes again."""
@@ -109,7 +132,9 @@ async def _live(settings: Settings, serve: Serve) -> None:
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, service.stopping.set)
             probe = service.answer_probe
-            async with await asyncio.start_server(probe, "127.0.0.1", settings.health_port):
+            async with await asyncio.start_server(
+                probe, settings.health_host, settings.health_port
+            ):
                 await service.finish(tasks.create_task(serve(service)))
     finally:
         pool.terminate()

@@ -13,10 +13,12 @@ from vouchline_shared.errors import VouchlineError
 @dataclass(frozen=True)
 class Settings:
     role: str
+    # Of a cluster's servers, with commas between.
     nats_url: str
     # Without user or password: a service's user is its role, and its password is a secret.
     database_url: str
     secrets_dir: Path
+    health_host: str
     health_port: int
     # When set, both servers must show a certificate that it trusts.
     tls: ssl.SSLContext | None
@@ -28,6 +30,7 @@ class Settings:
             nats_url=required("VOUCHLINE_NATS_URL"),
             database_url=required("VOUCHLINE_DATABASE_URL"),
             secrets_dir=Path(required("VOUCHLINE_SECRETS_DIR")),
+            health_host=os.environ.get("VOUCHLINE_HEALTH_HOST") or "127.0.0.1",
             health_port=int(os.environ.get("VOUCHLINE_HEALTH_PORT", "0")),
             tls=trusting(os.environ.get("VOUCHLINE_TLS_CA")),
         )

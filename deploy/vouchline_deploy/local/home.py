@@ -45,6 +45,9 @@ class StackRecord(Model):
     started: bool = False
     supervisor: Running
     processes: dict[str, Running]
+    replicas: int = 1
+    # The settings that name a site's own NATS and PostgreSQL. They hold for every later start.
+    elsewhere: dict[str, str] = {}
 
 
 @dataclass(frozen=True)

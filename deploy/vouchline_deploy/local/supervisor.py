@@ -2,17 +2,18 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vouchline_contracts.topology import SERVICES
 from vouchline_deploy.credentials import write_private
-from vouchline_deploy.environment import SITE_SETTINGS, Wiring
+from vouchline_deploy.environment import SITE_SETTINGS, Wiring, replica_name
 from vouchline_deploy.local import cluster, programs
 from vouchline_deploy.local.home import Home, Running, StackRecord
 from vouchline_deploy.local.leftovers import end_leftovers
@@ -21,7 +22,7 @@ from vouchline_deploy.local.probes import is_ready
 from vouchline_deploy.local.process import Process
 from vouchline_deploy.nats_config import nats_config
 from vouchline_deploy.provisioning import provision
-from vouchline_deploy.servers import Servers
+from vouchline_deploy.servers import Servers, failures_named
 from vouchline_shared.errors import VouchlineError
 
 SERVERS = ("nats", "postgres")
@@ -36,6 +37,9 @@ class Options:
     port: int
     demo: bool
     tls: bool
+    replicas: int = 1
+    # Settings that name a site's own NATS and PostgreSQL.
+    elsewhere: Mapping[str, str] = field(default_factory=dict)
 
 
 class _Interrupted(Exception):
@@ -48,7 +52,9 @@ def supervise(home: Home, options: Options, when_ready: Callable[[], None]) -> N
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: supervisor.stopping.set())
         with contextlib.suppress(_Interrupted):
-            asyncio.run(provision(supervisor.start_servers()))
+            servers = supervisor.start_servers()
+            with failures_named():
+                asyncio.run(provision(servers))
             supervisor.start_services()
             when_ready()
             supervisor.watch()
@@ -59,7 +65,7 @@ def servers_of(home: Home) -> Iterator[Servers]:
     """The running stack's NATS and PostgreSQL, or else the two alone, for as long as needed."""
     if record := home.running():
         ports = {name: running.port for name, running in record.processes.items()}
-        wiring = _wiring(home, ports | {"http": 0}, record.tls)
+        wiring = _wiring(home, ports | {"http": 0}, record.tls, record.elsewhere)
         yield Servers.named_in(wiring.servers(), home.credentials)
     else:
         with _supervising(home, Options(port=0, demo=False, tls=False)) as supervisor:
@@ -81,15 +87,26 @@ def _supervising(home: Home, options: Options) -> Iterator["_Supervisor"]:
             supervisor.stop()
 
 
-def _wiring(home: Home, ports: Mapping[str, int], tls: bool) -> Wiring:
+def _wiring(
+    home: Home, ports: Mapping[str, int], tls: bool, elsewhere: Mapping[str, str]
+) -> Wiring:
     return Wiring(
-        nats_address=f"{HOST}:{ports['nats']}",
-        postgres_address=f"{HOST}:{ports['postgres']}",
+        nats_address=f"{HOST}:{ports.get('nats')}",
+        postgres_address=f"{HOST}:{ports.get('postgres')}",
         home=home.path,
         http_host=HOST,
         http_port=ports["http"],
         tls=home.credentials.tls if tls else None,
+        elsewhere=elsewhere,
     )
+
+
+def _servers_elsewhere(home: Home, record: StackRecord | None, options: Options) -> dict[str, str]:
+    if options.elsewhere and cluster.existing_major(home.path / "postgres"):
+        raise VouchlineError(
+            f"{home.path} has a database of its own. Use a new home for these servers."
+        )
+    return dict(options.elsewhere or (record.elsewhere if record else {}))
 
 
 class _Supervisor:
@@ -102,11 +119,19 @@ class _Supervisor:
         self._started = False
         self._processes: dict[str, Process] = {}
         before = record.processes if (record := home.record()) else {}
+        self._elsewhere = _servers_elsewhere(home, record, options)
+        self._replicas = options.replicas
+        self._services = {
+            replica_name(role, number): (role, number)
+            for role in SERVICES
+            for number in range(1, options.replicas + 1)
+        }
+        self._names = (*(() if self._elsewhere else SERVERS), *self._services)
         self._ports = {"http": options.port or free_port()}
-        for name in (*SERVERS, *SERVICES):
+        for name in self._names:
             preferred = before[name].port if name in before else None
             self._ports[name] = free_port(self._ports.values(), preferred)
-        self._wiring = _wiring(home, self._ports, options.tls)
+        self._wiring = _wiring(home, self._ports, options.tls, self._elsewhere)
 
     def start_servers(self) -> Servers:
         self._save()
@@ -121,6 +146,8 @@ class _Supervisor:
         credentials.ensure(addresses["VOUCHLINE_NATS_URL"])
         if tls:
             credentials.ensure_certificate()
+        if self._elsewhere:
+            return Servers.named_in(addresses, credentials)
         port, log = self._ports["postgres"], self._home.log("postgres")
         program = programs.postgres(major)
         postgres = cluster.postgres_process(program, cluster_folder, credentials, port, log, tls)
@@ -128,7 +155,12 @@ class _Supervisor:
         return Servers.named_in(addresses, credentials)
 
     def start_services(self) -> None:
-        self._start_together([self._service(role) for role in SERVICES])
+        self._start_together([self._service(name) for name in self._services])
+        targets = [
+            {"targets": [f"{HOST}:{self._ports[name]}"], "labels": {"role": role}}
+            for name, (role, _) in self._services.items()
+        ]
+        write_private(self._home.path / "prometheus-targets.json", json.dumps(targets))
         self._started = True
         self._save()
 
@@ -143,8 +175,12 @@ class _Supervisor:
         """Those who produce events go before those who record them."""
         last = (("coordinator",), ("audit",), SERVERS)
         first = [name for name in SERVICES if name not in ("coordinator", "audit")]
-        for names in (first, *last):
-            group = [self._processes[name] for name in names if name in self._processes]
+        for roles in (first, *last):
+            group = [
+                process
+                for name, process in self._processes.items()
+                if self._services.get(name, (name,))[0] in roles
+            ]
             for process in group:
                 process.ask_to_stop()
             for process in group:
@@ -164,14 +200,16 @@ class _Supervisor:
         port, log = self._ports["nats"], self._home.log("nats")
         return Process("nats", command, program.environment, log, port, signal.SIGINT)
 
-    def _service(self, role: str) -> Process:
-        environment = self._wiring.service(role, self._ports[role])
+    def _service(self, name: str) -> Process:
+        role, replica = self._services[name]
+        environment = self._wiring.service(role, self._ports[name], replica)
+        environment["VOUCHLINE_HTTP_SHARED"] = "1" if self._replicas > 1 else "0"
         environment["VOUCHLINE_DEMO"] = "1" if self._demo else "0"
-        for name, roles in SITE_SETTINGS.items():
-            if role in roles and name in os.environ:
-                environment[name] = os.environ[name]
+        for setting, roles in SITE_SETTINGS.items():
+            if role in roles and setting in os.environ:
+                environment[setting] = os.environ[setting]
         command = [sys.executable, "-m", "vouchline_services.cli", "serve", role]
-        return Process(role, command, environment, self._home.log(role), self._ports[role])
+        return Process(name, command, environment, self._home.log(name), self._ports[name])
 
     def _start_together(self, processes: Sequence[Process]) -> None:
         for process in processes:
@@ -198,9 +236,8 @@ class _Supervisor:
             demo=self._demo,
             started=self._started,
             supervisor=Running.of(os.getpid()),
-            processes={
-                name: Running.of(pids.get(name), self._ports[name])
-                for name in (*SERVERS, *SERVICES)
-            },
+            processes={name: Running.of(pids.get(name), self._ports[name]) for name in self._names},
+            replicas=self._replicas,
+            elsewhere=self._elsewhere,
         )
         self._home.save(record)

@@ -8,4 +8,6 @@ from vouchline_deploy.servers import Servers
 async def provision(servers: Servers) -> None:
     async with servers.database() as connection, servers.nats() as client:
         await provision_database(connection, servers.credentials)
-        await provision_streams(client, connection)
+        # Three copies outlast the loss of one server. Two would need both.
+        is_cluster = len(servers.nats_url.split(",")) >= 3
+        await provision_streams(client, connection, replicas=3 if is_cluster else 1)

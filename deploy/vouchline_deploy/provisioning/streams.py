@@ -54,10 +54,10 @@ STREAMS = (
 )
 
 
-async def provision_streams(client: Client, connection: Connection) -> None:
+async def provision_streams(client: Client, connection: Connection, replicas: int = 1) -> None:
     jetstream = client.jetstream(timeout=30)
     for stream in STREAMS:
-        await _ensure_stream(jetstream, stream)
+        await _ensure_stream(jetstream, stream.evolve(num_replicas=replicas))
     consumers = [each for service in topology.SERVICES.values() for each in service.consumers]
     # Consumers are made last, so a log without any is new, or its refill was cut short.
     in_use = (await jetstream.stream_info(topology.LOG_STREAM)).state.consumer_count

@@ -2,13 +2,15 @@
 
 import asyncio
 import gc
+import json
 import os
 from argparse import Namespace
 from importlib import import_module
 
-from vouchline_deploy.credentials import Credentials, write_private
+from vouchline_deploy.credentials import ADMIN, Credentials, write_private
+from vouchline_services.cli.output import print_json
 from vouchline_shared.paths import home_dir
-from vouchline_shared.settings import required
+from vouchline_shared.settings import database_user, required
 
 
 def serve(options: Namespace) -> int:
@@ -33,6 +35,27 @@ def secrets(options: Namespace) -> None:
         monitor=options.nats_monitor,
     )
     write_private(credentials.nats_config, config)
+
+
+def users(options: Namespace) -> None:
+    """For a site's own servers, whose administrators must let this home's users in."""
+    from vouchline_deploy.nats_config import nats_users
+
+    credentials = Credentials(home_dir() / "secrets")
+    if not credentials.master_key.is_file():
+        credentials.ensure("nats://")
+    for_nats = credentials.nats_config.with_name("users.conf")
+    write_private(for_nats, f"users: {json.dumps(nats_users(credentials), indent=2)}\n")
+    for_postgres = credentials.postgres_password.with_name("role.sql")
+    role, password = database_user(ADMIN), credentials.database_password(ADMIN)
+    write_private(
+        for_postgres, f"CREATE ROLE {role} LOGIN CREATEDB CREATEROLE PASSWORD '{password}';\n"
+    )
+    if options.json:
+        print_json({"nats": str(for_nats), "postgres": str(for_postgres)})
+    else:
+        print(f"Include {for_nats} in an account of each NATS server.")
+        print(f"Run {for_postgres} in PostgreSQL.")
 
 
 def servers(options: Namespace) -> None:

@@ -53,6 +53,9 @@ def _stack(commands: _Commands) -> None:
     option("--tls", action="store_true", help="encrypt HTTP, NATS and PostgreSQL")
     option("--detach", "-d", action="store_true", help="return once ready")
     option("--port", type=port, help=f"default {DEFAULT_PORT}; 0 picks a free one")
+    option("--replicas", type=int, choices=range(1, 9), metavar="N", help="of each service (1)")
+    option("--nats", metavar="URL[,URL…]", help="use the site's own, from now on")
+    option("--postgres", metavar="URL", help="with --nats: the site's own, with a database's name")
     commands.add("status", "stack:status", "show the stack's processes")
     commands.add("down", "stack:down", "stop the stack; its data stays")
 
@@ -264,6 +267,7 @@ def _operations(commands: _Commands) -> None:
     option("--nats-monitor", metavar="HOST:PORT")
     option("--nats-store", required=True, metavar="FOLDER")
     option("--nats-before-2.10", dest="old_nats", action="store_true", help="no fsync before acks")
+    setup.add("users", "operations:users", "write the users that a site's own servers need")
     setup.add("servers", "operations:servers", "create the streams, tables, users and grants")
 
 

@@ -1,14 +1,17 @@
 """`up`, `status`, `down` and `demo`."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
 
 from vouchline_deploy.local import launcher
 from vouchline_deploy.local.home import Home
 from vouchline_deploy.local.ports import is_free
 from vouchline_services.cli.output import print_json, say
 from vouchline_services.cli.parser import DEFAULT_PORT
-from vouchline_shared.errors import VouchlineError
+from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
 
 
@@ -23,16 +26,33 @@ def up(options: Namespace) -> None:
         stop = "`down`" if options.detach else "Ctrl-C"
         say(f"Vouchline is ready at {current.url}. Stop it with {stop}.")
 
+    elsewhere = _elsewhere(options)
+    record = home.running()
+    if record and (
+        options.replicas not in (None, record.replicas) or elsewhere not in ({}, record.elsewhere)
+    ):
+        raise VouchlineError("The stack is running with other options. Stop it with `down` first.")
     if _is_running(home, demo=options.demo, tls=options.tls, port=options.port):
         say("The stack is already running.")
         status(options)
     elif options.detach:
-        launcher.fetch_servers(home)
+        if not (elsewhere or ((earlier := home.record()) and earlier.elsewhere)):
+            launcher.fetch_servers(home)
         flags = [f"--{name}" for name in ("demo", "tls") if getattr(options, name)]
+        given = {name: getattr(options, name) for name in ("replicas", "nats", "postgres")}
+        flags += [f"--{name}={value}" for name, value in given.items() if value]
         launcher.start_detached(home, ["up", "--port", str(port), *flags])
         announce()
     else:
-        _serve_until_stopped(home, port, announce, demo=options.demo, tls=options.tls)
+        _serve_until_stopped(
+            home,
+            port,
+            announce,
+            demo=options.demo,
+            tls=options.tls,
+            replicas=options.replicas or 1,
+            elsewhere=elsewhere,
+        )
 
 
 def status(options: Namespace) -> None:
@@ -45,7 +65,7 @@ def status(options: Namespace) -> None:
         print(current.url)
         for service in current.services:
             state = "ready" if service.ready else "not ready" if service.pid else "down"
-            print(f"  {service.name:<12} {service.pid or '-':>8}  {state}")
+            print(f"  {service.name:<14} {service.pid or '-':>8}  {state}")
 
 
 def down(options: Namespace) -> None:
@@ -64,7 +84,25 @@ def demo(options: Namespace) -> None:
     if _is_running(home, demo=True, tls=False, port=options.port):
         raise VouchlineError("The stack is already running. Stop it with `down` first.")
     free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
-    _serve_until_stopped(home, free if options.port is None else options.port, screen, demo=True)
+    _serve_until_stopped(
+        home, free if options.port is None else options.port, screen, demo=True, tls=False
+    )
+
+
+def _elsewhere(options: Namespace) -> dict[str, str]:
+    if not (options.nats or options.postgres):
+        return {}
+    if not (options.nats and options.postgres):
+        raise InputError("Give both --nats and --postgres: the log and the data belong together.")
+    if "@" in options.nats + options.postgres:
+        raise InputError("Leave users and passwords out of the URLs. `setup users` makes them.")
+    if not all(each.startswith(("nats://", "tls://")) for each in options.nats.split(",")):
+        raise InputError("--nats takes URLs like nats://host:4222, with commas between.")
+    if not options.postgres.startswith("postgresql://") or not urlsplit(options.postgres).path[1:]:
+        raise InputError("--postgres takes a URL like postgresql://host:5432/vouchline.")
+    named = {"VOUCHLINE_NATS_URL": options.nats, "VOUCHLINE_DATABASE_URL": options.postgres}
+    authority = os.environ.get("VOUCHLINE_TLS_CA")
+    return named | {"VOUCHLINE_TLS_CA": authority and os.path.abspath(authority) or ""}
 
 
 def _is_running(home: Home, *, demo: bool, tls: bool, port: int | None) -> bool:
@@ -79,9 +117,9 @@ def _is_running(home: Home, *, demo: bool, tls: bool, port: int | None) -> bool:
 
 
 def _serve_until_stopped(
-    home: Home, port: int, when_ready: Callable[[], None], *, demo: bool, tls: bool = False
+    home: Home, port: int, when_ready: Callable[[], None], **options: Any
 ) -> None:
     from vouchline_deploy.local.supervisor import Options, supervise
 
     say("Starting NATS, PostgreSQL and the services...")
-    supervise(home, Options(port, demo, tls), when_ready)
+    supervise(home, Options(port, **options), when_ready)

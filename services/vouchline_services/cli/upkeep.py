@@ -8,18 +8,16 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any, TypeVar
 
-import asyncpg
-
 from vouchline_contracts.topology import AUDIT_INPUT
 from vouchline_deploy.local.home import Home
 from vouchline_deploy.local.supervisor import servers_of
-from vouchline_deploy.servers import Servers
+from vouchline_deploy.servers import Servers, failures_named
 from vouchline_deploy.upkeep import backup as backups
 from vouchline_deploy.upkeep import pruning
 from vouchline_services.cli.output import counted, print_json
 from vouchline_services.coordinator.rebuild import Rebuilt
 from vouchline_services.coordinator.rebuild import rebuild as rebuild_runs
-from vouchline_shared import bus, database
+from vouchline_shared import bus
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
 
@@ -93,15 +91,13 @@ def _with_servers(
 ) -> T:
     """Those that the environment names, else the home's, which are started if need be."""
     home = Home(home_dir())
-    try:
+    with failures_named():
         if os.environ.get("VOUCHLINE_DATABASE_URL"):
             return asyncio.run(work(Servers.named_in(os.environ, home.credentials)))
         if not new_home and home.record() is None:
             raise VouchlineError(f"No stack has run in {home.path}.")
         with servers_of(home) as servers:
             return asyncio.run(work(servers))
-    except (asyncpg.PostgresError, *database.UNAVAILABLE, *bus.UNAVAILABLE) as error:
-        raise VouchlineError(f"A server failed: {error}") from None
 
 
 def _report(options: Namespace, result: object, said: str) -> None:

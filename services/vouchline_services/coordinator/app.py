@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from nats.aio.client import Client
 
+from vouchline_contracts import events
 from vouchline_contracts.topology import COORDINATOR_INPUT
 from vouchline_services.coordinator import store
 from vouchline_services.coordinator.batch import Incoming
 from vouchline_services.coordinator.domain import wake_time
-from vouchline_shared import bus
+from vouchline_shared import bus, metrics
 from vouchline_shared.database import Pool, patiently
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
@@ -78,6 +79,11 @@ class Coordinator:
         await self._outbox.send(batch.outgoing)
         for span in batch.spans:
             span.end()
+        for decision in batch.decisions:
+            if isinstance(decision, events.RetryScheduled):
+                metrics.RETRIES.labels(decision.step).inc()
+            elif isinstance(decision, events.InputRefused):
+                metrics.REFUSALS.labels(decision.reason).inc()
         self._remember([wake_time(run) for run in batch.changed_runs.values()])
 
     def _remember(self, timers: Sequence[datetime | None]) -> None:

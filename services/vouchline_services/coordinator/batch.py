@@ -59,6 +59,7 @@ class Batch:
         self.first_seen: dict[InboxKey, str] = {}
         self.runs_of_first_seen: list[str | None] = []
         self.outgoing: dict[str, Message] = {}
+        self.decisions: list[events.Decision] = []
         self.spans: list[Span] = []
 
     def take_in(self, incoming: Incoming) -> None:
@@ -126,6 +127,7 @@ class Batch:
         names = " ".join(decision.NAME for decision in decisions)
         span = telemetry.start_span("decide", parent, run=run_id or "", decisions=names)
         self.spans.append(span)
+        self.decisions += decisions
         shared = {
             "time": self._now,
             "subject": run_id,

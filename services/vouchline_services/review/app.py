@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import socket
 from collections.abc import Iterator
 
 import uvicorn
@@ -22,6 +23,7 @@ async def serve(service: Service) -> None:
     service.in_background(desk.outcomes.keep_relaying())
     service.in_background(desk.feeder.keep_feeding())
     service.in_background(desk.feeder.keep_looking_for_outdated())
+    service.before_scrape.append(desk.lists.measure_waiting)
     if desk.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
         await demo.load(desk.imports)
     service.in_background(desk.ingress.keep_taking_requests())
@@ -40,7 +42,12 @@ async def serve(service: Service) -> None:
         timeout_graceful_shutdown=DRAIN_SECONDS - 2,
     )
     server = _Server(config)
-    serving = asyncio.create_task(server.serve())
+    # Replicas on one machine share the port, and the kernel spreads connections among them.
+    is_shared = os.environ.get("VOUCHLINE_HTTP_SHARED") == "1"
+    shared = (
+        [socket.create_server((config.host, config.port), reuse_port=True)] if is_shared else None
+    )
+    serving = asyncio.create_task(server.serve(shared))
     while not server.started and not serving.done():  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     service.mark_started(client)

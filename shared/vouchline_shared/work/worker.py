@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ from nats.aio.msg import Msg
 from vouchline_contracts import events
 from vouchline_contracts.envelope import MalformedEvent, Message, decode
 from vouchline_contracts.topology import SERVICES, inbox_prefix
-from vouchline_shared import bus, database, telemetry
+from vouchline_shared import bus, database, metrics, telemetry
 from vouchline_shared.artifacts import Missing
 from vouchline_shared.keys import Erased
 from vouchline_shared.service import DRAIN_SECONDS, Service
@@ -38,7 +39,7 @@ async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2
     """Does the role's steps by name until the service stops, `slots` at a time from each queue."""
     settings = service.settings
     broker = NatsBroker(
-        settings.nats_url,
+        settings.nats_url.split(","),
         security=SASLPlaintext(service.role, settings.secret("nats_password"), settings.tls),
         logger=None,
         graceful_timeout=DRAIN_SECONDS - 1,
@@ -112,7 +113,9 @@ class _Worker:
 
             pulse = asyncio.create_task(_show_life(delivery, assigned, tell))
             try:
+                began = time.perf_counter()
                 report = await self._attempt(run_id, assigned, delivery.metadata.num_delivered)
+                _count(report, time.perf_counter() - began)
                 if isinstance(report, events.StepFailed):
                     log.warning("%s of %s failed: %s", assigned.step, run_id, report.code)
                     telemetry.mark_failed(span, report.code)
@@ -161,6 +164,14 @@ class _Worker:
             effect_unknown=failure.effect_unknown,
             tools=attempt.tools.uses,
         )
+
+
+def _count(report: events.StepCompleted | events.StepFailed, seconds: float) -> None:
+    outcome = "completed" if isinstance(report, events.StepCompleted) else "failed"
+    metrics.STEP_SECONDS.labels(report.step, outcome).observe(seconds)
+    for use in report.tools:
+        if use.refusal:
+            metrics.TOOL_REFUSALS.labels(use.tool, use.refusal).inc(use.calls)
 
 
 def _as_failure(error: Exception) -> StepFailure:

@@ -20,6 +20,7 @@ from vouchline_services.review.refusals import invalid
 from vouchline_services.review.runs import Runs
 from vouchline_services.review.tokens import Caller, Tokens
 from vouchline_services.review.worklists.summary import OPEN, RULES_OUT
+from vouchline_shared import metrics
 from vouchline_shared.artifacts import Present
 from vouchline_shared.clinical.names import as_number, as_words
 from vouchline_shared.database import Conditions, load_queries
@@ -85,6 +86,13 @@ class Lists:
         counting = conditions.within(SQL["count_patients"])
         total = await self._pool.fetchval(counting, *conditions.arguments)
         return PatientList(total=total, patients=tuple(lines))
+
+    async def measure_waiting(self) -> None:
+        metrics.WAITING.clear()
+        metrics.OLDEST_WAITING.clear()
+        for shelf, count, seconds in await self._pool.fetch(SQL["waiting"]):
+            metrics.WAITING.labels(shelf).set(count)
+            metrics.OLDEST_WAITING.labels(shelf).set(seconds)
 
     async def owner_of(self, run_id: str) -> str | None:
         owner: str | None = await self._pool.fetchval(SQL["owner"], run_id)

@@ -27,3 +27,9 @@ UPDATE screenings SET owner = $2 WHERE run_id = $1 RETURNING run_id;
 
 -- name: owner
 SELECT owner FROM screenings WHERE run_id = $1;
+
+-- name: waiting
+SELECT wanted, count(run_id), coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8
+FROM unnest('{to_review,ruled_out,stuck}'::text[]) AS wanted
+LEFT JOIN screenings ON shelf = wanted AND superseded_by IS NULL
+GROUP BY wanted;
