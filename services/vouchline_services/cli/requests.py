@@ -51,7 +51,7 @@ async def _publish(url: str, request_id: str, event: bytes, options: Namespace) 
         """The call that fails reports it."""
 
     client = await nats.connect(
-        url,
+        url.split(","),
         tls=trusted_by(Home(home_dir())),
         inbox_prefix=inbox_prefix(REQUESTER),
         error_cb=ignore,
