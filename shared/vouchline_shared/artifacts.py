@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 import asyncpg
@@ -15,6 +15,7 @@ from vouchline_contracts.artifacts import KINDS, PUBLIC_KINDS
 from vouchline_contracts.model import Model
 from vouchline_contracts.records import PatientRecord
 from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_shared.gathering import Gathered
 from vouchline_shared.keys import Key, KeyRing
 
 SQL = load_queries(__file__)
@@ -64,6 +65,8 @@ class Artifacts:
         self._pool = pool
         self._keys = keys
         self._kept: dict[str, Opened] = {}
+        self._fetch = Gathered(self._fetch_all)
+        self._store = Gathered(self._store_all)
 
     async def get(self, model: type[Document], digest: str) -> Document:
         (document,) = await self.get_many(model, [digest])
@@ -86,8 +89,8 @@ class Artifacts:
     async def _open_present(self, digests: Sequence[str]) -> dict[str, Opened]:
         found = {digest: self._kept[digest] for digest in digests if digest in self._kept}
         wanted = [digest for digest in digests if digest not in found]
-        query = SQL["read" if self._keys else "read_public"]
-        rows = await self._pool.fetch(query, wanted) if wanted else []
+        fetched = await self._fetch(wanted) if wanted else {}
+        rows = [fetched[digest] for digest in dict.fromkeys(wanted) if digest in fetched]
 
         def open_all() -> dict[str, Opened]:
             return {row["digest"]: self._open(row) for row in rows}
@@ -105,8 +108,15 @@ class Artifacts:
 
         is_small = len(documents) == 1 and KINDS[type(documents[0])] not in _BULKY_KINDS
         sealed = seal_all() if is_small else await asyncio.to_thread(seal_all)
-        await store(self._pool, sealed)
+        await self._store(sealed)
         return [artifact.digest for artifact in sealed]
+
+    async def _fetch_all(self, wanted: Sequence[Sequence[str]]) -> dict[str, asyncpg.Record]:
+        query = SQL["read" if self._keys else "read_public"]
+        return {row["digest"]: row for row in await self._pool.fetch(query, [*chain(*wanted)])}
+
+    async def _store_all(self, sealed: Sequence[Sequence[Sealed]]) -> None:
+        await store(self._pool, [*chain(*sealed)])
 
     def _open(self, row: asyncpg.Record) -> Opened:
         if row["format"] != FORMAT:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import nats
 import orjson
@@ -18,11 +19,13 @@ from nats.aio.msg import Msg
 from vouchline_contracts.envelope import Message, encode
 from vouchline_contracts.events import Payload
 from vouchline_contracts.topology import LOG_STREAM, Consumer, inbox_prefix
+from vouchline_shared.publishing import Publisher
 from vouchline_shared.settings import Settings
 
 log = logging.getLogger(__name__)
 
 UNAVAILABLE = (nats.errors.Error, TimeoutError)
+_publishers: WeakKeyDictionary[Client, Publisher] = WeakKeyDictionary()
 
 
 def connection_options(settings: Settings) -> dict[str, Any]:
@@ -68,18 +71,10 @@ async def publish(client: Client, messages: Sequence[Message], stream: str = LOG
     """Returns once the stream has stored them all. They are sent in order."""
     if not client.is_connected:
         raise nats.errors.ConnectionReconnectingError
-    jetstream = client.jetstream()
-    await asyncio.gather(
-        *(
-            jetstream.publish(
-                message.subject,
-                message.body,
-                stream=stream,
-                headers={"Nats-Msg-Id": message.digest},
-            )
-            for message in messages
-        )
-    )
+    if client not in _publishers:
+        _publishers[client] = Publisher()
+    if messages:
+        await _publishers[client].publish(client, messages, stream)
 
 
 async def publish_patiently(client: Client, *messages: Message, stream: str = LOG_STREAM) -> None:

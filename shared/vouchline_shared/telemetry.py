@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 _ENDPOINT_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 _FLUSH_SECONDS = 1
+_TRACEPARENT = re.compile(r"00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})")
 _propagator = TraceContextTextMapPropagator()
 _tracer = trace.get_tracer("vouchline")
 
@@ -43,7 +45,7 @@ def tracing(service: str) -> Iterator[None]:
 
 def start_span(name: str, parent: str | None, **attributes: str | int) -> trace.Span:
     """`parent` is a W3C traceparent. The caller ends the span."""
-    context = _propagator.extract({"traceparent": parent}) if parent else Context()
+    context = _context_of(parent) if parent else Context()
     named = {f"vouchline.{key}": value for key, value in attributes.items()}
     return _tracer.start_span(name, context, attributes=named)
 
@@ -66,9 +68,18 @@ def mark_failed(failed: trace.Span, code: str) -> None:
 
 
 def traceparent(of: trace.Span) -> str | None:
-    carrier: dict[str, str] = {}
-    _propagator.inject(carrier, trace.set_span_in_context(of))
-    return carrier.get("traceparent")
+    context = of.get_span_context()
+    written = f"00-{context.trace_id:032x}-{context.span_id:016x}-{context.trace_flags:02x}"
+    return written if context.is_valid else None
+
+
+def _context_of(parent: str) -> Context:
+    """What we wrote ourselves is read directly, and anything else by the library."""
+    if found := _TRACEPARENT.fullmatch(parent):
+        ids = (int(found[1], 16), int(found[2], 16))
+        remote = trace.SpanContext(*ids, True, trace.TraceFlags(int(found[3], 16)))
+        return trace.set_span_in_context(trace.NonRecordingSpan(remote), Context())
+    return _propagator.extract({"traceparent": parent})
 
 
 def trace_id(parent: str | None) -> str | None:

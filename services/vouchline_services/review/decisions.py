@@ -16,6 +16,7 @@ from vouchline_services.review.worklists.standing import Standing
 from vouchline_shared import artifacts, telemetry
 from vouchline_shared.artifacts import Sealed
 from vouchline_shared.database import load_queries
+from vouchline_shared.gathering import Gathered
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
@@ -41,6 +42,7 @@ class Decisions:
         self._outbox = outbox
         self._checks = checks
         self._standing = standing
+        self._store = Gathered(self._store_those_first)
 
     async def record(self, run: KnownRun, body: ResumeBody, caller: Caller) -> ReviewDecision:
         """Returns the decision that stands. Saying the same again changes nothing."""
@@ -59,7 +61,7 @@ class Decisions:
         )
         if decision.refer and run.state and "send_referrals" in run.state.steps:
             caller.require("send")
-        if await self._store_those_first([(run, decision)]):
+        if any(each is decision for each in await self._store((run, decision))):
             return decision
         digest = await self._pool.fetchval(SQL["find"], review.id)
         first = await self._artifacts.get(ReviewDecision, digest)
@@ -79,10 +81,13 @@ class Decisions:
                 for run in await self._runs.find_many(run_ids[start : start + BATCH])
                 if run.state and (review := run.state.open_review)
             ]
-            accepted += await self._store_those_first(decisions)
+            accepted += len(await self._store_those_first(decisions))
         return accepted
 
-    async def _store_those_first(self, decisions: Sequence[tuple[KnownRun, ReviewDecision]]) -> int:
+    async def _store_those_first(
+        self, decisions: Sequence[tuple[KnownRun, ReviewDecision]]
+    ) -> list[ReviewDecision]:
+        decisions = sorted(decisions, key=lambda each: each[1].review_id)
         run_ids = [run.run_id for run, _ in decisions]
         keys = await self._keys.get_many(self._pool, run_ids)
         sealed = [artifacts.seal(each, key) for (_, each), key in zip(decisions, keys, strict=True)]
@@ -96,7 +101,11 @@ class Decisions:
             await artifacts.store(connection, [each for each in sealed if each.digest in first])
             await Outbox.add(connection, outgoing)
         await self._outbox.send(outgoing)
-        return len(first)
+        return [
+            each
+            for (_, each), artifact in zip(decisions, sealed, strict=True)
+            if artifact.digest in first
+        ]
 
 
 def _decision(review: Review, caller: Caller, approved: bool, comment: str) -> ReviewDecision:

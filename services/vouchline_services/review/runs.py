@@ -16,6 +16,7 @@ from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import conflict
 from vouchline_shared import artifacts, bus, telemetry
 from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_shared.gathering import Gathered
 from vouchline_shared.keys import Key, KeyRing
 from vouchline_shared.outbox import Outbox
 
@@ -23,6 +24,9 @@ SQL = load_queries(__file__)
 ROLE = "review"
 # News of a stop reaches only one replica of this service, so the others also look.
 POLL_SECONDS = 0.5
+# A larger request is sealed in a thread.
+_SMALL_BYTES = 65_536
+Also = Callable[[Connection], Awaitable[None]] | None
 
 
 @dataclass(frozen=True)
@@ -83,28 +87,37 @@ class Runs:
         self._keys = keys
         self._outbox = outbox
         self._watched: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._start = Gathered(self._start_all)
+        self._find = Gathered(self._find_all)
 
     def id_of(self, thread_id: str) -> str:
         return "r" + self._keys.master.digest("thread id", thread_id.encode())[:32]
 
-    async def start(
-        self, new: NewRun, also: Callable[[Connection], Awaitable[None]] | None = None
-    ) -> KnownRun:
+    async def start(self, new: NewRun, also: Also = None) -> KnownRun:
         """Once this returns, the request is stored and will run, whatever fails next.
 
         `also` writes in the same transaction, unless the request is a repeat.
         """
-        ready = await asyncio.to_thread(self.prepare, new)
-        async with self._pool.acquire() as connection, connection.transaction():
-            if (outgoing := await self.store(connection, [ready])) and also:
-                await also(connection)
-        if outgoing:
-            await self._outbox.send(outgoing)
+        is_small = 0 < len(new.as_sent) < _SMALL_BYTES
+        ready = self.prepare(new) if is_small else await asyncio.to_thread(self.prepare, new)
+        if (await self._start((ready, also))).get(new.run_id) is ready:
             return ready.run
         known = await self.find(new.run_id)
         if known is None or known.fingerprint != ready.run.fingerprint:
             raise conflict("thread_in_use", "Another request has been made under this thread_id.")
         return known
+
+    async def _start_all(self, asked: Sequence[tuple[Prepared, Also]]) -> dict[str, Prepared]:
+        """Returns those that were new. Of two under one thread_id, only the first can be."""
+        firsts = {ready.run.run_id: (ready, also) for ready, also in reversed(asked)}
+        runs = [ready for _, (ready, _) in sorted(firsts.items())]
+        async with self._pool.acquire() as connection, connection.transaction():
+            new, outgoing = await self.store(connection, runs)
+            for each in new:
+                if also := firsts[each.run.run_id][1]:
+                    await also(connection)
+        await self._outbox.send(outgoing)
+        return {each.run.run_id: each for each in new}
 
     def prepare(self, new: NewRun) -> Prepared:
         key = self._keys.generate(new.run_id)
@@ -122,8 +135,10 @@ class Runs:
         run = KnownRun(new.run_id, requested, fingerprint, new.built_in, traceparent, None)
         return Prepared(run, key, new.patient_id, sealed)
 
-    async def store(self, connection: Connection, runs: Sequence[Prepared]) -> dict[str, Message]:
-        """Within a transaction. Returns the events to send after it, of the runs that are new."""
+    async def store(
+        self, connection: Connection, runs: Sequence[Prepared]
+    ) -> tuple[list[Prepared], dict[str, Message]]:
+        """Within a transaction. Returns the runs that are new, and the events to send after it."""
         columns = zip(*(_request_row(each.run) for each in runs), strict=True)
         added = {row["run_id"] for row in await connection.fetch(SQL["add_requests"], *columns)}
         new = [each for each in runs if each.run.run_id in added]
@@ -134,7 +149,7 @@ class Runs:
             await self._keys.add_many(connection, {each.key: each.patient_id for each in new})
             await artifacts.store(connection, [one for each in new for one in each.sealed])
             await Outbox.add(connection, outgoing)
-        return outgoing
+        return new, outgoing
 
     async def tell(self, data: events.Payload, run: KnownRun | None = None) -> None:
         """Adds an event to the log that has no data of its own to commit with."""
@@ -144,7 +159,10 @@ class Runs:
         await self._outbox.send(outgoing)
 
     async def find(self, run_id: str) -> KnownRun | None:
-        return next(iter(await self.find_many([run_id])), None)
+        return (await self._find(run_id)).get(run_id)
+
+    async def _find_all(self, run_ids: Sequence[str]) -> dict[str, KnownRun]:
+        return {run.run_id: run for run in await self.find_many(run_ids)}
 
     async def find_many(self, run_ids: Sequence[str]) -> list[KnownRun]:
         return [_known(**row) for row in await self._pool.fetch(SQL["find"], run_ids)]
@@ -164,7 +182,8 @@ class Runs:
             if until(run) or loop.time() >= ends:
                 return run
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(stopped.wait(), min(POLL_SECONDS, ends - loop.time()))
+                async with asyncio.timeout(min(POLL_SECONDS, ends - loop.time())):
+                    await stopped.wait()
 
     def notify(self, run_id: str) -> None:
         if stopped := self._watched.pop(run_id, None):

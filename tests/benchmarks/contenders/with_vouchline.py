@@ -94,7 +94,9 @@ async def front_door(service):
 
     async def start(name, state):
         documents = (Thread(thread_id=name), Upload(items=({"state": state},)))
-        run = await desk.runs.start(NewRun(desk.runs.id_of(name), graph, documents, caller.id))
+        run = await desk.runs.start(
+            NewRun(desk.runs.id_of(name), graph, documents, caller.id, state.encode())
+        )
         run = await desk.runs.wait(run, PATIENCE_SECONDS)
         assert run.status == "paused_for_human_review"
         return run

@@ -83,7 +83,7 @@ class Feeder:
             if not due:
                 return
             news, rows = zip(*[await self._screening(each) for each in due], strict=True)
-            outgoing = await self._runs.store(connection, [*map(self._runs.prepare, news)])
+            _, outgoing = await self._runs.store(connection, [*map(self._runs.prepare, news)])
             await add_rows(connection, rows)
             await connection.execute(
                 SQL["supersede"], [new.supersedes for new in news], [new.run_id for new in news]
