@@ -1,6 +1,6 @@
 """Sends many messages to a stream at once, and counts their acknowledgements.
 
-The library makes a task, a timer and a request for each message, which cost more than the rest of it.
+The library's way costs a task, a timer and a request for each message.
 """
 
 import asyncio

@@ -52,7 +52,7 @@ def _measure(stack, records, size):
     started = time.perf_counter()
     _import(stack, records, size)
     import_seconds = time.perf_counter() - started
-    with _watching(stack) as (peaks, cpu):
+    with _watching(stack) as (peaks, cpu, probes):
         started = time.perf_counter()
         cohort = stack.json("cohort", "BENCH-30", "--as-of", "2021-04-01T00:00:00Z")
         seconds = time.perf_counter() - started
@@ -61,6 +61,7 @@ def _measure(stack, records, size):
         "patients": len(cohort["patients"]),
         "criteria": sum(step["text"] != "The patient is alive" for step in cohort["funnel"]),
         "outcomes": cohort["recommendations"] | {"unassessed": cohort["unassessed"]},
+        "speed_probe_ms": round(statistics.mean(probes) * 1000, 2),
         "peak_mb": dict(peaks),
         "cpu_seconds": {name: round(each, 1) for name, each in cpu.items()},
         "slowest_of_5_page_loads_ms": _pages(stack, cohort),
@@ -93,6 +94,7 @@ def _watching(stack):
     """Resident memory twice a second. PostgreSQL's processes share pages, so theirs is the PSS."""
     processes = {name: stack.process(name) for name in stack.home.record().processes}
     peaks, cpu, stop = Counter(), Counter(), threading.Event()
+    probes = []
 
     def cpu_seconds():
         return Counter(
@@ -104,6 +106,7 @@ def _watching(stack):
 
     def watch():
         for tick in itertools.takewhile(lambda _: not stop.wait(0.5), itertools.count()):
+            probes.append(_speed_probe())
             for name, process in processes.items():
                 used = process.memory_info().rss
                 if name == "postgres" and tick % 20 == 10:
@@ -115,11 +118,18 @@ def _watching(stack):
     before, watcher = cpu_seconds(), threading.Thread(target=watch)
     watcher.start()
     try:
-        yield peaks, cpu
+        yield peaks, cpu, probes
     finally:
         stop.set()
         watcher.join()
     cpu.update(cpu_seconds() - before)
+
+
+def _speed_probe():
+    """The CPU time of a fixed job. It shows whether a shared machine slowed down between sizes."""
+    began = time.thread_time()
+    sum(len(str(number)) for number in range(15_000))
+    return time.thread_time() - began
 
 
 def _pages(stack, cohort):

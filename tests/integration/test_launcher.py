@@ -1,10 +1,12 @@
 """A stack of their own, with no demo, and with a collector that isn't there."""
 
 import json
+import re
 import signal
 import socket
 import subprocess
 
+import httpx
 import psutil
 import pytest
 
@@ -125,6 +127,11 @@ def test_the_demo_screens_a_patient_and_leaves_nothing_behind_on_ctrl_c(tmp_path
     try:
         eventually(lambda: "Ctrl-C" in output.read_text() or process.poll() is not None)
         assert "Candidate" in output.read_text()
+        (link,) = re.findall(r"http\S+/sign-in/link\S+", output.read_text())
+        assert (
+            "Where patients drop out"
+            in httpx.get(link, follow_redirects=True, trust_env=False).text
+        )
         processes = family(demo)
     finally:
         process.send_signal(signal.SIGINT)

@@ -11,7 +11,7 @@ from vouchline_shared.database import Conditions, Pool, load_queries
 
 SQL = load_queries(__file__)
 # One call looks through no more events than this, unless it is for a single run.
-MOST_SCANNED = 250_000
+MOST_SCANNED = 100_000
 
 
 class AuditSearch:
