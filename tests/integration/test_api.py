@@ -93,6 +93,7 @@ def test_a_verdict_rests_on_what_was_known_at_the_runs_time(stack):
 
 def test_a_patient_who_has_died_is_not_eligible_for_anything(stack):
     run = stack.screen(bundle=bundle(deceasedDateTime="2024-03-01"), as_of="2024-03-02T00:00:00Z")
+    assert "the patient has died" in run["notices"][0]
     assert run["status"] == "paused_for_human_review"
     assert {candidate["recommendation"] for candidate in run["candidates"]} == {"not_eligible"}
 

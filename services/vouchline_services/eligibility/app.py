@@ -92,6 +92,8 @@ def _notices(
     candidates: Sequence[Candidate],
     passed_over: Sequence[str],
 ) -> Iterator[str]:
+    if facts.death:
+        yield "The record says that the patient has died, which rules out every trial."
     if passages := facts.quarantined_passages:
         yield f"Passages in the record that read as instructions were ignored: {passages}."
     if label.unavailable:
