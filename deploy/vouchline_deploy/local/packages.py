@@ -27,29 +27,32 @@ class _Failed(Exception):
 def fetch(package: Package, folder: Path) -> None:
     """apt and conda-forge fill `folder`. Homebrew has only its own prefix, so it comes last."""
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), "conda")
-    ways: list[tuple[str, str, Callable[[], object]]] = [
+    ways: list[tuple[str, str | None, str, Callable[[str], object]]] = [
         (
             "apt-get",
+            package.apt,
             f"Unpacking Debian's {package.apt} into {folder}",
-            lambda: _apt(package, folder),
+            lambda name: _apt(name, folder),
         ),
         (
             conda,
+            package.conda,
             f"Installing conda-forge's {package.conda} into {folder}",
-            lambda: _conda(conda, str(package.conda), folder),
+            lambda name: _conda(conda, name, folder),
         ),
         (
             "brew",
+            package.brew,
             f"Running brew install {package.brew}",
-            lambda: _run("brew", "install", package.brew),
+            lambda name: _run("brew", "install", name),
         ),
     ]
     failures = []
-    for program, announcement, get in ways:
-        if shutil.which(program) and (program != conda or package.conda):
+    for program, name, announcement, get in ways:
+        if name and shutil.which(program):
             print(announcement, file=sys.stderr)
             try:
-                get()
+                get(name)
             except _Failed as failure:
                 failures.append(f"\n  {program}: {failure}")
             else:
@@ -65,17 +68,16 @@ def _conda(program: str, name: str, folder: Path) -> None:
     _run(program, "create", "--yes", "--quiet", "--prefix", str(folder), *channel, name)
 
 
-def _apt(package: Package, folder: Path) -> None:
+def _apt(name: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         work = Path(scratch)
-        for name in ("lists/partial", "cache/archives/partial", "debs", "root"):
-            (work / name).mkdir(parents=True)
+        for part in ("lists/partial", "cache/archives/partial", "debs", "root"):
+            (work / part).mkdir(parents=True)
         # With package lists of its own, apt needs no root and changes nothing on the system.
         private = (f"-oDir::State::Lists={work}/lists", f"-oDir::Cache={work}/cache")
         apt = ("apt-get", "-qq", *private, "-oDebug::NoLocking=1", "-oAPT::Sandbox::User=root")
         # One broken source makes this fail, yet the others' lists may do.
         subprocess.run([*apt, "update"], capture_output=True, check=False)
-        name = package.apt
         if versioned := re.search(
             rf"Depends: ({name}-\d+)", _run("apt-cache", *private, "depends", name)
         ):

@@ -27,12 +27,10 @@ def up(options: Namespace) -> None:
         say(f"Vouchline is ready at {current.url}. Stop it with {stop}.")
 
     elsewhere = _elsewhere(options)
-    record = home.running()
-    if record and (
-        options.replicas not in (None, record.replicas) or elsewhere not in ({}, record.elsewhere)
-    ):
-        raise VouchlineError("The stack is running with other options. Stop it with `down` first.")
-    if _is_running(home, demo=options.demo, tls=options.tls, port=options.port):
+    wanted = {"demo": options.demo, "tls": options.tls}
+    wanted |= {"replicas": options.replicas} if options.replicas else {}
+    wanted |= {"elsewhere": elsewhere} if elsewhere else {}
+    if _is_running(home, options.port, **wanted):
         say("The stack is already running.")
         status(options)
     elif options.detach:
@@ -44,15 +42,7 @@ def up(options: Namespace) -> None:
         launcher.start_detached(home, ["up", "--port", str(port), *flags])
         announce()
     else:
-        _serve_until_stopped(
-            home,
-            port,
-            announce,
-            demo=options.demo,
-            tls=options.tls,
-            replicas=options.replicas or 1,
-            elsewhere=elsewhere,
-        )
+        _serve_until_stopped(home, port, announce, **wanted)
 
 
 def status(options: Namespace) -> None:
@@ -81,7 +71,7 @@ def demo(options: Namespace) -> None:
 
         give_tour(options)
 
-    if _is_running(home, demo=True, tls=False, port=options.port):
+    if _is_running(home, options.port, demo=True, tls=False):
         raise VouchlineError("The stack is already running. Stop it with `down` first.")
     free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
     _serve_until_stopped(
@@ -105,10 +95,12 @@ def _elsewhere(options: Namespace) -> dict[str, str]:
     return named | {"VOUCHLINE_TLS_CA": authority and os.path.abspath(authority) or ""}
 
 
-def _is_running(home: Home, *, demo: bool, tls: bool, port: int | None) -> bool:
+def _is_running(home: Home, port: int | None, **wanted: object) -> bool:
+    """`wanted` are the options that a running stack must have been started with."""
     record = home.running()
     if record and (
-        (record.demo, record.tls) != (demo, tls) or (port and not record.url.endswith(f":{port}"))
+        record.model_dump(include=set(wanted)) != wanted
+        or (port and not record.url.endswith(f":{port}"))
     ):
         raise VouchlineError("The stack is running with other options. Stop it with `down` first.")
     if record and not record.started:

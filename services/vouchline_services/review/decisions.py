@@ -95,17 +95,17 @@ class Decisions:
         outgoing: dict[str, Message] = {}
         async with self._pool.acquire() as connection, connection.transaction():
             first = {row["decision"] for row in await connection.fetch(SQL["add"], *columns)}
-            for (run, decision), artifact in zip(decisions, sealed, strict=True):
-                if artifact.digest in first:
-                    outgoing |= _reported(run, decision, artifact)
-            await artifacts.store(connection, [each for each in sealed if each.digest in first])
+            stored = [
+                (run, decision, artifact)
+                for (run, decision), artifact in zip(decisions, sealed, strict=True)
+                if artifact.digest in first
+            ]
+            for each in stored:
+                outgoing |= _reported(*each)
+            await artifacts.store(connection, [artifact for _, _, artifact in stored])
             await Outbox.add(connection, outgoing)
         await self._outbox.send(outgoing)
-        return [
-            each
-            for (_, each), artifact in zip(decisions, sealed, strict=True)
-            if artifact.digest in first
-        ]
+        return [decision for _, decision, _ in stored]
 
 
 def _decision(review: Review, caller: Caller, approved: bool, comment: str) -> ReviewDecision:

@@ -37,14 +37,11 @@ class Tally:
     @classmethod
     def of_fetch(cls, receipts: Sequence[ReceiptView], ids: Sequence[str] = ()) -> "Tally":
         tally = cls()
-        for position, receipt in enumerate(receipts):
-            named = len(ids) == len(receipts)
-            tally.add(
-                f"Patient/{ids[position]}"
-                if named
-                else f"number {position + 1} in the server's list",
-                receipt,
-            )
+        places = [f"Patient/{each}" for each in ids]
+        if len(places) != len(receipts):
+            places = [f"number {n} in the server's list" for n in range(1, len(receipts) + 1)]
+        for where, receipt in zip(places, receipts, strict=True):
+            tally.add(where, receipt)
         return tally
 
     def add(self, where: str, receipt: ReceiptView) -> None:

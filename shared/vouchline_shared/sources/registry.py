@@ -15,7 +15,7 @@ from vouchline_shared.sources.failures import SourceUnavailable
 from vouchline_shared.sources.origins import configured_root
 from vouchline_shared.sources.transport import Clock, Limits, Request, Transport
 
-_URL, _PER_MINUTE = REGISTRY_SETTINGS = ("VOUCHLINE_REGISTRY_URL", "VOUCHLINE_REGISTRY_PER_MINUTE")
+_URL, _PER_MINUTE = "VOUCHLINE_REGISTRY_URL", "VOUCHLINE_REGISTRY_PER_MINUTE"
 PUBLIC_URL = "https://clinicaltrials.gov/api/v2"
 _PAGE_SIZE = 200
 # More wouldn't fit in an address.

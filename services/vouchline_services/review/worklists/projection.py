@@ -84,12 +84,11 @@ class Projection:
                 replaced = await connection.fetch(SQL["link"], replacing)
                 await Outbox.add(connection, cancellations(replaced, FRESHNESS))
 
-    async def catch_up(self) -> list[str]:
+    async def catch_up(self) -> None:
         """After a restore, the news of some stops never comes."""
         run_ids = [row["run_id"] for row in await self._pool.fetch(SQL["all_behind"])]
         for start in range(0, len(run_ids), BATCH):
             await self.refresh(run_ids[start : start + BATCH])
-        return run_ids
 
 
 def _verified(run: Run) -> References:

@@ -4,10 +4,8 @@ from vouchline_shared.sources.fhir.bulk import download_export, release_export, 
 from vouchline_shared.sources.fhir.groups import group_members
 from vouchline_shared.sources.fhir.records import Record, read_record
 from vouchline_shared.sources.fhir.server import FhirServer
-from vouchline_shared.sources.fhir.settings import FHIR_SETTINGS
 
 __all__ = [
-    "FHIR_SETTINGS",
     "FhirServer",
     "Record",
     "download_export",

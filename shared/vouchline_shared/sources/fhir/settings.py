@@ -19,7 +19,6 @@ from vouchline_shared.sources.origins import configured_root, configured_url
 _PREFIX = "VOUCHLINE_FHIR_"
 _SMART = ("CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL")
 _NAMES = ("URL", "TOKEN", *_SMART, "ORIGINS")
-FHIR_SETTINGS = tuple(_PREFIX + name for name in _NAMES)
 TOKEN_FORM = re.compile("[!-~]+")
 SigningKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 
