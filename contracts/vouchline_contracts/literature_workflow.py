@@ -65,8 +65,8 @@ def _librarian(name: str, needs: tuple[str, ...], reads: tuple[str, ...], delive
 
 
 def _online(name: str, needs: tuple[str, ...], reads: tuple[str, ...], delivers: str) -> Step:
-    patiently = {"role": "connector", "deadline_seconds": 12 * HOUR, "backoff_seconds": 2}
-    return _librarian(name, needs, reads, delivers).model_copy(update=patiently)
+    slow = {"role": "connector", "deadline_seconds": 12 * HOUR, "backoff_seconds": 2}
+    return _librarian(name, needs, reads, delivers).model_copy(update=slow)
 
 
 def _person(name: str, after: str, *reads: str) -> Step:

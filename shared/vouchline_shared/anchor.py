@@ -14,4 +14,4 @@ async def read_anchor(client: Client) -> Checkpoint | None:
 
 async def move_anchor(client: Client, checkpoint: Checkpoint) -> None:
     message = Message(ANCHOR_SUBJECT, checkpoint.model_dump_json().encode())
-    await bus.publish_patiently(client, message, stream=ANCHOR_STREAM)
+    await bus.publish_with_retry(client, message, stream=ANCHOR_STREAM)

@@ -77,7 +77,7 @@ async def publish(client: Client, messages: Sequence[Message], stream: str = LOG
         await _publishers[client].publish(client, messages, stream)
 
 
-async def publish_patiently(client: Client, *messages: Message, stream: str = LOG_STREAM) -> None:
+async def publish_with_retry(client: Client, *messages: Message, stream: str = LOG_STREAM) -> None:
     while True:
         try:
             return await publish(client, messages, stream)

@@ -62,7 +62,7 @@ async def open_pool(settings: Settings, size: int = 8) -> Pool:
     )
 
 
-async def patiently(work: Callable[[], Awaitable[T]]) -> T:
+async def retry_while_unavailable(work: Callable[[], Awaitable[T]]) -> T:
     """Repeats `work` until the database is there for it."""
     delay = 0.1
     while True:

@@ -4,7 +4,7 @@ from functools import partial
 
 from vouchline_shared.clinical.terms.vocabulary import Terms
 from vouchline_shared.code_versions import COMPILER_VERSION, READER_VERSION
-from vouchline_shared.database import Pool, load_queries, patiently
+from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
 from vouchline_shared.site_terms import configured_terms, site_files_digest
 
 SQL = load_queries(__file__)
@@ -15,7 +15,9 @@ async def announced_terms(pool: Pool, *, is_catching_up: bool = False) -> Terms:
     # Taken first: a file that changes while the terms load must not count as loaded.
     site_files = site_files_digest()
     terms = configured_terms()
-    await patiently(partial(announce, pool, site_files, terms.version, is_catching_up))
+    await retry_while_unavailable(
+        partial(announce, pool, site_files, terms.version, is_catching_up)
+    )
     return terms
 
 
@@ -27,4 +29,4 @@ async def announce(
 
 
 async def note_caught_up(pool: Pool) -> None:
-    await patiently(partial(pool.execute, SQL["caught_up"]))
+    await retry_while_unavailable(partial(pool.execute, SQL["caught_up"]))

@@ -11,7 +11,7 @@ from vouchline_contracts.topology import AUDIT_INPUT, REVIEW_STOPS
 from vouchline_services.audit import store
 from vouchline_shared import bus, telemetry
 from vouchline_shared.anchor import move_anchor, read_anchor
-from vouchline_shared.database import Pool, patiently
+from vouchline_shared.database import Pool, retry_while_unavailable
 from vouchline_shared.service import Service
 
 # No run waits for the audit, so it can afford to let a larger batch gather.
@@ -52,7 +52,9 @@ async def _record(
         if heading and run_id and heading.traceparent and message.subject.startswith(_STOPS):
             parents[run_id] = heading.traceparent
     spans = [telemetry.start_span("record", parent, run=run) for run, parent in parents.items()]
-    checkpoint = await patiently(lambda: store.append(pool, entries, signing_key, anchor))
+    checkpoint = await retry_while_unavailable(
+        lambda: store.append(pool, entries, signing_key, anchor)
+    )
     for span in spans:
         span.end()
     return checkpoint

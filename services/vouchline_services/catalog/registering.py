@@ -14,7 +14,7 @@ from vouchline_services.catalog.domain import compile_trial
 from vouchline_services.catalog.store import Catalogue, Known, Version
 from vouchline_shared.clinical.terms.vocabulary import Terms
 from vouchline_shared.code_versions import COMPILER_VERSION
-from vouchline_shared.database import patiently
+from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.trials import parse_trial
 from vouchline_shared.running_versions import note_caught_up
@@ -98,7 +98,7 @@ class Registrar:
         """After an upgrade, or a change to the site's terms."""
         after: str | None = ""
         while after is not None:
-            after = await patiently(partial(self._recompile_next, after))
+            after = await retry_while_unavailable(partial(self._recompile_next, after))
         await note_caught_up(self._pool)
 
     async def _recompile_next(self, after: str) -> str | None:

@@ -89,7 +89,7 @@ class Api:
         return run
 
 
-def patiently(call: Callable[[], T], seconds: float) -> T:
+def retry_while_unanswered(call: Callable[[], T], seconds: float) -> T:
     """For a call that can be repeated safely."""
     ends = time.monotonic() + seconds
     while True:

@@ -13,7 +13,7 @@ from vouchline_services.coordinator.batch import Batch, Incoming
 from vouchline_services.coordinator.committing import Committer
 from vouchline_services.coordinator.domain import wake_time
 from vouchline_shared import bus, metrics
-from vouchline_shared.database import Pool, patiently
+from vouchline_shared.database import Pool, retry_while_unavailable
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
@@ -54,7 +54,9 @@ class Coordinator:
         read_until = datetime.now(UTC)
         if deliveries:
             incoming = [Incoming.of(bus.received(each)) for each in deliveries]
-            await self._announce(await patiently(lambda: self._committer.take_in(incoming)))
+            await self._announce(
+                await retry_while_unavailable(lambda: self._committer.take_in(incoming))
+            )
             await bus.acknowledge(deliveries)
             if deliveries[-1].metadata.num_pending:
                 read_until = deliveries[-1].metadata.timestamp
@@ -63,7 +65,7 @@ class Coordinator:
         if datetime.now(UTC) >= self._check_timers_at:
             self._check_timers_at = datetime.now(UTC) + TIMER_CHECK
             if self._client.is_connected:
-                await patiently(lambda: self._fire_timers(read_until))
+                await retry_while_unavailable(lambda: self._fire_timers(read_until))
 
     async def sent(self) -> None:
         if self._sending:

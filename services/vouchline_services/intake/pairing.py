@@ -8,7 +8,7 @@ from vouchline_services.intake.filing import Filing
 from vouchline_services.intake.identity import clues, replaces, same_person, telling_traits
 from vouchline_services.intake.store import Chart, Register
 from vouchline_shared.clinical.labels import person_in
-from vouchline_shared.database import Connection, patiently
+from vouchline_shared.database import Connection, retry_while_unavailable
 from vouchline_shared.inputs.identity import linked_ids
 from vouchline_shared.inputs.patients import identity_traits
 from vouchline_shared.service import Service
@@ -102,7 +102,7 @@ class Pairer:
 
     async def index_earlier_charts(self) -> None:
         """Those stored before charts had clues. Only intake can read what they are made of."""
-        while await patiently(self._index_some):
+        while await retry_while_unavailable(self._index_some):
             continue
 
     async def _index_some(self) -> bool:

@@ -13,7 +13,7 @@ from vouchline_contracts.trials import Trial
 from vouchline_services.retrieval import store
 from vouchline_services.retrieval.embedder import configured_embedder
 from vouchline_services.retrieval.index import Ranking, TrialIndex
-from vouchline_shared.database import patiently
+from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.running_versions import announced_terms
 from vouchline_shared.service import Service
 from vouchline_shared.settings import required
@@ -34,7 +34,7 @@ async def serve(service: Service) -> None:
     retrieval = Retrieval(service, index)
     # A daemon, because a model download can't be interrupted.
     threading.Thread(target=retrieval.keep_embedding, daemon=True).start()
-    service.in_background(patiently(retrieval.catch_up))
+    service.in_background(retry_while_unavailable(retrieval.catch_up))
     try:
         await work(service, {"retrieve": retrieval.retrieve, "index_trials": retrieval.index})
     finally:

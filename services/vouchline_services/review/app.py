@@ -12,7 +12,7 @@ from vouchline_services.review import demo
 from vouchline_services.review.desk import Desk
 from vouchline_services.review.http.api import create_api
 from vouchline_shared import bus
-from vouchline_shared.database import patiently
+from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.service import DRAIN_SECONDS, Service
 from vouchline_shared.settings import required
 
@@ -20,7 +20,7 @@ from vouchline_shared.settings import required
 async def serve(service: Service) -> None:
     client = await bus.connect(service.settings)
     desk = Desk(service, client)
-    await patiently(desk.feeder.freshness.notice_new_terms)
+    await retry_while_unavailable(desk.feeder.freshness.notice_new_terms)
     service.in_background(desk.outbox.keep_sweeping())
     service.in_background(desk.outcomes.keep_relaying())
     service.in_background(desk.feeder.keep_feeding())

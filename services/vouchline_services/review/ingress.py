@@ -37,7 +37,7 @@ class Ingress:
         reader = bus.BatchReader(self._client, REVIEW_REQUESTS, size=8)
         while True:
             for delivery in await reader.take():
-                await database.patiently(partial(self._answer, delivery))
+                await database.retry_while_unavailable(partial(self._answer, delivery))
                 await bus.acknowledge([delivery])
 
     async def catch_up(self) -> None:

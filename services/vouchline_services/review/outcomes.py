@@ -28,7 +28,7 @@ from vouchline_services.review.handovers import Handovers
 from vouchline_services.review.runs import Runs
 from vouchline_services.review.worklists.feeder import Feeder
 from vouchline_shared import bus
-from vouchline_shared.database import Pool, load_queries, patiently
+from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
 from vouchline_shared.keys import KeyRing
 
 SQL = load_queries(__file__)
@@ -61,7 +61,7 @@ class Outcomes:
         event_id = content_digest([outcome.model_dump(), occasion])[:32]
         event = OutcomeReported(id=event_id, subject=outcome.request_id, data=outcome)
         message = Message(outcome_subject(outcome.request_id), event.model_dump_json().encode())
-        await bus.publish_patiently(self._client, message, stream=OUTCOME_STREAM)
+        await bus.publish_with_retry(self._client, message, stream=OUTCOME_STREAM)
 
     async def follow(self, run_id: str, request_id: str) -> None:
         await self._pool.execute(SQL["follow"], run_id, request_id)
@@ -75,7 +75,7 @@ class Outcomes:
         reader = bus.BatchReader(self._client, REVIEW_STOPS)
         while True:
             if deliveries := await reader.take():
-                await patiently(partial(self._relay, deliveries))
+                await retry_while_unavailable(partial(self._relay, deliveries))
                 await bus.acknowledge(deliveries)
 
     async def _relay(self, deliveries: Sequence[Msg]) -> None:

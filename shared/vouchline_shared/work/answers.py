@@ -36,5 +36,5 @@ class Answers:
     async def send(self) -> None:
         held, self._held = self._held, []
         if held:
-            await bus.publish_patiently(self._client, *(report for _, report in held))
+            await bus.publish_with_retry(self._client, *(report for _, report in held))
             await bus.acknowledge([assignment for assignment, _ in held])

@@ -113,7 +113,7 @@ class _Worker:
                 return bus.new_message(role, report, traceparent=traceparent, **cause)
 
             async def tell(report: events.StepReport) -> None:
-                await bus.publish_patiently(self.client, message_of(report))
+                await bus.publish_with_retry(self.client, message_of(report))
 
             tries: list[Attempt] = []
             with _after(QUIET_SECONDS, partial(_show_life, delivery, assigned, tell, tries)):
@@ -141,7 +141,7 @@ class _Worker:
                 raise StepFailure("worker_died")
             # A database restart is no fault of the step, so it costs no attempt.
             async with asyncio.timeout(assigned.definition.deadline_seconds):
-                done = await database.patiently(run_handler)
+                done = await database.retry_while_unavailable(run_handler)
             return events.StepCompleted(
                 step=assigned.step,
                 attempt=assigned.attempt,

@@ -10,7 +10,7 @@ from vouchline_contracts.api import RunView
 from vouchline_contracts.literature_contracts import ReviewProtocol
 from vouchline_contracts.research import Delivery
 from vouchline_contracts.study_contracts import Contract
-from vouchline_services.cli.client import Api, patiently, quoted, run_path
+from vouchline_services.cli.client import Api, quoted, retry_while_unanswered, run_path
 from vouchline_services.cli.output import say
 from vouchline_services.cli.research import reviews, studies, superseding
 from vouchline_shared.errors import InputError
@@ -29,7 +29,7 @@ def followed(api: Api, run: RunView) -> RunView:
                 doing = ": ".join(filter(None, (step.name, step.stage))).replace("_", " ")
                 say(f"{time.monotonic() - began:5.0f} s  {doing}")
         ask = partial(api.call, "GET", run_path(run.thread_id), wait=FOLLOW_SECONDS)
-        run = RunView.model_validate(patiently(ask, OUTAGE_SECONDS))
+        run = RunView.model_validate(retry_while_unanswered(ask, OUTAGE_SECONDS))
     return run
 
 

@@ -12,7 +12,7 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.plans import VERIFIER, code_of
 from vouchline_contracts.team_api import Claimed
 from vouchline_contracts.teams import Handoff, Question
-from vouchline_services.cli.client import Api, Refused, patiently
+from vouchline_services.cli.client import Api, Refused, retry_while_unanswered
 from vouchline_services.cli.team.implementing import Attempt
 from vouchline_services.cli.team.repositories import Clash
 from vouchline_services.cli.team.workspaces import scrubbed, workspace_for
@@ -44,7 +44,7 @@ class Verbs:
         self._end()
         body = {"role": role, "thread_id": thread_id, "request_id": uuid4().hex}
         try:
-            answer = patiently(lambda: self._api.call("POST", "/v1/claims", body), 10)
+            answer = retry_while_unanswered(lambda: self._api.call("POST", "/v1/claims", body), 10)
             claimed = Claimed.model_validate(answer)
             if claimed.assignment is None:
                 return {"task": None, "why_not": claimed.why_not}

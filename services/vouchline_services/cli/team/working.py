@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from vouchline_contracts.plans import VERIFIER, code_of
 from vouchline_contracts.team_api import Assignment, Claimed
-from vouchline_services.cli.client import Api, Refused, Unanswered, patiently
+from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
 from vouchline_services.cli.output import print_json, say
 from vouchline_services.cli.team.heads import answer_for_heads
 from vouchline_services.cli.team.implementing import implement
@@ -64,7 +64,7 @@ def _claim(api: Api, options: Namespace, skipped: list[str]) -> Claimed:
     body |= {"thread_id": options.thread, "skip": skipped}
     patience = WAIT_SECONDS if options.once else OUTAGE_SECONDS
     try:
-        answer = patiently(lambda: api.call("POST", "/v1/claims", body), patience)
+        answer = retry_while_unanswered(lambda: api.call("POST", "/v1/claims", body), patience)
     except Refused as refusal:
         if refusal.code != "attempt_over":
             raise

@@ -16,7 +16,7 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.plans import code_of
 from vouchline_contracts.team_api import Assignment
 from vouchline_contracts.teams import Versions
-from vouchline_services.cli.client import Api, Refused, Unanswered, patiently
+from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
 from vouchline_services.cli.team.repositories import GitError, Scratch, versions_of
 from vouchline_services.cli.team.sandbox import Allowed, Sandbox
 from vouchline_shared.credentials_scan import without_credentials
@@ -52,7 +52,9 @@ class Workspace:
 
     def tell(self, verb: str, body: Json | None = None) -> None:
         path = f"/v1/claims/{self.assignment.claim}/{verb}"
-        patiently(lambda: self._api.call("POST", path, body), self.assignment.lease_seconds)
+        retry_while_unanswered(
+            lambda: self._api.call("POST", path, body), self.assignment.lease_seconds
+        )
 
     def versions(self, commit: str) -> Versions:
         files = self.scratch.files(commit)

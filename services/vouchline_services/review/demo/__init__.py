@@ -11,7 +11,7 @@ from vouchline_contracts.model import Json
 from vouchline_services.review.demo.patients import synthetic_bundles
 from vouchline_services.review.demo.resources import this_month
 from vouchline_services.review.imports import Imports
-from vouchline_shared.database import patiently
+from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.errors import VouchlineError
 
 SCENARIO_TRIAL = "SYNTHETIC-T2D-01"
@@ -29,10 +29,12 @@ async def load(imports: Imports) -> None:
     """Takes the same road as any import, and returns once the data is usable."""
     patients = [{"bundle": bundle} for bundle in synthetic_bundles(this_month())]
     started = [
-        await patiently(partial(imports.start, workflow, items, "demo", replace=True))
+        await retry_while_unavailable(partial(imports.start, workflow, items, "demo", replace=True))
         for workflow, items in ((PATIENT_IMPORT, patients), (TRIAL_IMPORT, synthetic_trials()))
     ]
     for run in started:
-        status = (await patiently(partial(imports.finished, run.run_id, "demo"))).status
+        status = (
+            await retry_while_unavailable(partial(imports.finished, run.run_id, "demo"))
+        ).status
         if status != "completed":
             raise VouchlineError(f"The import of the synthetic data is {status}.")

@@ -26,7 +26,7 @@ from vouchline_services.review.worklists.projection import (
     cancellations,
     new_row,
 )
-from vouchline_shared.database import load_queries, patiently
+from vouchline_shared.database import load_queries, retry_while_unavailable
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
 
@@ -61,20 +61,20 @@ class Feeder:
     async def keep_feeding(self) -> None:
         while True:
             self._has_news.clear()
-            await patiently(self._notice_restarts)
-            await patiently(self.freshness.mark_expired)
-            await patiently(self._feed)
+            await retry_while_unavailable(self._notice_restarts)
+            await retry_while_unavailable(self.freshness.mark_expired)
+            await retry_while_unavailable(self._feed)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._has_news.wait(), POLL_SECONDS)
 
     async def keep_looking_for_outdated(self) -> None:
-        await patiently(self.projection.catch_up)
+        await retry_while_unavailable(self.projection.catch_up)
         loop = asyncio.get_running_loop()
         while True:
             self._data_changed.clear()
             started = loop.time()
-            await patiently(self.projection.follow_merges)
-            await patiently(self.freshness.mark)
+            await retry_while_unavailable(self.projection.follow_merges)
+            await retry_while_unavailable(self.freshness.mark)
             self.wake()
             await asyncio.sleep((loop.time() - started) / LOOKING_SHARE)
             await self._data_changed.wait()
