@@ -11,7 +11,7 @@ from vouchline_services.review.http.worklist_routes import CohortId
 from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.lists import FILTERS, Reviewer, work_filter
 from vouchline_services.review.pages.visit import Visit, checked, needs, redirect
-from vouchline_services.review.refusals import Refusal, invalid
+from vouchline_services.review.refusals import Refusal, forbidden, invalid
 
 router = APIRouter(prefix="/cohorts", route_class=PageRoute)
 
@@ -101,6 +101,8 @@ async def _show(visit: Visit, cohort_id: str, problem: Refusal | None = None) ->
 
 
 async def _imported_patients(visit: Visit) -> list[str]:
+    if visit.caller.scope.limits_anything:
+        raise forbidden("out_of_scope", "A limited token can't screen the patients of an import.")
     done = await visit.desk.imports.view(visit.field("import_id"), 0, visit.caller.id)
     if patients := [each.id for each in done.receipts if each.id]:
         return patients

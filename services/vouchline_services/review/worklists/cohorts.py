@@ -46,6 +46,10 @@ class Cohorts:
     async def start(self, body: CohortBody, caller: Caller) -> str:
         """The same request gives the same cohort, and screens only those who need it."""
         _check_whole(caller.scope, body.trial)
+        if caller.scope.limits_anything and not body.patients:
+            # Whoever is screened for a trial comes within reach of its tokens.
+            detail = "A limited token can't screen every patient. Name the patients, or ask"
+            raise forbidden("out_of_scope", f"{detail} someone with no limits to start the cohort.")
         patients = body.patients and sorted({*body.patients})
         if patients and (unknown := await self._pool.fetchval(SQL["unknown_patients"], patients)):
             raise invalid("unknown_patient", f"{unknown:,} of these patient_ids are unknown.")
