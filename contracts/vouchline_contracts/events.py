@@ -352,6 +352,24 @@ class FileDownloaded(Payload):
     sha256: Digest | None = None
 
 
+class TokenCreated(Payload):
+    """Without its name, or the trials, wards and patients that it is limited to."""
+
+    NAME = "token.created.v1"
+    requester: OpaqueId
+    token_id: OpaqueId
+    role: Code
+    without: tuple[Code, ...] = ()
+    # The kinds of limit in its scope.
+    limited_to: tuple[Code, ...] = ()
+
+
+class TokenRevoked(Payload):
+    NAME = "token.revoked.v1"
+    requester: OpaqueId
+    token_id: OpaqueId
+
+
 class Judged(Model):
     """Without its reason or quote."""
 
@@ -422,6 +440,8 @@ Notice = (
     | PairingRequested
     | ErasureRequested
     | FileDownloaded
+    | TokenCreated
+    | TokenRevoked
     | LiteratureJudged
     | PageAcknowledged
     | NoteLeft

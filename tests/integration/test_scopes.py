@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.pages import form_token, signed_in
 from tests.support.records import TRIAL, bundle
 
 
@@ -55,6 +56,27 @@ def test_a_token_for_a_trial_screens_for_that_trial_and_reads_no_other(stack):
     assert stack.http("GET", f"/v1/workflows/{wider}", token=token).status_code == 403
 
 
+def test_a_token_for_a_trial_cannot_bring_every_patient_within_its_reach(stack, patients):
+    (trial,) = stack.import_items("trials", {"id": "REACH-1", "inclusion": ["Asthma"]})
+    token = stack.token("reviewer", scope={"trials": [trial]})
+    imported = stack.http("POST", "/v1/imports/patients", {"items": [admitted("Ward 9")]}).json()
+
+    for more in ({}, {"name": "all"}):
+        answer = stack.http("POST", "/v1/cohorts", {"trial": trial} | more, token)
+        assert (answer.status_code, "every patient" in answer.text) == (403, True)
+    with signed_in(stack, token) as client:
+        assert "Screen every patient" not in client.get("/cohorts").text
+        for more in ({}, {"import_id": imported["import_id"]}):
+            form = {"form_token": form_token(client), "trial": trial} | more
+            answer = client.post("/cohorts", data=form)
+            assert (answer.status_code, "A limited token" in answer.text) == (403, True)
+    assert stack.http("GET", "/v1/cohorts", token=token).json() == []
+    assert stack.http("GET", "/v1/patients", token=token).json()["total"] == 0
+
+    named = stack.http("POST", "/v1/cohorts", {"trial": trial, "patients": patients[:1]}, token)
+    assert named.json()["members"] == 1
+
+
 @pytest.mark.parametrize(
     ("permission", "method", "path"),
     [
@@ -77,3 +99,20 @@ def test_a_token_cannot_make_one_that_may_do_more_than_itself(stack):
     token = stack.token("admin", without=["delete"])
     answer = stack.http("POST", "/v1/tokens", {"name": "wider", "role": "admin"}, token)
     assert answer.status_code == 403
+
+
+def test_creating_and_revoking_a_token_are_audited_once_and_without_names(stack):
+    asked = {"name": "Dr Okafor", "role": "reviewer", "without": ["send"]}
+    made = stack.http("POST", "/v1/tokens", asked | {"scope": {"wards": ["Larch Ward"]}}).json()
+    for _ in range(2):
+        assert stack.http("DELETE", f"/v1/tokens/{made['id']}").json()["revoked"]
+
+    found = stack.http("GET", "/v1/audit/search?type=tokens&person=owner").json()["events"]
+
+    assert [each["text"] for each in found if made["id"] in each["text"]] == [
+        f"Owner revoked the token {made['id']}.",
+        f"Owner created the reviewer token {made['id']}, for some wards, without send.",
+    ]
+    exported = stack.http("GET", "/v1/audit/events").text
+    assert made["id"] in exported
+    assert not [each for each in ("Okafor", "Larch", made["token"]) if each in exported]

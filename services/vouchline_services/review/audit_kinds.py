@@ -23,6 +23,7 @@ KINDS = {
     "merges": Kind(("pairing.requested",), b'"same":true'),
     "erasures": Kind(("erasure.requested",)),
     "reads": Kind(("patient_data.read", "patient.looked_up")),
+    "tokens": Kind(("token.created", "token.revoked")),
     "downloads": Kind(("file.downloaded",)),
 }
 

@@ -53,7 +53,7 @@ class Desk:
         self.single_sign_on = SingleSignOn.from_environment()
         self.keys = service.keys
         self.artifacts = service.artifacts
-        self.tokens = Tokens(pool, service.keys, self.single_sign_on)
+        self.tokens = Tokens(pool, service.keys, self.outbox, self.single_sign_on)
         self.sessions = Sessions(pool, self.tokens)
         self.reach = Reach(service)
         self.runs = Runs(pool, service.keys, self.outbox)

@@ -163,6 +163,7 @@ def sentence(
     return (
         _of_a_decision(data, who, workflow, pause)
         or _of_a_notice(data, who)
+        or _of_a_token(data, who)
         or _of_a_step(data, who)
         or _of_a_run(data, who, causer)
     )
@@ -225,6 +226,17 @@ def _of_a_notice(data: events.Payload, who: str) -> str:
         case events.NoteLeft():
             what = f"a message for {data.to}" if data.to else "a checkpoint"
             return f"{who} left {what}: {data.digest[:8]}."
+    return ""
+
+
+def _of_a_token(data: events.Payload, who: str) -> str:
+    match data:
+        case events.TokenCreated():
+            limits = f", for some {' and '.join(data.limited_to)}" if data.limited_to else ""
+            without = f", without {', '.join(data.without)}" if data.without else ""
+            return f"{who} created the {data.role} token {data.token_id}{limits}{without}."
+        case events.TokenRevoked():
+            return f"{who} revoked the token {data.token_id}."
     return ""
 
 

@@ -9,12 +9,15 @@ import asyncpg
 
 from vouchline_contracts.access import TOKEN_PREFIX, permissions_of, token_hash
 from vouchline_contracts.api import NewToken, Permission, Scope, TokenBody, TokenView
+from vouchline_contracts.events import TokenCreated, TokenRevoked
 from vouchline_contracts.topology import REQUESTER
 from vouchline_services.review.refusals import forbidden
+from vouchline_services.review.runs import report
 from vouchline_services.review.single_sign_on import Person, SingleSignOn
 from vouchline_shared.clinical.names import folded
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.keys import KeyRing
+from vouchline_shared.outbox import Outbox
 
 SQL = load_queries(__file__)
 
@@ -49,9 +52,12 @@ _NOT_PEOPLE = {
 
 
 class Tokens:
-    def __init__(self, pool: Pool, keys: KeyRing, single_sign_on: SingleSignOn | None) -> None:
+    def __init__(
+        self, pool: Pool, keys: KeyRing, outbox: Outbox, single_sign_on: SingleSignOn | None
+    ) -> None:
         self._pool = pool
         self._keys = keys
+        self._outbox = outbox
         self._single_sign_on = single_sign_on
         self._remembered: dict[str, str] = {}
 
@@ -63,11 +69,18 @@ class Tokens:
     async def holder_of(self, token_id: str) -> Caller | None:
         return _caller(await self._pool.fetchrow(SQL["find_by_id"], token_id))
 
-    async def create(self, body: TokenBody) -> NewToken:
-        token = TOKEN_PREFIX + secrets.token_hex(24)
-        (row,) = await self._pool.fetch(
+    async def create(self, body: TokenBody, requester: str) -> NewToken:
+        token, token_id = TOKEN_PREFIX + secrets.token_hex(24), f"t{secrets.token_hex(8)}"
+        created = TokenCreated(
+            requester=requester,
+            token_id=token_id,
+            role=body.role,
+            without=body.without,
+            limited_to=tuple(kind for kind, limit in body.scope if limit),
+        )
+        await self._change(
+            created,
             SQL["create"],
-            f"t{secrets.token_hex(8)}",
             token_hash(token),
             body.name,
             body.role,
@@ -75,14 +88,28 @@ class Tokens:
             body.scope.model_dump_json(),
             body.without,
         )
+        (row,) = await self._pool.fetch(SQL["get"], token_id)
         return NewToken(token=token, **dict(_view(row)))
 
     async def all(self) -> list[TokenView]:
         return [_view(row) for row in await self._pool.fetch(SQL["list"])]
 
-    async def revoke(self, token_id: str) -> TokenView | None:
-        row = await self._pool.fetchrow(SQL["revoke"], token_id)
-        return _view(row) if row else None
+    async def revoke(self, token_id: str, requester: str) -> TokenView | None:
+        if (row := await self._pool.fetchrow(SQL["get"], token_id)) is None:
+            return None
+        await self._change(TokenRevoked(requester=requester, token_id=token_id), SQL["revoke"])
+        return _view(row).model_copy(update={"revoked": True})
+
+    async def _change(
+        self, event: TokenCreated | TokenRevoked, query: str, *values: object
+    ) -> None:
+        """The event is committed with the change, and only if there was one."""
+        outgoing = report(event, None, None)
+        async with self._pool.acquire() as connection, connection.transaction():
+            if not await connection.fetchval(query, event.token_id, *values):
+                return
+            await Outbox.add(connection, outgoing)
+        await self._outbox.send(outgoing)
 
     async def names(self, ids: Collection[str]) -> dict[str, str]:
         known = {row["id"]: row["name"] for row in await self._pool.fetch(SQL["names"], [*ids])}

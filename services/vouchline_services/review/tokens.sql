@@ -5,13 +5,16 @@ WHERE hash = $1 AND NOT revoked AND (expires_at IS NULL OR expires_at > now());
 -- name: create
 INSERT INTO tokens (id, hash, name, role, expires_at, scope, without)
 VALUES ($1, $2, $3, $4, now() + $5::interval, $6, $7)
-RETURNING *;
+RETURNING id;
+
+-- name: get
+SELECT * FROM tokens WHERE id = $1;
 
 -- name: list
 SELECT * FROM tokens ORDER BY created_at;
 
 -- name: revoke
-UPDATE tokens SET revoked = true WHERE id = $1 RETURNING *;
+UPDATE tokens SET revoked = true WHERE id = $1 AND NOT revoked RETURNING id;
 
 -- name: remember_person
 INSERT INTO people (id, name) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET name = $2;

@@ -23,7 +23,7 @@ async def create_token(
 ) -> NewToken:
     """The token is shown this once. It can't have a permission that its maker lacks."""
     caller.require(*sorted(permissions_of([body.role], body.scope, body.without)))
-    return await desk.tokens.create(body)
+    return await desk.tokens.create(body, caller.id)
 
 
 @router.get("")
@@ -33,9 +33,11 @@ async def list_tokens(desk: TheDesk) -> list[TokenView]:
 
 @router.delete("/{token_id}")
 async def revoke_token(
-    token_id: Annotated[str, Path(pattern=r"^\w+$")], desk: TheDesk
+    token_id: Annotated[str, Path(pattern=r"^\w+$")],
+    desk: TheDesk,
+    caller: Annotated[Caller, may()],
 ) -> TokenView:
-    if revoked := await desk.tokens.revoke(token_id):
+    if revoked := await desk.tokens.revoke(token_id, caller.id):
         return revoked
     raise not_found("unknown_token", "No token has this id.")
 
