@@ -20,6 +20,7 @@ from vouchline_contracts.envelope import Message, encode
 from vouchline_contracts.events import Payload
 from vouchline_contracts.topology import LOG_STREAM, Consumer, inbox_prefix
 from vouchline_shared.publishing import Publisher
+from vouchline_shared.retrying import retry
 from vouchline_shared.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -78,11 +79,7 @@ async def publish(client: Client, messages: Sequence[Message], stream: str = LOG
 
 
 async def publish_with_retry(client: Client, *messages: Message, stream: str = LOG_STREAM) -> None:
-    while True:
-        try:
-            return await publish(client, messages, stream)
-        except UNAVAILABLE:
-            await asyncio.sleep(0.5)
+    await retry(lambda: publish(client, messages, stream), UNAVAILABLE, wait=lambda _: 0.5)
 
 
 async def acknowledge(messages: Sequence[Msg]) -> None:

@@ -1,6 +1,5 @@
 """Connections to PostgreSQL, and queries kept in SQL files."""
 
-import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable
@@ -8,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import asyncpg
+from tenacity import RetryCallState, wait_exponential
 
+from vouchline_shared.retrying import retry
 from vouchline_shared.settings import Settings, database_user
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ UNAVAILABLE = (
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
 )
+_BACKOFF = wait_exponential(0.1, max=2)
 # The other roles only look rows up by key. Planning a look-up each time costs more than doing it,
 # and a plan that is kept must not be the scan that suited a table while it was still empty.
 _SCANNERS = ("review", "catalog")
@@ -64,15 +66,12 @@ async def open_pool(settings: Settings, size: int = 8) -> Pool:
 
 async def retry_while_unavailable(work: Callable[[], Awaitable[T]]) -> T:
     """Repeats `work` until the database is there for it."""
-    delay = 0.1
-    while True:
-        try:
-            return await work()
-        except UNAVAILABLE as error:
-            if delay == 0.1:
-                log.warning("waiting for the database: %s", type(error).__name__)
-            await asyncio.sleep(delay)
-            delay = min(delay * 2, 2)
+    return await retry(work, UNAVAILABLE, wait=_BACKOFF, before_sleep=_warn_once)
+
+
+def _warn_once(state: RetryCallState) -> None:
+    if state.attempt_number == 1 and state.outcome:
+        log.warning("waiting for the database: %s", type(state.outcome.exception()).__name__)
 
 
 async def _connect(*arguments: Any, **options: Any) -> Any:

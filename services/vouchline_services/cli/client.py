@@ -3,7 +3,6 @@
 import os
 import ssl
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -91,14 +90,10 @@ class Api:
 
 def retry_while_unanswered(call: Callable[[], T], seconds: float) -> T:
     """For a call that can be repeated safely."""
-    ends = time.monotonic() + seconds
-    while True:
-        try:
-            return call()
-        except Unanswered:
-            if time.monotonic() > ends:
-                raise
-            time.sleep(1)
+    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+    stop, unanswered = stop_after_delay(seconds), retry_if_exception_type(Unanswered)
+    return Retrying(retry=unanswered, stop=stop, wait=wait_fixed(1), reraise=True)(call)
 
 
 def trusted_by(home: Home) -> ssl.SSLContext | None:

@@ -1,6 +1,7 @@
 """Downloads from the origins that a site allows. One that is cut off goes on where it stopped."""
 
 import asyncio
+import functools
 import hashlib
 import os
 import ssl
@@ -15,6 +16,7 @@ from vouchline_contracts.research import Download
 from vouchline_contracts.research_tools import Address, Downloaded
 from vouchline_shared.addresses import is_loopback
 from vouchline_shared.paths import cache_dir
+from vouchline_shared.retrying import retry
 from vouchline_shared.sources.failures import SourceUnavailable, failure_for
 from vouchline_shared.sources.origins import configured_url, origin_of, resolved
 
@@ -68,27 +70,24 @@ class Downloads:
     async def _until_whole(
         self, url: httpx.URL, partial: "_Partial", log: list[str]
     ) -> httpx.Headers:
-        idle, redirects, furthest = 0, 0, partial.size
-        while True:
+        for _ in range(1 + _MOST_REDIRECTS):
             if origin_of(url) not in self._origins:
                 raise SourceUnavailable("origin_not_configured")
             try:
-                answer = await self._ask(url, partial, log)
-                if answer.is_success:
-                    return answer.headers
-                if answer.is_redirect and (redirects := redirects + 1) <= _MOST_REDIRECTS:
-                    url = resolved(url, answer.headers.get("Location", ""))
-                    continue
-                failure = failure_for(answer.status_code)
-                if answer.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
-                    partial.restart("")
-                    failure = SourceUnavailable("interrupted", retryable=True)
+                answer = await retry(
+                    functools.partial(self._ask, url, partial, log),
+                    (httpx.HTTPError, SourceUnavailable),
+                    lambda error: isinstance(error, httpx.HTTPError) or error.retryable,
+                    after=lambda _: partial.count_try(),
+                    wait=lambda _: 0.5 * partial.idle_tries,
+                    stop=lambda _: partial.idle_tries >= TRIES_WITHOUT_PROGRESS,
+                )
             except httpx.HTTPError:
-                failure = SourceUnavailable("interrupted", retryable=True)
-            idle, furthest = 0 if partial.size > furthest else idle + 1, max(furthest, partial.size)
-            if not failure.retryable or idle >= TRIES_WITHOUT_PROGRESS:
-                raise failure
-            await asyncio.sleep(0.5 * idle)
+                raise SourceUnavailable("interrupted", retryable=True) from None
+            if answer.is_success:
+                return answer.headers
+            url = resolved(url, answer.headers.get("Location", ""))
+        raise failure_for(answer.status_code)
 
     async def _ask(self, url: httpx.URL, partial: "_Partial", log: list[str]) -> httpx.Response:
         # Ranges and checksums are about the file's own bytes.
@@ -101,16 +100,19 @@ class Downloads:
             ) as client,
             client.stream("GET", url, headers=asked) as answer,
         ):
-            if answer.status_code == httpx.codes.PARTIAL_CONTENT:
-                if not answer.headers.get("Content-Range", "").startswith(f"bytes {have}-"):
-                    partial.restart("")
-                    raise httpx.ProtocolError("another range")
+            status, sent = answer.status_code, answer.headers.get("Content-Range", "")
+            if status == 416 or (status == 206 and not sent.startswith(f"bytes {have}-")):
+                partial.restart("")
+                raise httpx.ProtocolError("another range")
+            if answer.is_redirect:
+                return answer
+            if not answer.is_success:
+                raise failure_for(status)
+            if status == 206:
                 log.append(f"Resumed at byte {have:,}.")
-            elif answer.is_success:
+            else:
                 tag = answer.headers.get("ETag", "W/")
                 partial.restart(answer.headers.get("Last-Modified", "") if "W/" in tag[:2] else tag)
-            else:
-                return answer
             async for chunk in answer.aiter_raw():
                 partial.add(chunk)
             return answer
@@ -122,6 +124,11 @@ class _Partial:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._content, self._version = path, path.with_suffix(".version")
+        self._furthest, self.idle_tries = self.size, 0
+
+    def count_try(self) -> None:
+        self.idle_tries = 0 if self.size > self._furthest else self.idle_tries + 1
+        self._furthest = max(self._furthest, self.size)
 
     @property
     def size(self) -> int:

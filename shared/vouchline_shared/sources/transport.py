@@ -14,10 +14,12 @@ from typing import BinaryIO
 
 import httpx
 import orjson
+from tenacity import stop_after_attempt, wait_exponential
 
 from vouchline_contracts.model import Json
 from vouchline_shared.addresses import is_loopback
 from vouchline_shared.inputs.limits import MEGABYTE
+from vouchline_shared.retrying import retry, retry_after
 from vouchline_shared.sources.failures import SourceUnavailable, failure_for
 from vouchline_shared.sources.origins import origin_of, resolved
 from vouchline_shared.sources.urllib_transport import UrllibTransport
@@ -120,26 +122,30 @@ class Transport:
 
     async def send(self, request: Request) -> Answer:
         """A successful answer, or SourceUnavailable."""
-        tries = 0
-        while True:
-            tries += 1
-            wait = self._limits.first_wait_seconds * 2 ** (tries - 1) * random.uniform(1, 1.5)
-            try:
-                answer = await self._follow(request)
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
-                failure = _failure_from(error)
-            else:
-                if 200 <= answer.status < 300:
-                    return answer
-                meant = request.meaning(answer) if request.meaning else None
-                failure = meant or failure_for(answer.status)
-                failure.retry_after = answer.retry_after
-                wait = wait if answer.retry_after is None else answer.retry_after
-            is_last = tries >= self._limits.tries or wait > self._limits.longest_wait_seconds
-            # Raised out here, so that it doesn't carry the library's error, which names the URL.
-            if is_last or not failure.retryable:
-                raise failure
-            await self._clock.sleep(wait)
+        limits, first = self._limits, self._limits.first_wait_seconds
+        backoff, is_last = wait_exponential(first), stop_after_attempt(limits.tries)
+        return await retry(
+            lambda: self._send_once(request),
+            SourceUnavailable,
+            # A sign-in has had its own tries.
+            lambda failure: failure.retryable and not failure.code.startswith("sign_in_"),
+            wait=lambda state: retry_after(state, backoff(state) * random.uniform(1, 1.5)),
+            stop=lambda state: is_last(state) or state.upcoming_sleep > limits.longest_wait_seconds,
+            sleep=self._clock.sleep,
+        )
+
+    async def _send_once(self, request: Request) -> Answer:
+        try:
+            answer = await self._follow(request)
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
+            failure = _failure_from(error)
+        else:
+            if 200 <= answer.status < 300:
+                return answer
+            failure = (request.meaning and request.meaning(answer)) or failure_for(answer.status)
+            failure.retry_after = answer.retry_after
+        # Raised out here, so that it doesn't carry the library's error, which names the URL.
+        raise failure
 
     async def _follow(self, request: Request) -> Answer:
         for _ in range(1 + _MOST_REDIRECTS):

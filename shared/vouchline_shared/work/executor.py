@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from tenacity import stop_after_attempt
+
 from vouchline_contracts.events import ToolUse
 from vouchline_contracts.tools import Input, Output, Tool
 from vouchline_contracts.topology import SERVICES
+from vouchline_shared.retrying import retry
 from vouchline_shared.work.failures import StepFailure, ToolRefused
 
 
@@ -41,16 +44,19 @@ class Executor:
         if refusal:
             raise ToolRefused(refusal)
         timeout = min(tool.timeout_seconds, within_seconds or tool.timeout_seconds)
-        for _ in range(1 if tool.side_effect else 1 + tool.max_retries):
-            try:
-                async with asyncio.timeout(timeout):
-                    result = await handler(arguments)
-            except TimeoutError:
-                continue
-            if not isinstance(result, tool.output):
-                raise StepFailure("invalid_tool_output", retryable=False)
-            return result
-        raise StepFailure("timeout", effect_unknown=tool.side_effect)
+
+        async def attempt() -> Output:
+            async with asyncio.timeout(timeout):
+                return await handler(arguments)
+
+        tries = 1 if tool.side_effect else 1 + tool.max_retries
+        try:
+            result = await retry(attempt, TimeoutError, stop=stop_after_attempt(tries))
+        except TimeoutError:
+            raise StepFailure("timeout", effect_unknown=tool.side_effect) from None
+        if not isinstance(result, tool.output):
+            raise StepFailure("invalid_tool_output", retryable=False)
+        return result
 
     def _refusal(
         self,

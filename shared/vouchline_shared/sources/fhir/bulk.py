@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
@@ -18,6 +19,7 @@ from vouchline_shared.inputs.fhir_entries import Entry
 from vouchline_shared.inputs.outcomes import LINKING, RECORD_TYPES
 from vouchline_shared.inputs.scratch import scratch_file
 from vouchline_shared.inputs.shapes import mapping, mappings, string
+from vouchline_shared.retrying import retry, retry_after
 from vouchline_shared.sources.failures import SourceUnavailable
 from vouchline_shared.sources.fhir.export_reports import ExportReport
 from vouchline_shared.sources.fhir.server import FHIR_JSON, FhirServer, checked_id
@@ -112,16 +114,17 @@ async def _kick_off(server: FhirServer, path: str, parameters: dict[str, str]) -
 
 async def _when_it_suits(server: FhirServer, request: Request, deadline: float) -> Answer:
     """An export has the time for a wait that would be too long for any other request."""
-    while True:
-        try:
-            return await server.send(request)
-        except SourceUnavailable as failure:
-            wait = failure.retry_after or 0
-            if not failure.retryable or wait <= server.limits.longest_wait_seconds:
-                raise
-            if server.clock.now() + wait > deadline:
-                raise SourceUnavailable("export_too_slow") from None
-            await server.clock.sleep(wait)
+
+    def is_long(failure: SourceUnavailable) -> bool:
+        return failure.retryable and (failure.retry_after or 0) > server.limits.longest_wait_seconds
+
+    async def sleep(seconds: float) -> None:
+        if server.clock.now() + seconds > deadline:
+            raise SourceUnavailable("export_too_slow")
+        await server.clock.sleep(seconds)
+
+    send = partial(server.send, request)
+    return await retry(send, SourceUnavailable, is_long, wait=retry_after, sleep=sleep)
 
 
 async def _manifest(server: FhirServer, job: str) -> Json:
