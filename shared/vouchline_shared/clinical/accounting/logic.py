@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from vouchline_shared.clinical.accounting.pieces import Conjunction, Group, Item, Kind, Piece
+from vouchline_shared.clinical.accounting.wording import BOTH
 
 OPEN_A_LIST = (Kind.COLON, Kind.EXAMPLES, Kind.DEFINED, Kind.EXCEPT)
 
@@ -116,7 +117,9 @@ def _conjoin(group: Group) -> None:
         return
     following: Conjunction = "list"
     for before, item in reversed(list(pairwise(group.items))):
-        if item.is_joined_by(Kind.OR):
+        if any(joiner.words == BOTH for joiner in item.joiners):
+            item.conjunction = following = "and"
+        elif item.is_joined_by(Kind.OR):
             item.conjunction = following = "list" if _is_a_slash_in_a_name(before, item) else "or"
         elif item.is_joined_by(Kind.AND):
             item.conjunction = following = announced or _meaning_of_and(before, item)

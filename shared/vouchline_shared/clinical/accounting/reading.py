@@ -16,6 +16,7 @@ from vouchline_shared.clinical.accounting.places import (
     result_for,
     words_around,
 )
+from vouchline_shared.clinical.accounting.wording import BOTH
 
 # The outline has taken account of these.
 LOGIC = (Kind.LEAD, Kind.PERSON, Kind.LINK, Kind.NOT, Kind.MUST, Kind.EXCLUDED, Kind.FOLLOWING)
@@ -98,6 +99,8 @@ class Reading:
     def _shares_with(self, piece: Piece) -> bool:
         """The other name in "ALT or AST > 80", or the other value in "BMI < 18 or > 35"."""
         items = {each.item for each in (*self.claim.names, *self.claim.values)}
+        if any(joiner.words == BOTH for joiner in piece.item.joiners):
+            return False
         return piece.subject == "measurement" and len(items) > 1 and piece.item in items
 
     def _is_spared(self, piece: Piece) -> bool:

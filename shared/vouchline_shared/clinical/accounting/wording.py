@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 
 from vouchline_contracts.rules import Span
 from vouchline_shared.clinical.accounting.asides import asides_in
@@ -252,6 +253,12 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
 )
 _ACRONYM = re.compile(r"[(\[] ?([a-z]?[A-Z][a-z]{0,2}-?[A-Z0-9][\w-]{0,6}) ?[)\]]")
 _LONGEST_WORD = 12
+BOTH = "both"
+_TOGETHER = re.compile(
+    r"(?<!or )(?<!in )(?<!of )(?P<closes>\bboth(?= ?(?:[).;]|$)))"
+    r"|(?<!or )\bboth\b(?= (?:\0|of\b|(?:an?|active|current|prior) ))|(?P<all>\ball of(?= \0))"
+)
+_END_A_RUN = (Kind.STOP, Kind.LINE, Kind.SEMICOLON, Kind.PEOPLE)
 
 
 def lowered(text: str) -> str:
@@ -278,7 +285,24 @@ def pieces_of(text: str, claimed: Iterable[Piece], cohort: str | None) -> list[P
         kind = _PATTERNS[(found.lastindex or 0) - 1][0]
         if kind is not Kind.NOTHING:
             pieces.append(Piece(kind, *found.span(), found[0]))
-    return sorted(pieces, key=lambda piece: piece.start)
+    pieces.sort(key=lambda piece: piece.start)
+    for found in _TOGETHER.finditer(rest):
+        for joiner in _joined_by(found, pieces):
+            joiner.kind, joiner.words = Kind.AND, BOTH
+    return pieces
+
+
+def _joined_by(word: re.Match[str], pieces: list[Piece]) -> list[Piece]:
+    """The signs between the names that "both" or "all of" is said of."""
+    onwards = [piece for piece in pieces if piece.start >= word.end()]
+    if word["closes"]:
+        onwards = [piece for piece in reversed(pieces) if piece.end <= word.start()]
+    run = list(takewhile(lambda piece: piece.kind not in _END_A_RUN, onwards))
+    first = next((piece for piece in run if piece.subject), None)
+    if first is None or first.subject in ("age", "sex"):
+        return []
+    joiners = [piece for piece in run[run.index(first) :] if piece.words in ("/", ",", "and", "&")]
+    return joiners if word["all"] else joiners[:1]
 
 
 @cache

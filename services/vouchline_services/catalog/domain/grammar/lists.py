@@ -27,6 +27,7 @@ from vouchline_services.catalog.domain.grammar.tokens import (
     Tag,
     Token,
     Tokens,
+    flat,
     has,
     is_disease,
     is_reproductive,
@@ -54,6 +55,8 @@ def parse_list(tokens: Tokens, parse: Parse, is_negated: bool = False) -> Syntax
     phrases = [read_phrase(item) for item in items]
     share_words(phrases, joiners)
     parts = [item_syntax(phrase, parse) for phrase in phrases]
+    if len(parts) > 1 and _asks_for_all(tokens, phrases, joiners):
+        return Join("all" if is_negated else "and", parts)
     if is_negated:
         return _under_negation(tokens, parts, joiners)
     parts, joiners = _with_opaque_runs_merged(parts, joiners)
@@ -69,6 +72,17 @@ def parse_list(tokens: Tokens, parse: Parse, is_negated: bool = False) -> Syntax
     if isinstance(syntax, Join) and all(map(_affirms_a_disease, phrases)):
         return replace(syntax, of_diseases=any(phrase.brackets for phrase in phrases))
     return syntax
+
+
+def _asks_for_all(tokens: Tokens, phrases: Sequence[Phrase], joiners: Sequence[Token]) -> bool:
+    """As "both A/B", "A/B (both)" and "all of A/B/C" do, whatever sign parts the names."""
+    names = [name for phrase in phrases if (name := phrase.name or phrase.analyte)]
+    if len(names) < len(phrases) or has(joiners, Tag.OR):
+        return False
+    before = [token.word for token in tokens if token.end <= names[0].start]
+    *_, last_but_one, last = flat(tokens)
+    says_both = "both" in before or (last.word == "both" and last_but_one.tag is not Tag.OR)
+    return (says_both and len(names) == 2) or before[-2:] == ["all", "of"]
 
 
 def _affirms_a_disease(phrase: Phrase) -> bool:

@@ -1,7 +1,7 @@
 """A later sentence may take back an earlier one without naming it: "It was stopped in May"."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from vouchline_services.intake.domain.notes.items import HEADS, lacks_its_object, signs_in
@@ -12,6 +12,7 @@ from vouchline_services.intake.domain.notes.reach import (
     replaces_a_drug,
 )
 from vouchline_services.intake.domain.notes.statements import Statement
+from vouchline_services.intake.domain.notes.text import plain
 from vouchline_services.intake.domain.notes.tokens import Tokens
 
 _TURNING = {Tag.NOT, Tag.ABSENT, Tag.OVER, Tag.DOUBT, Tag.WRONG, Tag.ASIDE, Tag.ANSWER}
@@ -23,6 +24,29 @@ _NO_DIAGNOSIS = re.compile(r"prophyla|ppx|screen|prevent|risk|vaccin|immuni[sz]|
 # Another section, a symptom of the disease, or "no known allergies".
 _ELSEWHERE = ("section", "today", "reason", "history", "taking", "feature", "any", "drug")
 _REMARK = re.compile(r"(?i)(?:status|comments?|note|update|addendum)\b")
+_OPENING = r"(?:(?:at least|but|however|and|well|or|later|then|\w+ly)\W+){0,2}"
+# A pronoun, unlike the "this" of "this hospital" or the "it" of "it was a pleasure".
+_PRONOUN = (
+    r"(?:it(?! (?:is|was) (?:\w+ )?(?:pleasure|nice|good|lovely|important|recommended|decided"
+    r"|agreed|advis))|(?:this|that|these|which)(?! is an? \d)(?='s|\W*$| (?:is|was|are|were|ha[sd]"
+    r"|have|did|does|may|might|can|cannot|could|seems|appears|remains|later|then|out|up|\w+(?:ed|ly)"
+    r"|\w+n't)\b))\b"
+)
+_A_DIAGNOSIS = re.compile(
+    r"\b(?:the|this|that|his|her) (?:\w+ )?(?:diagnos[ie]s|label)\b(?! of|:| was made)"
+)
+_OPENS_ON_IT = re.compile(_OPENING + _PRONOUN)
+_POINTS_BACK = re.compile(
+    rf"\b{_PRONOUN}|^(?:or|not according|such|at least,? (?:s?he|so|that|according|in|on))\b"
+    r"|^so \w+ \w+\W*$"
+    r"|\bthat (?:back|last)\b|\b(?:told|said|says|thought) so\b|^(?:in theory|on paper)\b"
+    r"|\b(?:so|otherwise)\W*$|^\w+(?:edly|ently|ibly|ably)\b\W*(?:\w+\W*){0,2}$"
+)
+_DISSENT = re.compile(
+    r"\b(?:doubt(?:s|ed)?|disagree\w*|dispute[sd]?|(?:un)?convinced|s[ck]eptical|overturned"
+    r"|not (?:so sure|the case|borne out)|only hearsay)\b"
+)
+_FARTHEST_REFERENT = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +57,11 @@ class Undoing:
     # How many sentences back it may reach. None is to the top of the note.
     reach: int | None
     sign: Tag
+    # Only the last sentence that it concerns is meant.
+    is_of_the_nearest: bool = False
 
 
-def undoings(words: Tokens, is_read: bool) -> list[Undoing]:
+def undoings(text: str, words: Tokens, is_read: bool) -> list[Undoing]:
     tags = {token.tag for token in words}
     has_a_term = Tag.TERM in tags
     found = []
@@ -64,7 +90,32 @@ def undoings(words: Tokens, is_read: bool) -> list[Undoing]:
             found.append(Undoing(lambda _: True, 1, Tag.DOUBT))
     if any(token.word in ("normal", "negative") for token in words):
         found.append(Undoing(_is_a_working_diagnosis, 1, Tag.DOUBT))
+    # In "It is well controlled", only the pronoun wasn't read.
+    may_say_more = Tag.UNKNOWN in tags or signs_in(words[1:])
+    if (may_say_more and not is_read) or words[-1].word == "otherwise":
+        found += _remarks(plain(text), words)
     return found
+
+
+def _remarks(text: str, words: Tokens) -> Iterator[Undoing]:
+    """A sentence about an earlier one may say anything of it in the words that we can't read."""
+    tags = {token.tag for token in words}
+    has_its_own = not tags.isdisjoint({*HEADS, Tag.ANALYTE})
+    is_against = not tags.isdisjoint({Tag.ABSENT, Tag.WRONG}) or "ruled out" in text
+    if _A_DIAGNOSIS.search(text) and (is_against or Tag.UNKNOWN in tags or Tag.NOT in tags):
+        yield Undoing(_is_a_disease, _FARTHEST_REFERENT, Tag.DOUBT, is_of_the_nearest=True)
+    points_back = _OPENS_ON_IT.match(text) or (not has_its_own and _POINTS_BACK.search(text))
+    objects = words[0].tag is Tag.BUT and Tag.PATIENT not in tags
+    corrects = words[-1].word == "instead" and Tag.PATIENT not in tags
+    if points_back and is_against:
+        yield Undoing(lambda _: True, _FARTHEST_REFERENT, Tag.DOUBT, is_of_the_nearest=True)
+    elif points_back or corrects or (not has_its_own and (objects or _DISSENT.search(text))):
+        # What follows a symptom describes it: "It spreads to the jaw".
+        yield Undoing(lambda statement: statement.head.sense != "symptom", 1, Tag.DOUBT)
+
+
+def _is_a_disease(statement: Statement) -> bool:
+    return statement.head.domain == "condition" and statement.head.sense != "symptom"
 
 
 def _is_a_value(statement: Statement) -> bool:
@@ -89,7 +140,8 @@ def takes_back(words: Tokens) -> bool:
         return False  # "No murmurs"
     is_another = Tag.TIME in tags and any(token.word in AGAIN for token in words)
     only_counts = [(t.tag, t.sense) for t in words[-2:]] == [(Tag.VERB, "shows"), (Tag.NUMBER, "")]
-    if is_another or only_counts or lacks_its_object(words):
+    ends_on_not = [token.tag for token in words[-2:]] == [Tag.AUX, Tag.NOT]
+    if is_another or only_counts or ends_on_not or lacks_its_object(words):
         return True
     is_a_fragment = tags.isdisjoint(_OF_ITS_OWN) and len(words) <= _LONGEST_FRAGMENT
     refers_back = opens_on_it or is_a_fragment or Tag.IT in tags or _REMARK.match(first.text)

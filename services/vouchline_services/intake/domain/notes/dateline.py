@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from itertools import pairwise
 
 from vouchline_contracts.facts import Moment
 from vouchline_services.intake.domain.notes.text import plain
@@ -15,7 +16,8 @@ _LABEL = re.compile(
     r"(?:^\W*(?:date\W*)?|\b(?:dated|dos|(?:note|letter|visit|clinic|encounter|service|discharge"
     r"|summary|report|consult\w*)s?(?: date| on| by .*)?)\W*)$"
 )
-_OF_ANOTHER = re.compile(r"\b(?:last|next|previous|prior|first|initial|follow|see|per|birth|dob)\b")
+OF_ANOTHER = re.compile(r"\b(?:last|next|previous|prior|first|initial|follow|see|per|birth|dob)\b")
+ASKS_FOR_A_DATE = re.compile(r"(?i)\b(?:dob|birth|born|onset|since|(?:start|end|stop) date)\W*$")
 _WHOLE_DATE = re.compile(r"\d+\D+\d")
 # Filing a note, or pasting it in, takes a while.
 _DELAY = timedelta(days=30)
@@ -29,8 +31,8 @@ def written_on(note: Document) -> Moment | None:
     lines = [plain(line) for line in note.text.split("\n") if line.strip()]
     stated = [
         calendar.moment(line[start:end], is_past=True)
-        for line in lines[:_HEADER_LINES]
-        if len(line) < _LONGEST_LINE
+        for above, line in pairwise(["", *lines[:_HEADER_LINES]])
+        if len(line) < _LONGEST_LINE and not ASKS_FOR_A_DATE.search(above[-30:])
         for (start, end), _ in times_in(line)
         if _WHOLE_DATE.search(line, start, end) and _is_a_dateline(line[:start], line[end:])
     ]
@@ -47,4 +49,4 @@ def _is_a_dateline(before: str, after: str) -> bool:
     is_bare = not any(map(str.isalpha, before))
     if is_bare and any(map(str.isalpha, after)):
         return False  # An entry of a dated list.
-    return bool(_LABEL.search(before)) and not _OF_ANOTHER.search(before)
+    return bool(_LABEL.search(before)) and not OF_ANOTHER.search(before)

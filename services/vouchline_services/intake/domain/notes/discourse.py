@@ -13,6 +13,12 @@ from vouchline_services.intake.domain.notes.afterthoughts import (
     undoings,
 )
 from vouchline_services.intake.domain.notes.answers import ONLY_AN_ANSWER
+from vouchline_services.intake.domain.notes.diary import Diary
+from vouchline_services.intake.domain.notes.envelope import (
+    may_end_an_address,
+    only_names,
+    routing_in,
+)
 from vouchline_services.intake.domain.notes.frames import IN_THE_HEADING, Frame
 from vouchline_services.intake.domain.notes.grammar import Parse
 from vouchline_services.intake.domain.notes.headings import (
@@ -54,6 +60,9 @@ class Sentence:
     heading_start: int
     is_read: bool
     opens_a_paragraph: bool = False
+    # The dates that it stands under, and the last time that the sentence before it gave.
+    dates: tuple[str, ...] = ()
+    time_before: Token | None = None
 
     def doubt(self, *signs: Tag) -> None:
         # The grammar's own statements are shared by every copy of the sentence.
@@ -84,6 +93,10 @@ def read_sentences(text: str, sexes: frozenset[str], tools: Tools) -> list[Sente
                 for sentence in discourse.read[first:]:
                     sentence.doubt(*[Tag.ASIDE] * (_STRUCK_OUT in line.text))
                     sentence.frame = sentence.frame.doubted(Tag.ASIDE)
+    routing = {at for span in routing_in(text) for at in span}
+    for sentence in discourse.read:
+        if sentence.passage.end - 1 in routing and only_names(sentence.tokens):
+            sentence.doubt(Tag.ASIDE)
     return discourse.read
 
 
@@ -95,6 +108,7 @@ class _Discourse:
         self._heading = Heading()
         self._table: tuple[Table, int] | None = None
         self._nearby_time: Token | None = None
+        self._diary = Diary()
         self._after_a_gap = True
         self._is_tainted = False
         self._undone: dict[Tag, int] = {}
@@ -102,17 +116,32 @@ class _Discourse:
     def pass_a_gap(self) -> None:
         self._heading, self._after_a_gap = self._heading.after_a_gap(), True
         self._table, self._nearby_time, self._is_tainted = None, None, False
+        self._diary.pass_a_gap()
         if self._heading.frame.subject == "patient":
             self._referents.reset()
 
     def read_line(self, line: Passage, above: list[Passage], below: list[Passage]) -> None:
         parts = list(self._trusted(line))
         if parts and not (len(parts) == 1 and self._is_of_a_table(line)):
-            heading = self._heading.over(line)
+            heading, first = self._heading.over(line), len(self.read)
             if any(map(self._is_answered, (*above, *below))):
                 heading = replace(heading, frame=replace(heading.frame, asked=True))
             self._read_parts(parts, line, heading, below)
+            self._date(first, heading)
         self._after_a_gap = False
+
+    def _date(self, first: int, under: Heading) -> None:
+        """For the sentences of the line that was just read."""
+        opening, above = self.read[first], self.read[first - 1].passage.text if first else ""
+        text, tokens = opening.passage.text, opening.tokens
+        if labels_a_section(tokens) or (not opening.statements and opens_a_section(tokens[:1])):
+            self._diary.pass_a_section()
+        self._diary.follow(text, tokens, above, under.frame.course == "history")
+        for at in range(first, len(self.read)):
+            before = flat(self.read[at - 1].tokens if at else ())
+            times = [token for token in before if token.tag is Tag.TIME and token.sense == "point"]
+            self.read[at].dates = self._diary.dates
+            self.read[at].time_before = times[-1] if times else None
 
     def _read_parts(
         self, parts: list[Passage], line: Passage, heading: Heading, below: list[Passage]
@@ -213,6 +242,9 @@ class _Discourse:
             sentence.doubt(Tag.DOUBT)
         if self._referents.follow(tokens, parsed.frame):
             sentence.doubt(Tag.PERSON)
+        is_listed = is_first and BULLET.match(line.text)
+        if self.read and not is_listed and may_end_an_address(part.text, self.read[-1].tokens):
+            sentence.doubt()
         self._look_back(sentence, line if is_first else None)
         self.read.append(sentence)
         self._note_time(tokens, parsed)
@@ -258,7 +290,7 @@ class _Discourse:
     def _look_back(self, sentence: Sentence, line: Passage | None) -> None:
         """`line` is given when the sentence opens it."""
         words = [token for token in flat(sentence.tokens) if token.text != "."]
-        for undoing in undoings(words, sentence.is_read) if words else ():
+        for undoing in undoings(sentence.passage.text, words, sentence.is_read) if words else ():
             self._undo(undoing)
         last = self.read[-1 - self._details()] if self.read else None
         if not (last and last.statements and words) or (line and self._after_a_gap):
@@ -282,7 +314,10 @@ class _Discourse:
             start, self._undone[undoing.sign] = self._undone.get(undoing.sign, 0), len(self.read)
         else:
             start = -undoing.reach - self._details()
-        for sentence in self.read[start:]:
+        reached = self.read[start:]
+        if undoing.is_of_the_nearest:
+            reached = [each for each in reached if any(map(undoing.concerns, each.statements))][-1:]
+        for sentence in reached:
             sentence.statements = [
                 replace(each, frame=each.frame.doubted(undoing.sign))
                 if undoing.concerns(each)

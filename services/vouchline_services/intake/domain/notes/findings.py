@@ -164,11 +164,11 @@ def _affirmed(said: Said, concept: Concept, domain: FindingDomain) -> dict[str, 
             return None
         is_answer = said.own_words.endswith(("yes", "no", " y", "]"))
         current = True if is_now and (frame.course != "history" or is_answer) else None
-    if current and (written is None or said.reading.as_of - written.latest > _SPEAKS_OF_NOW):
+    if current and (written is None or said.reading.as_of - written.earliest > _SPEAKS_OF_NOW):
         current = None
     recorded = written if current or is_dated else said.nearby_time or written
     times = {"onset": onset, "ended": ended, "recorded": recorded}
-    expires = written.latest + _SPEAKS_OF_NOW if current and written else None
+    expires = written.earliest + _SPEAKS_OF_NOW if current and written else None
     return {"current": current, "expires": expires, **times}
 
 

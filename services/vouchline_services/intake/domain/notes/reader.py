@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, partial, reduce
 from itertools import islice
 
 from vouchline_contracts.facts import Birth, Death, Lead, NoKnownAllergies, RecordedSex, Sex
@@ -79,12 +79,14 @@ class NoteReader:
         values: list[tuple[Said, bool]] = []
         specimens, is_opening = Specimens(), True
         for sentence in sentences:
-            changes = specimens.changes(sentence)
-            key = sentence.passage.text, sentence.frame, sentence.is_read, changes[0]
+            changes, dates = specimens.changes(sentence), sentence.dates
+            key = sentence.passage.text, sentence.frame, sentence.is_read, changes[0], dates
             if key in self._seen and not any(s.head.values for s in sentence.statements):
                 continue
             self._seen.add(key)
-            said = partial(Said, self._reading, note, calendar, sentence, is_opening=is_opening)
+            days = reduce(Calendar.since, dates, calendar)
+            part = replace(note, written=days.now) if dates else note
+            said = partial(Said, self._reading, part, days, sentence, is_opening=is_opening)
             for statement in sentence.statements:
                 if statement.head.tag is Tag.VALUE:
                     while len(changes) > 1 and changes[1][0] <= statement.head.start:

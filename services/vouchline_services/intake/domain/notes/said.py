@@ -21,6 +21,8 @@ LONGEST_QUOTE = 1500
 _AROUND_A_LEAD = 160
 _ASIDES = frozenset({Tag.KIN, Tag.FAMILY, Tag.PERSON, Tag.ASIDE})
 _AGAINST = frozenset({Tag.NOT, Tag.ABSENT, Tag.OVER, Tag.ANSWER})
+_FROM_ANOTHER_TIME = re.compile(r" (?:earlier|previously|prior|before)\b")
+_MOST_WORDS = 200
 _CONCLUDED = re.compile(
     r"(?i)\b(?:diagnos(?:ed with|is of)|confirm\w+|reveal\w+|consistent with|found to (?:be|have))"
     r"[^,;]{0,40}$"
@@ -163,4 +165,13 @@ class Said:
             "history",
             "over",
         )
-        return self.reading.so_far(self.calendar.moment(time.word, is_past))
+        return self.reading.so_far(self._calendar_for(time).moment(time.word, is_past))
+
+    def _calendar_for(self, time: Token) -> Calendar:
+        """ "Two weeks earlier" may be reckoned from the time that was last given."""
+        if not _FROM_ANOTHER_TIME.search(time.word):
+            return self.calendar
+        given = (t for t in self.sentence.tokens[:_MOST_WORDS] if t.tag is Tag.TIME)
+        own = next((t for t in given if t.sense == "point" and t.start < time.start), None)
+        last = own or self.sentence.time_before or self.frame.nearby_time
+        return self.calendar.since(last.word) if last else self.calendar

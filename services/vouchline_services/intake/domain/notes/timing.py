@@ -1,7 +1,7 @@
 """Times in prose, as intervals wide enough to hold what the writer may have meant."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
@@ -49,14 +49,16 @@ _SEASON = (
 )
 _NUMERIC = r"(?P<first>\d\d?)(?P<mark>[/.-])(?P<second>\d\d?)(?P=mark)(?P<last>\d{4}|\d\d)"
 _DATE = re.compile(
-    rf"(?<![\w/*.])(?:(?P<iso>{_YEAR}[-/](?:0[1-9]|1[0-2])(?:[-/]\d\d)?)|{_NUMERIC}"
+    # Stars may mask part of a date, or only make it bold.
+    r"(?<![\w/.])(?<![^*]\*)(?<!.\*\*)"
+    rf"(?:(?P<iso>{_YEAR}[-/](?:0[1-9]|1[0-2])(?:[-/]\d\d)?)|{_NUMERIC}"
     rf"|(?P<of_year>0?[1-9]|1[0-2])/(?P<slash_year>{_YEAR})"
     rf"|(?:(?P<day_before>\d\d?)(?:st|nd|rd|th)?[ -])?{_MONTH}"
     rf"(?: (?P<day>\d\d?)(?:st|nd|rd|th)?)?,?[ -](?:of )?(?P<month_year>{_YEAR}|(?<=-)\d\d)"
     rf"|(?P<year>{_YEAR})(?! ?(?:mg|mcg|u|iu|ml|g|pg|ng)\w*\b|\.\d)"
     rf"|(?P<season>last {_SEASON})|(?:(?<=\bin )|(?<=since ))(?P<this_or_next>{_SEASON})(?!,? \d)"
     r"|(?P<near>yesterday|last night|overnight|this (?:week|month|year)))"
-    r"(?:[ t]\d\d:\d\d(?::\d\d)?(?: ?[ap]m)?)?(?![\w/*])"
+    r"(?:[ t]\d\d:\d\d(?::\d\d)?(?: ?[ap]m)?)?(?![\w/]|\*(?!\*(?:[: ]|$)))"
 )
 _NUMERIC_DATE = re.compile(rf"(?<![\w/.]){_NUMERIC}(?![\w/])")
 _NEAR_DAYS = {"week": 7, "month": 31, "year": 366}
@@ -89,6 +91,13 @@ class Calendar:
             return _hull(readings)
         passed = [each for each in readings if each.earliest <= self.now.latest + _ANY_ZONE]
         return _hull(passed) if is_past or len(passed) == len(readings) else None
+
+    def since(self, words: str) -> "Calendar":
+        """For what was said at some point between that time and now."""
+        then = self.moment(words, is_past=True)
+        if then is None or self.now is None or then.earliest >= self.now.earliest:
+            return self
+        return replace(self, now=between(then.earliest, self.now.latest))
 
     def _readings(self, words: str) -> list[Moment | None]:
         if age := _AT_AGE.fullmatch(words):
