@@ -22,6 +22,6 @@ USER 10001
 WORKDIR /vouchline
 RUN mkdir cache index terms trust secrets && cd secrets \
     && mkdir admin nats postgres \
-        $(python -c 'from vouchline_contracts.topology import SERVICES; print(*SERVICES)')
+        $(python -c 'from vouchline_shared.plugins import registry; print(*registry().services)')
 
 CMD ["vouchline", "--help"]

@@ -13,19 +13,22 @@ from pydantic import (
     model_validator,
 )
 
-from vouchline_contracts.artifacts import Changes, LogEntry, Near, Pairing, Receipt, Referral
-from vouchline_contracts.assessments import Candidate, CriterionStatus, Override, Verification
-from vouchline_contracts.literature_api import LiteratureView
-from vouchline_contracts.model import Code, Json, Model, OpaqueId
-from vouchline_contracts.protocols import ProtocolProposal
-from vouchline_contracts.research import GateName, GateView
+from vouchline_contracts.model import Code, Json, Model
 from vouchline_contracts.runs import Execution, Gate, Result, RunStatus
-from vouchline_contracts.studies import StudyView
-from vouchline_contracts.team_views import TeamView
-from vouchline_contracts.unread import Unread
-
-DEFAULT_TOP = 10
-MOST_ITEMS_AN_IMPORT = 1000
+from vouchline_contracts.views.assessments import (
+    Candidate,
+    CriterionStatus,
+    Override,
+    Referral,
+    Verification,
+)
+from vouchline_contracts.views.literature import LiteratureView
+from vouchline_contracts.views.protocols import ProtocolProposal
+from vouchline_contracts.views.research import GateName, GateView
+from vouchline_contracts.views.study import StudyView
+from vouchline_contracts.views.team import TeamView
+from vouchline_contracts.views.trials import Near
+from vouchline_contracts.views.unread import Unread
 
 TokenRole = Literal["requester", "reviewer", "auditor", "worker", "admin"]
 Permission = Literal[
@@ -47,24 +50,9 @@ Permission = Literal[
     "fetch",
 ]
 Outdated = Literal["record", "protocol", "replaced", "compiler", "reader", "terminology", "time"]
-# Causes that leave the record and the protocol as they were.
-NEW_VERSIONS: tuple[Outdated, ...] = ("compiler", "reader", "terminology")
-OUTDATED_BECAUSE: dict[Outdated, str] = {
-    "record": "The patient's record has changed since this assessment.",
-    "protocol": "A protocol has changed since this assessment.",
-    "replaced": "A later screening has replaced this one.",
-    "compiler": "An upgrade has changed how criteria are read since this assessment.",
-    "reader": "An upgrade has changed how records are read since this assessment.",
-    "terminology": (
-        "The terminology has changed since this assessment. "
-        "After `terms add` or `terms remove`, screenings are done again once the stack restarts."
-    ),
-    "time": "What ruled the patient out may have lapsed since this assessment.",
-}
 # Weightiest first. The last three are approvals with no referral: of a candidate, with an
 # override, and any other.
 TrialOutcome = Literal["referred", "rejected", "passed_over", "overridden", "accepted"]
-Scenario = Literal["eligible", "ineligible", "unknown", "conflict", "injection"]
 ThreadId = Annotated[str, StringConstraints(min_length=1, max_length=1024)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f]+$")]
 
@@ -130,28 +118,6 @@ class ResumeBody(Body):
         pattern=r"^[0-9a-f]{40}(?:[0-9a-f]{24})?$",
         description="For a team's run: the repository's HEAD now. By default, a worker is asked.",
     )
-
-
-class ScenarioBody(Body):
-    thread_id: ThreadId
-    simulate_transient_failure: StrictBool = False
-
-
-class ImportBody(Body):
-    items: tuple[Json, ...] = Field(min_length=1, max_length=MOST_ITEMS_AN_IMPORT)
-
-
-class ImportOptions(Body):
-    source: Name | None = Field(default=None, description="The system that the ids belong to.")
-    replace: StrictBool = Field(default=False, description="Drop what the items lack.")
-
-
-class PatientImportBody(ImportBody, ImportOptions):
-    pass
-
-
-class PairingBody(Body):
-    other_id: OpaqueId
 
 
 class RetryBody(Body):
@@ -344,31 +310,6 @@ class RunView(Model):
         return self.research is not None
 
 
-class ReceiptView(Model):
-    outcome: Literal["imported", "unchanged", "rejected"]
-    # The trial's id, or the opaque patient_id.
-    id: str | None = None
-    source_id: str | None = None
-    why: str | None = None
-    question: str | None = None
-    unavailable: tuple[str, ...] = ()
-    changes: Changes | None = None
-    notices: tuple[str, ...] = ()
-    likely_duplicates: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, receipt: Receipt, source_id: str | None) -> "ReceiptView":
-        return cls(source_id=source_id, **receipt.model_dump(exclude={"label"}))
-
-
-class ImportView(Model):
-    import_id: str
-    status: RunStatus
-    # One for each item, in order, once the import is completed.
-    receipts: tuple[ReceiptView, ...] = ()
-    failure: str | None = None
-
-
 class TokenView(Model):
     id: str
     name: str
@@ -385,53 +326,6 @@ class NewToken(TokenView):
 
 class SignInLink(Model):
     path: str
-
-
-class LogLine(LogEntry):
-    run_id: str
-    thread_id: str | None
-    source_id: str = ""
-    synthetic: bool = False
-    # The patient that this one has since been found to be.
-    merged_into: str | None = None
-
-
-class ErasureView(Model):
-    patient_id: str
-    run_id: str
-    erased: bool
-    # Patients who may be the same person. They are not erased.
-    likely_duplicates: tuple[str, ...] = ()
-
-
-class PairingView(Pairing):
-    run_id: str
-    done: bool
-
-
-class Parked(Model):
-    """A message that the coordinator could do nothing with. The audit keeps it at `position`."""
-
-    position: int
-    logged_at: AwareDatetime
-    subject: str
-    reason: str
-
-
-class Happening(Model):
-    time: AwareDatetime
-    # The run's version, for a decision.
-    version: int | None
-    position: int
-    text: str
-
-
-class Explanation(Model):
-    thread_id: str
-    run_id: str
-    happenings: tuple[Happening, ...]
-    # Of the compiler, the reader, the terminology and the trials, for whoever may read the run.
-    versions: dict[str, str] = {}
 
 
 class Problem(Model):
@@ -471,3 +365,10 @@ class OutcomeReported(Model):
     # The request's id.
     subject: str
     data: Outcome
+
+
+class ProjectBody(Body):
+    """Handed in again, a project's file revises its run, and only what has changed runs again."""
+
+    thread_id: ThreadId | None = None
+    fresh: StrictBool = Field(default=False, description="A new run, which reuses nothing.")

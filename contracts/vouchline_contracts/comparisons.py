@@ -4,7 +4,7 @@ from pydantic import Field
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import RunStatus
-from vouchline_contracts.teams import Cost
+from vouchline_contracts.views.team import Cost
 
 
 class Measures(Model):

@@ -6,22 +6,21 @@ from pydantic import BaseModel
 
 from vouchline_contracts import events, topology
 from vouchline_contracts.api import OutcomeReported, ScreeningRequested
-from vouchline_contracts.artifacts import KINDS
 from vouchline_contracts.envelope import TYPE_PREFIX, addressee_of, event_model
 from vouchline_contracts.model import Json
-from vouchline_contracts.tools import ReferralNotice
+from vouchline_contracts.plugin import load
+from vouchline_contracts.registry import Registry
 from vouchline_contracts.workflows import Workflow
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _REQUEST, _OUTCOME = "screening.requested.v1", "outcome.reported.v1"
 
 
-def json_schemas() -> dict[str, Json]:
+def json_schemas(registry: Registry) -> dict[str, Json]:
     """By path under `contracts/`."""
     schemas = {
         _event_path(_REQUEST): _schema(ScreeningRequested),
         _event_path(_OUTCOME): _schema(OutcomeReported),
-        "schemas/webhook.json": _schema(ReferralNotice),
         "schemas/workflow.json": _schema(Workflow),
     }
     for name, payload in events.PAYLOADS.items():
@@ -29,8 +28,11 @@ def json_schemas() -> dict[str, Json]:
         schema["title"] = name
         schema["properties"]["type"] = {"const": TYPE_PREFIX + name}
         schemas[_event_path(name)] = schema
-    for model, kind in KINDS.items():
-        schemas[f"schemas/artifacts/{kind}.json"] = _schema(model)
+    for kind in registry.artifacts:
+        schemas[f"schemas/artifacts/{kind}.json"] = _schema(registry.model_of(kind))
+    for plugin in registry.plugins.values():
+        for name, model in plugin.schemas.items():
+            schemas[f"schemas/{name}.json"] = _schema(load(model))
     return schemas
 
 

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, Field
 
 from vouchline_contracts.model import Code, Digest, Model, OpaqueId, empty_dict
 from vouchline_contracts.runs import Carried, Effect, Gate, HaltedStatus, References, TerminalStatus
-from vouchline_contracts.teams import Commit
+from vouchline_contracts.views.team import Commit
 from vouchline_contracts.workflows import Step, Workflow
 
 

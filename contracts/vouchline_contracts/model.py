@@ -1,7 +1,7 @@
 """The base of every stored or published shape."""
 
 import hashlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -20,6 +20,10 @@ class Model(BaseModel):
     """Immutable, and tolerant of fields that a later release adds."""
 
     model_config = ConfigDict(frozen=True, extra="ignore")
+
+    @classmethod
+    def from_json(cls, content: bytes) -> Self:
+        return cls.model_validate_json(content)
 
 
 def empty_dict() -> Any:

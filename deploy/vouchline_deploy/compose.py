@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 import yaml
 
 from vouchline_contracts.model import Json
-from vouchline_contracts.topology import SERVICES
 from vouchline_deploy.credentials import ADMIN
 from vouchline_deploy.environment import DATABASE, SITE_SETTINGS, Wiring
+from vouchline_shared.plugins import registry
 from vouchline_shared.settings import database_user
 
 NATS_IMAGE = "nats:2.12.7-alpine"
@@ -19,11 +19,11 @@ JAEGER_IMAGE = "jaegertracing/jaeger:2.10.0"
 HOME = PurePosixPath("/vouchline")
 HEALTH_PORT = 8080
 WIRING = Wiring("nats:4222", "postgres:5432", HOME, http_host="0.0.0.0", http_port=8000)
-_SECRET_FOLDERS = (ADMIN, "nats", "postgres", *SERVICES)
+_SECRET_FOLDERS = (ADMIN, "nats", "postgres", *registry().services)
 # It leads to NATS and PostgreSQL, and nowhere else.
 CLOSED = "closed"
 _PROFILES = ("research", "restricted")
-_ALWAYS = [name for name, service in SERVICES.items() if service.extra not in _PROFILES]
+_ALWAYS = [name for name, service in registry().services.items() if service.extra not in _PROFILES]
 # Docker hands the site's proxy to every container. BusyBox's wget ignores no_proxy.
 _WGET = ("wget", "-Y", "off", "-qO/dev/null")
 _TRUST = {"SSL_CERT_FILE": f"{HOME}/trust/bundle.pem"}
@@ -43,7 +43,7 @@ def compose_file() -> str:
         "jaeger": _jaeger(),
         "collector": _collector(),
         "provision": _provision(),
-        **{role: _service(role) for role in SERVICES},
+        **{role: _service(role) for role in registry().services},
         "cli": _cli(),
         "restore": _restore(),
     }
@@ -155,7 +155,7 @@ def _provision() -> Json:
     return _ours("vouchline", "setup", "servers") | {
         "environment": WIRING.servers(),
         "depends_on": _after(healthy=["nats", "postgres"]),
-        "volumes": [f"secrets:{HOME}/secrets:ro", *_secret_mounts((ADMIN, *SERVICES))],
+        "volumes": [f"secrets:{HOME}/secrets:ro", *_secret_mounts((ADMIN, *registry().services))],
     }
 
 
@@ -172,16 +172,16 @@ def _service(role: str) -> Json:
         "depends_on": _after(done=["provision"]),
         "volumes": volumes,
     }
-    if (extra := SERVICES[role].extra) in _PROFILES:
+    if (extra := registry().services[role].extra) in _PROFILES:
         service |= {"profiles": [extra], "image": f"vouchline-{extra}:local"}
-        if SERVICES[role].package == "pipeline":
+        if role.endswith("pipeline"):
             build = {
                 "context": ".",
                 "dockerfile": "deploy/Dockerfile",
                 "args": {"LOCK": "research"},
             }
             service |= {"build": build, "pull_policy": "build"}
-    if SERVICES[role].patient_data:
+    if registry().services[role].patient_data:
         del environment["OTEL_EXPORTER_OTLP_ENDPOINT"]
         service |= {"networks": [CLOSED], "volumes": _secret_mounts([role])}
     else:
@@ -236,7 +236,7 @@ def _restore() -> Json:
         "depends_on": _after(healthy=["postgres"]),
         "volumes": [
             f"secrets:{HOME}/secrets",
-            *_secret_mounts((ADMIN, *SERVICES), "rw"),
+            *_secret_mounts((ADMIN, *registry().services), "rw"),
             f"terms:{HOME}/terms",
         ],
     }

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from vouchline_contracts.access import TOKEN_PREFIX
 from vouchline_contracts.chain import public_key_of
-from vouchline_contracts.topology import REQUESTER, SERVICES
+from vouchline_contracts.topology import REQUESTER
 from vouchline_deploy.certificate import self_signed
+from vouchline_shared.plugins import registry
 
 ADMIN = "admin"
 
@@ -72,7 +73,7 @@ class Credentials:
     def replace_lasting_keys(self, master_key: str, signing_key: str) -> None:
         write_private(self.master_key, master_key)
         write_private(self._signing_key, signing_key)
-        for service in SERVICES.values():
+        for service in registry().services.values():
             if service.keys:
                 write_private(self.folder / service.name / "master_key", master_key)
         write_private(self.folder / "audit" / "signing_key", signing_key)
@@ -84,7 +85,7 @@ class Credentials:
         self.replace_lasting_keys(_keep(self.master_key, _key), _keep(self._signing_key, _key))
         _keep(self.owner_token, lambda: TOKEN_PREFIX + _password())
         _keep(self.folder / ADMIN / "requester_password", _password)
-        for user in (ADMIN, *SERVICES):
+        for user in (ADMIN, *registry().services):
             _keep(self.folder / user / "nats_password", _password)
             _keep(self.folder / user / "database_password", _password)
         write_private(self.postgres_password, self.database_password(ADMIN))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from vouchline_contracts.handovers import SECTIONS
-from vouchline_contracts.topology import SERVICES
 from vouchline_deploy.credentials import TlsFiles
+from vouchline_shared.plugins import registry
+from vouchline_workflows.handover.models.summary import SECTIONS
 
 DATABASE = "vouchline"
 _FHIR_ACCESS = ("TOKEN", "CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL", "ORIGINS")
@@ -83,6 +83,6 @@ class Wiring:
             environment["VOUCHLINE_INDEX_DIR"] = str(self.home / replica_name("index", replica))
             # Its products are small, and idle BLAS threads spin.
             environment["OPENBLAS_NUM_THREADS"] = "1"
-        if SERVICES[role].patient_data is not None:
+        if registry().services[role].patient_data is not None:
             environment["OPENBLAS_NUM_THREADS"] = "1"
         return environment

@@ -7,11 +7,11 @@ from vouchline_contracts.topology import (
     OUTCOME_STREAM,
     REQUEST_PREFIX,
     REQUESTER,
-    SERVICES,
     Service,
     inbox_prefix,
 )
 from vouchline_deploy.credentials import ADMIN, Credentials, TlsFiles
+from vouchline_shared.plugins import registry
 
 MOST_MESSAGE_BYTES = 8 * 2**20
 
@@ -58,7 +58,7 @@ def permissions() -> dict[str, tuple[list[str], list[str]]]:
     """The subjects that each user may publish on, and subscribe to."""
     allowed = {
         name: (_may_publish(service), [f"{inbox_prefix(name)}.>"])
-        for name, service in SERVICES.items()
+        for name, service in registry().services.items()
     }
     allowed[REQUESTER] = (
         [f"{REQUEST_PREFIX}>", f"$JS.API.DIRECT.GET.{OUTCOME_STREAM}.>"],

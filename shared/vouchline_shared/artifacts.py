@@ -9,15 +9,14 @@ from operator import attrgetter
 from typing import TypeVar
 
 import asyncpg
-import orjson
 import zstandard
 
-from vouchline_contracts.artifacts import KINDS, PUBLIC_KINDS
 from vouchline_contracts.model import Model
-from vouchline_contracts.records import PatientRecord
+from vouchline_contracts.plugin import Artifact
+from vouchline_shared.batcher import Batcher
 from vouchline_shared.database import Connection, Pool, load_queries
-from vouchline_shared.gathering import Gathered
 from vouchline_shared.keys import Key, KeyRing
+from vouchline_shared.plugins import registry
 
 SQL = load_queries(__file__)
 Document = TypeVar("Document", bound=Model)
@@ -26,14 +25,7 @@ Document = TypeVar("Document", bound=Model)
 FORMAT = 1
 # Above this many stored bytes, decoding would hold up the event loop.
 _SMALL_BYTES = 65_536
-# What can be large enough that sealing it would.
-_BULKY_KINDS = {"record", "facts", "upload", "trial_upload", "receipts"} | {
-    *("file", "download", "prepared", "fit", "delivery", "harvest", "library", "readings")
-}
-# Every screening for a trial reads these, and what a digest names never changes.
-_KEPT_KINDS = ("trial", "criteria")
 _MOST_KEPT = 256
-_MODELS = {kind: model for model, kind in KINDS.items()}
 
 
 class Missing(Exception):
@@ -68,8 +60,8 @@ class Artifacts:
         self._pool = pool
         self._keys = keys
         self._kept: dict[str, Opened] = {}
-        self._fetch = Gathered(self._fetch_all)
-        self._store = Gathered(self._store_all)
+        self._fetch = Batcher(self._fetch_all)
+        self._store = Batcher(self._store_all)
 
     async def get(self, model: type[Document], digest: str) -> Document:
         (document,) = await self.get_many(model, [digest])
@@ -100,7 +92,8 @@ class Artifacts:
 
         is_small = sum(len(row["body"]) for row in rows) < _SMALL_BYTES
         found |= open_all() if is_small else await asyncio.to_thread(open_all)
-        self._kept |= {r["digest"]: found[r["digest"]] for r in rows if r["kind"] in _KEPT_KINDS}
+        kinds = registry().artifacts
+        self._kept |= {r["digest"]: found[r["digest"]] for r in rows if kinds[r["kind"]].cached}
         for digest in list(islice(self._kept, max(len(self._kept) - _MOST_KEPT, 0))):
             del self._kept[digest]
         return found
@@ -109,7 +102,7 @@ class Artifacts:
         def seal_all() -> list[Sealed]:
             return [seal(document, key) for document in documents]
 
-        is_small = len(documents) == 1 and KINDS[type(documents[0])] not in _BULKY_KINDS
+        is_small = len(documents) == 1 and not _declared(documents[0]).bulky
         sealed = seal_all() if is_small else await asyncio.to_thread(seal_all)
         await self._store(sealed)
         return [artifact.digest for artifact in sealed]
@@ -131,21 +124,26 @@ class Artifacts:
         content = zstandard.decompress(body)
         if _digest(row["kind"], content, key) != row["digest"]:
             raise ValueError("an artifact's content doesn't match its digest")
-        if row["kind"] == "record":
-            # Nearly all of it is free-form JSON, which orjson reads several times faster.
-            return Opened(PatientRecord.model_validate(orjson.loads(content)), key)
-        return Opened(_MODELS[row["kind"]].model_validate_json(content), key)
+        return Opened(registry().model_of(row["kind"]).from_json(content), key)
+
+
+def kind_of(model: type[Model]) -> str:
+    return registry().kind_of(model)
+
+
+def _declared(document: Model) -> Artifact:
+    return registry().artifacts[kind_of(type(document))]
 
 
 def expect(model: type[Document], document: Model) -> Document:
     if not isinstance(document, model):
-        raise TypeError(f"expected {KINDS[model]}, found {KINDS[type(document)]}")
+        raise TypeError(f"expected {kind_of(model)}, found {kind_of(type(document))}")
     return document
 
 
 def seal(document: Model, key: Key | None) -> Sealed:
-    kind = KINDS[type(document)]
-    if kind in PUBLIC_KINDS:
+    kind = kind_of(type(document))
+    if _declared(document).public:
         key = None
     elif key is None:
         raise ValueError(f"{kind} can't be stored without a key")

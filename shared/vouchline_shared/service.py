@@ -13,12 +13,12 @@ import uvloop
 from nats.aio.client import Client
 from prometheus_client import generate_latest
 
-from vouchline_contracts.topology import SERVICES
 from vouchline_shared import bus, database, metrics, telemetry
 from vouchline_shared.artifacts import Artifacts
 from vouchline_shared.database import Pool
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.keys import KeyRing
+from vouchline_shared.plugins import registry
 from vouchline_shared.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,9 @@ class Service:
         self.role = settings.role
         self.pool = pool
         self.stopping = asyncio.Event()
-        self._keys = KeyRing(settings.secret("master_key")) if SERVICES[self.role].keys else None
+        self._keys = (
+            KeyRing(settings.secret("master_key")) if registry().services[self.role].keys else None
+        )
         self.artifacts = Artifacts(pool, self._keys)
         self.before_scrape: list[Callable[[], Awaitable[None]]] = []
         self._tasks = tasks
@@ -62,7 +64,7 @@ class Service:
         try:
             async with asyncio.timeout(2):
                 await self.pool.fetchval("SELECT 1")
-                for consumer in SERVICES[self.role].consumers:
+                for consumer in registry().services[self.role].consumers:
                     await bus.backlog(self._client, consumer)
         except (*bus.UNAVAILABLE, *database.UNAVAILABLE):
             return False
@@ -91,7 +93,7 @@ class Service:
             async with asyncio.timeout(2):
                 for measure in self.before_scrape:
                     await measure()
-                for consumer in SERVICES[self.role].consumers:
+                for consumer in registry().services[self.role].consumers:
                     if self._client:
                         lag = await bus.backlog(self._client, consumer)
                         metrics.LAG.labels(consumer.name).set(lag)
@@ -160,5 +162,10 @@ def _configure_logging(role: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_NoExceptionText(f"%(asctime)s {role} %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    for package in ("vouchline_shared", "vouchline_services"):
+    for package in (
+        "vouchline_shared",
+        "vouchline_clinical",
+        "vouchline_services",
+        "vouchline_workflows",
+    ):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -19,8 +19,9 @@ from tests.support.stack import VOUCHLINE, Stack, eventually
 from vouchline_contracts.envelope import Message
 from vouchline_contracts.events import StepFailed
 from vouchline_contracts.runs import TERMINAL
-from vouchline_contracts.topology import LOG_STREAM, roles_with
+from vouchline_contracts.topology import LOG_STREAM
 from vouchline_shared import bus
+from vouchline_shared.plugins import registry
 
 RUNS = int(os.environ.get("TEST_CHAOS_RUNS", 1000))
 SEED = int(os.environ.get("TEST_CHAOS_SEED", 1))
@@ -91,7 +92,7 @@ class Chaos:
     async def _keep_killing(self):
         thaws = []
         while self._begun < RUNS:
-            names = [*roles_with(), SECOND, "nats", "postgres"]
+            names = [*registry().roles_with(), SECOND, "nats", "postgres"]
             self._chance.shuffle(names)
             for name in names:
                 await asyncio.sleep(self._chance.uniform(0, 0.5))

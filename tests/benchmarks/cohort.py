@@ -16,7 +16,7 @@ import orjson
 from tests.benchmarks.measuring import processes_of, watching
 from tests.support.data import DATA
 from tests.support.stack import Stack
-from vouchline_shared.inputs import read_patients
+from vouchline_clinical.inputs import read_patients
 
 SIZES = [int(size) for size in os.environ.get("BENCH_PATIENTS", "1000,10000").split(",")]
 BATCH = 10

@@ -19,15 +19,15 @@ from itertools import islice
 from pathlib import Path
 
 from tests.support.data import DATA
-from tests.unit.criteria.patients import assess_case, terms
-from vouchline_contracts.rule_text import describe
-from vouchline_contracts.rules import can_be
-from vouchline_services.catalog.domain import compile_trial
-from vouchline_services.eligibility.domain import assess_trial
-from vouchline_services.intake.domain import extract_facts
-from vouchline_shared.inputs import Item, read_patients, read_trials
-from vouchline_shared.inputs.patients import parse_patient
-from vouchline_shared.inputs.trials import parse_trial
+from tests.workflows.screening.criteria.patients import assess_case, terms
+from vouchline_clinical.inputs import Item, read_patients, read_trials
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.inputs.trials import parse_trial
+from vouchline_contracts.views.rule_text import describe
+from vouchline_contracts.views.rules import can_be
+from vouchline_workflows.screening.roles.catalog.domain import compile_trial
+from vouchline_workflows.screening.roles.eligibility.domain import assess_trial
+from vouchline_workflows.screening.roles.intake.domain import extract_facts
 
 SYNTHEA_END = datetime(2021, 4, 1, tzinfo=UTC)
 # A decisive verdict is a met or unmet inclusion, or a met exclusion.

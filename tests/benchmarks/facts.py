@@ -8,12 +8,12 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from tests.support.data import DATA
-from vouchline_contracts.records import PatientRecord
-from vouchline_services.intake.domain import build_profile, extract_facts
-from vouchline_services.verifier.domain.snapshot import Citation, Snapshot
-from vouchline_shared.clinical.terms.loading import load_terms
-from vouchline_shared.inputs import Item, read_patients
-from vouchline_shared.inputs.patients import parse_patient
+from vouchline_clinical.inputs import Item, read_patients
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.records import PatientRecord
+from vouchline_clinical.terms.loading import load_terms
+from vouchline_workflows.screening.roles.intake.domain import build_profile, extract_facts
+from vouchline_workflows.screening.roles.verifier.domain.snapshot import Citation, Snapshot
 
 # Later than MIMIC's shifted dates, so that everything in every record is read.
 AS_OF = datetime(2215, 1, 1, tzinfo=UTC)

@@ -20,15 +20,15 @@ from tests.support import studies
 from tests.support.data import DATA
 from tests.support.spoilings import BEFORE_THE_FIT, SPOILINGS, Spoiling
 from tests.support.stack import Stack
-from vouchline_contracts.research import Manifest
-from vouchline_contracts.studies import MethodSpec, Prepared, Sheet
-from vouchline_contracts.study_contracts import DIFFERENTIAL_EXPRESSION, Method
-from vouchline_services.method_reviewer.domain.counts import raw_counts
-from vouchline_services.method_reviewer.domain.labels import label_findings
-from vouchline_services.method_reviewer.domain.method import enough_to_scale_by
-from vouchline_services.method_reviewer.domain.sexes import against_sheet
-from vouchline_services.pipeline.domain.designs import plan_of
-from vouchline_shared.research.frames import packed
+from vouchline_contracts.views.research import Manifest
+from vouchline_workflows.research.roles.method_reviewer.domain.counts import raw_counts
+from vouchline_workflows.research.roles.method_reviewer.domain.labels import label_findings
+from vouchline_workflows.research.roles.method_reviewer.domain.method import enough_to_scale_by
+from vouchline_workflows.research.roles.method_reviewer.domain.sexes import against_sheet
+from vouchline_workflows.research.roles.pipeline.domain.designs import plan_of
+from vouchline_workflows.research.study.artifacts import MethodSpec, Prepared, Sheet
+from vouchline_workflows.research.study.contract import DIFFERENTIAL_EXPRESSION, Method
+from vouchline_workflows.research.study.frames import packed
 
 # Only whether the script stops is recorded, so it fits no more than these.
 SCRIPTS_GENES = 500

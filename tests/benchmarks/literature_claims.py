@@ -13,15 +13,16 @@ import time
 from collections import Counter, defaultdict
 
 from tests.support.data import DATA
-from vouchline_contracts.bibliography import Paper, Section
-from vouchline_contracts.evidence import Assertion, Evidence
-from vouchline_shared.literature.reading.assertions import completed
-from vouchline_shared.literature.reading.effects import effect_in
-from vouchline_shared.literature.reading.grounding import ungrounded
-from vouchline_shared.literature.reading.proposals import propose
-from vouchline_shared.literature.reading.strength import strength_of
-from vouchline_shared.literature.reading.terms import abbreviations_in
-from vouchline_shared.research.quotes import locate
+from vouchline_contracts.views.literature import Assertion
+from vouchline_workflows.research.literature.bibliography import Paper, Section
+from vouchline_workflows.research.literature.evidence import Evidence
+from vouchline_workflows.research.literature.reading.assertions import completed
+from vouchline_workflows.research.literature.reading.effects import effect_in
+from vouchline_workflows.research.literature.reading.grounding import ungrounded
+from vouchline_workflows.research.literature.reading.proposals import propose
+from vouchline_workflows.research.literature.reading.strength import strength_of
+from vouchline_workflows.research.literature.reading.terms import abbreviations_in
+from vouchline_workflows.research.quotes import locate
 
 CLAIMS = DATA / "literature" / "claims"
 HALVES = ("development", "kept_aside")

@@ -8,9 +8,9 @@ import statistics
 
 from tests.benchmarks.measuring import timed
 from tests.support.data import DATA
-from vouchline_shared.literature.duplicates import duplicates_in
-from vouchline_shared.literature.exports import read_export
-from vouchline_shared.literature.ranking import Ranker
+from vouchline_workflows.research.literature.duplicates import duplicates_in
+from vouchline_workflows.research.literature.exports import read_export
+from vouchline_workflows.research.literature.ranking import Ranker
 
 LITERATURE = DATA / "literature"
 BIB_DEDUPE = {

@@ -12,7 +12,8 @@ import orjson
 from tests.benchmarks.cohort import TRIAL, import_copies, templates
 from tests.benchmarks.measuring import processes_of, spread, timed, watching
 from tests.support.stack import Stack
-from vouchline_contracts.topology import OUTCOME_PREFIX, REQUESTER, SCREENING_SUBJECT, roles_with
+from vouchline_contracts.topology import OUTCOME_PREFIX, REQUESTER, SCREENING_SUBJECT
+from vouchline_shared.plugins import registry
 
 ASKED = {"patient_id": "synthetic-eligible"}
 OVERLOAD, BURST_SECONDS, COHORT = 10, 10, 500
@@ -34,7 +35,8 @@ def _burst(stack):
             "offered_a_second": round(requests / offered),
             "done_a_second": round(requests / seconds, 1),
             "outcomes": dict(outcomes),
-            "peak_mb": dict(peaks) | {"services": sum(peaks[name] for name in roles_with())},
+            "peak_mb": dict(peaks)
+            | {"services": sum(peaks[name] for name in registry().roles_with())},
         }
 
     offer(100, 10_000)

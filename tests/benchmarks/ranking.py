@@ -14,15 +14,15 @@ from statistics import fmean
 import tantivy
 
 from tests.support.data import DATA
-from vouchline_services.cli.eval_retrieval import trec_run
-from vouchline_services.intake.domain import build_profile, extract_facts
-from vouchline_services.retrieval.embedder import configured_embedder
-from vouchline_services.retrieval.evaluation import temporary_index
-from vouchline_services.retrieval.text_store import words
-from vouchline_shared.clinical.terms.loading import load_terms
-from vouchline_shared.inputs import read_trials
-from vouchline_shared.inputs.patients import parse_patient
-from vouchline_shared.inputs.trials import parse_trial
+from vouchline_clinical.inputs import read_trials
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.inputs.trials import parse_trial
+from vouchline_clinical.terms.loading import load_terms
+from vouchline_workflows.screening.commands.eval_retrieval import trec_run
+from vouchline_workflows.screening.roles.intake.domain import build_profile, extract_facts
+from vouchline_workflows.screening.roles.retrieval.embedder import configured_embedder
+from vouchline_workflows.screening.roles.retrieval.evaluation import temporary_index
+from vouchline_workflows.screening.roles.retrieval.text_store import words
 
 DEPTH = 10
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from statistics import median
 
 from tests.support.data import DATA
-from vouchline_services.intake.domain import build_profile, extract_facts
-from vouchline_services.retrieval.embedder import configured_embedder
-from vouchline_services.retrieval.index import TrialIndex
-from vouchline_shared.clinical.terms.loading import load_terms
-from vouchline_shared.inputs import read_patients, read_trials
-from vouchline_shared.inputs.patients import parse_patient
-from vouchline_shared.inputs.trials import parse_trial
+from vouchline_clinical.inputs import read_patients, read_trials
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.inputs.trials import parse_trial
+from vouchline_clinical.terms.loading import load_terms
+from vouchline_workflows.screening.roles.intake.domain import build_profile, extract_facts
+from vouchline_workflows.screening.roles.retrieval.embedder import configured_embedder
+from vouchline_workflows.screening.roles.retrieval.index import TrialIndex
 
 TRIALS, BATCH, PATIENTS, POOL = 50_000, 250, 30, 30
 AS_OF = datetime(2021, 4, 1, tzinfo=UTC)

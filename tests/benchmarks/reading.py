@@ -10,9 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from tests.unit.readers.samples import about, document, patient, study
-from vouchline_shared.inputs import Item, read_patients, read_trials, total_bytes
-from vouchline_shared.inputs.patients import parse_patient
+from tests.clinical.readers.samples import about, document, patient, study
+from vouchline_clinical.inputs import Item, read_patients, read_trials, total_bytes
+from vouchline_clinical.inputs.patients import parse_patient
 
 STUDIES = 500_000
 BULK_PATIENTS = 2_000

@@ -15,7 +15,7 @@ import orjson
 from tests.benchmarks.measuring import processes_of, spread, timed, watching
 from tests.support.data import DATA
 from tests.support.stack import Stack, eventually
-from vouchline_shared.inputs import read_trials
+from vouchline_clinical.inputs import read_trials
 
 SIZES = [int(size) for size in os.environ.get("BENCH_TRIALS", "5000,50000").split(",")]
 REGISTRY = 500_000

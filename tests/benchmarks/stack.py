@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.benchmarks.measuring import timed
 from tests.support.data import DATA
 from tests.support.stack import Stack, eventually
-from vouchline_shared.inputs import Item, read_patients
+from vouchline_clinical.inputs import Item, read_patients
 
 IDLE_SECONDS = 60
 ASKED = {"as_of": "2021-04-01T00:00:00Z", "include_closed": True}

@@ -15,11 +15,11 @@ import zlib
 from collections import Counter, defaultdict
 
 from tests.support.data import DATA
-from vouchline_shared.clinical.terms.loading import load_terms
+from vouchline_clinical.terms.loading import load_terms
 
 LOAD = """
 import time, psutil
-from vouchline_shared.clinical.terms.loading import load_terms
+from vouchline_clinical.terms.loading import load_terms
 before, started = psutil.Process().memory_info().rss, time.process_time()
 terms = load_terms()
 print(terms.version, time.process_time() - started, psutil.Process().memory_info().rss - before)

@@ -16,16 +16,16 @@ from itertools import chain
 
 from tests.benchmarks.ranking import is_held_out
 from tests.support.data import DATA
-from tests.unit.verifier.forging import assessed, planted_faults, probes
-from vouchline_contracts.assessments import Assessment
-from vouchline_services.catalog.domain import compile_trial
-from vouchline_services.eligibility.domain import assess_trial
-from vouchline_services.intake.domain import extract_facts
-from vouchline_services.verifier.domain import verify
-from vouchline_shared.clinical.terms.loading import load_terms
-from vouchline_shared.inputs import Item, read_patients, read_trials
-from vouchline_shared.inputs.patients import parse_patient
-from vouchline_shared.inputs.trials import parse_trial
+from tests.workflows.screening.verifier.forging import assessed, planted_faults, probes
+from vouchline_clinical.inputs import Item, read_patients, read_trials
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.inputs.trials import parse_trial
+from vouchline_clinical.terms.loading import load_terms
+from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.roles.catalog.domain import compile_trial
+from vouchline_workflows.screening.roles.eligibility.domain import assess_trial
+from vouchline_workflows.screening.roles.intake.domain import extract_facts
+from vouchline_workflows.screening.roles.verifier.domain import verify
 
 TODAY = datetime(2026, 6, 15, 12, tzinfo=UTC)
 TRIALS_PER_PATIENT = 100

@@ -16,8 +16,8 @@ from tests.support.records import TRIAL, bundle
 from tests.support.registry_server import serving_registry, study
 from tests.support.site import serving_site
 from tests.support.stack import Stack
-from vouchline_services.review.demo.clinic import SIZE, clinic_bundles
-from vouchline_services.review.demo.resources import this_month
+from vouchline_workflows.screening.review.demo.clinic import SIZE, clinic_bundles
+from vouchline_workflows.screening.review.demo.resources import this_month
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 

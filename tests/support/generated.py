@@ -6,10 +6,11 @@ from tests.support.data import REPOSITORY
 from vouchline_contracts.documents import asyncapi, json_schemas
 from vouchline_deploy.compose import compose_file
 from vouchline_services.review.http.api import create_api
+from vouchline_shared.plugins import registry
 
 
 def generated_files():
-    documents = json_schemas()
+    documents = json_schemas(registry())
     documents |= {"asyncapi.json": asyncapi(), "openapi.json": create_api(None).openapi()}
     files = {
         REPOSITORY / "contracts" / name: json.dumps(document, indent=2, ensure_ascii=False) + "\n"

@@ -6,12 +6,12 @@ from datetime import timedelta
 
 from tests.support.engine import START, outputs_of
 from vouchline_contracts import events
-from vouchline_contracts.builtin_workflows import SCREENING
 from vouchline_contracts.envelope import decode, encode
 from vouchline_contracts.model import content_digest
 from vouchline_contracts.runs import TERMINAL
 from vouchline_services.coordinator.batch import Batch, Incoming
 from vouchline_services.coordinator.domain import evolve, wake_time
+from vouchline_workflows.screening.graphs import SCREENING
 
 RUNS = 3
 

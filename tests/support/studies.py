@@ -11,16 +11,17 @@ import numpy as np
 import yaml
 
 from tests.support.data import DATA, REPOSITORY
-from vouchline_contracts.research import Manifest, StoredFile, Wanted
-from vouchline_contracts.studies import DataSpec, MethodSpec
-from vouchline_contracts.study_contracts import Contract
-from vouchline_services.connector.domain import manifest_line
-from vouchline_services.librarian.domain.geo import record_of
-from vouchline_services.method_reviewer.domain.data import data_verdict
-from vouchline_services.method_reviewer.domain.method import method_verdict
-from vouchline_services.pipeline.domain.designs import plan_of
-from vouchline_services.pipeline.domain.preparing import prepare
-from vouchline_shared.research.frames import columns_of
+from vouchline_contracts.views.research import Manifest
+from vouchline_workflows.research.models.artifacts import StoredFile, Wanted
+from vouchline_workflows.research.roles.connector.domain import manifest_line
+from vouchline_workflows.research.roles.librarian.domain.geo import record_of
+from vouchline_workflows.research.roles.method_reviewer.domain.data import data_verdict
+from vouchline_workflows.research.roles.method_reviewer.domain.method import method_verdict
+from vouchline_workflows.research.roles.pipeline.domain.designs import plan_of
+from vouchline_workflows.research.roles.pipeline.domain.preparing import prepare
+from vouchline_workflows.research.study.artifacts import DataSpec, MethodSpec
+from vouchline_workflows.research.study.contract import Contract
+from vouchline_workflows.research.study.frames import columns_of
 
 PUBLIC = ("pasilla", "GSE96870")
 

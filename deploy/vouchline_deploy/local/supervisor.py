@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vouchline_contracts.topology import EXTRAS, SERVICES, roles_with
 from vouchline_deploy.credentials import write_private
 from vouchline_deploy.environment import SITE_SETTINGS, Wiring, replica_name
 from vouchline_deploy.local import cluster, programs
@@ -25,6 +24,7 @@ from vouchline_deploy.nats_config import nats_config
 from vouchline_deploy.provisioning import provision
 from vouchline_deploy.servers import Servers, failures_named
 from vouchline_shared.errors import VouchlineError
+from vouchline_shared.plugins import registry
 
 SERVERS = ("nats", "postgres")
 START_SECONDS = 180
@@ -128,7 +128,7 @@ class _Supervisor:
         self._extras = options.extras
         self._services = {
             replica_name(role, number): (role, number)
-            for role in roles_with(options.extras)
+            for role in registry().roles_with(options.extras)
             for number in range(1, options.replicas + 1)
         }
         self._names = (*(() if self._elsewhere else SERVERS), *self._services)
@@ -204,7 +204,7 @@ class _Supervisor:
     def stop(self) -> None:
         """Those who produce events go before those who record them."""
         last = (("coordinator",), ("audit",), SERVERS)
-        first = [name for name in SERVICES if name not in ("coordinator", "audit")]
+        first = [name for name in registry().services if name not in ("coordinator", "audit")]
         for roles in (first, *last):
             group = [
                 process
@@ -238,7 +238,7 @@ class _Supervisor:
         environment = self._wiring.service(role, self._ports[name], replica)
         environment["VOUCHLINE_HTTP_SHARED"] = "1" if self._replicas > 1 else "0"
         environment["VOUCHLINE_DEMO"] = "1" if self._demo else "0"
-        environment["VOUCHLINE_LEFT_OUT"] = ",".join(sorted({*EXTRAS} - {*self._extras}))
+        environment["VOUCHLINE_LEFT_OUT"] = ",".join(sorted({*registry().extras} - {*self._extras}))
         for setting, roles in SITE_SETTINGS.items():
             if role in roles and setting in os.environ:
                 environment[setting] = os.environ[setting]

@@ -4,21 +4,25 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from vouchline_contracts.access import token_hash
-from vouchline_contracts.topology import PATIENT_DATA_KEY, SERVICES, Service
+from vouchline_contracts.topology import PATIENT_DATA_KEY, Service
 from vouchline_deploy.credentials import Credentials
 from vouchline_shared.database import Connection, load_queries
 from vouchline_shared.errors import VouchlineError
+from vouchline_shared.plugins import registry
 from vouchline_shared.settings import database_user
 
 SQL = load_queries(__file__)
 MIGRATIONS = Path(__file__).with_name("migrations")
-SCHEMAS = ("store", *(service.name for service in SERVICES.values() if service.own_tables))
+
+
+def schemas() -> list[str]:
+    return ["store", *(name for name, each in registry().services.items() if each.own_tables)]
 
 
 async def provision_database(connection: Connection, credentials: Credentials) -> None:
     async with connection.transaction():
         await migrate(connection)
-        for service in SERVICES.values():
+        for service in registry().services.values():
             await _ensure_role(connection, service, credentials)
         owner_token = credentials.owner_token.read_text().strip()
         await connection.execute(SQL["set_owner_token"], token_hash(owner_token))
@@ -28,7 +32,8 @@ async def migrate(connection: Connection, up_to: Collection[str] | None = None) 
     """Applies the migrations that are due, or only those that a backup was made with."""
     await connection.execute(SQL["prepare"])
     applied = await applied_migrations(connection)
-    files = {file.stem: file for file in sorted(MIGRATIONS.glob("*.sql"))}
+    folders = [MIGRATIONS, *filter(None, (p.migrations for p in registry().plugins.values()))]
+    files = dict(sorted((file.stem, file) for each in folders for file in each.glob("*.sql")))
     if {*applied, *(up_to or ())} - files.keys():
         raise VouchlineError("This data was last used by a newer release. Upgrade Vouchline.")
     for name, file in files.items():
@@ -52,16 +57,16 @@ async def _ensure_role(connection: Connection, service: Service, credentials: Cr
 def _grants(service: Service) -> Iterator[str]:
     """Starts from nothing each time, so a right that the topology drops is taken away."""
     user = database_user(service.name)
-    yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {', '.join(SCHEMAS)} FROM {user}"
-    yield f"GRANT USAGE ON SCHEMA {', '.join(SCHEMAS)} TO {user}"
+    yield f"REVOKE ALL ON ALL TABLES IN SCHEMA {', '.join(schemas())} FROM {user}"
+    yield f"GRANT USAGE ON SCHEMA {', '.join(schemas())} TO {user}"
     if service.own_tables:
         yield f"GRANT {service.own_tables} ON ALL TABLES IN SCHEMA {service.name} TO {user}"
     for view in service.views:
         yield f"GRANT SELECT ON {view} TO {user}"
     if service.keys:
         yield f"GRANT {service.keys} ON store.keys TO {user}"
-    if service.announces_versions:
-        yield f"GRANT SELECT, INSERT, UPDATE ON store.running_versions TO {user}"
+    for table, privileges in service.tables.items():
+        yield f"GRANT {privileges} ON {table} TO {user}"
     for action, clause, kinds in (
         ("SELECT", "USING", (*service.reads, *service.writes)),
         ("INSERT", "WITH CHECK", service.writes),

@@ -15,6 +15,7 @@ from nats.js.errors import NotFoundError
 from vouchline_contracts import topology
 from vouchline_deploy.provisioning.refilling import Starts, refill_log
 from vouchline_shared.database import Connection
+from vouchline_shared.plugins import registry
 
 DAY_SECONDS = 24 * 3600
 ACK_WAIT_SECONDS = 10
@@ -58,7 +59,7 @@ async def provision_streams(client: Client, connection: Connection, replicas: in
     jetstream = client.jetstream(timeout=30)
     for stream in STREAMS:
         await _ensure_stream(jetstream, stream.evolve(num_replicas=replicas))
-    consumers = [each for service in topology.SERVICES.values() for each in service.consumers]
+    consumers = [each for service in registry().services.values() for each in service.consumers]
     # Consumers are made last, so a log without any is new, or its refill was cut short.
     in_use = (await jetstream.stream_info(topology.LOG_STREAM)).state.consumer_count
     starts = Starts() if in_use else await refill_log(client, connection)

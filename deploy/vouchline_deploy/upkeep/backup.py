@@ -19,7 +19,7 @@ from pydantic import AwareDatetime, Field
 from vouchline_contracts.chain import public_key_of
 from vouchline_contracts.model import Model
 from vouchline_deploy.credentials import Credentials
-from vouchline_deploy.provisioning.database import SCHEMAS, applied_migrations, migrate
+from vouchline_deploy.provisioning.database import applied_migrations, migrate, schemas
 from vouchline_deploy.upkeep.terms import read_terms, refuse_other_terms, write_terms
 from vouchline_shared.database import Connection, load_queries
 from vouchline_shared.errors import InputError
@@ -51,7 +51,7 @@ async def back_up(connection: Connection, credentials: Credentials, data: Path, 
     terms = read_terms()
     async with connection.transaction(isolation="repeatable_read", readonly=True):
         made_at: datetime = await connection.fetchval("SELECT now()")
-        tables = [row[0] for row in await connection.fetch(SQL["tables"], SCHEMAS)]
+        tables = [row[0] for row in await connection.fetch(SQL["tables"], schemas())]
         of_data = Manifest(
             holds="data",
             stack=public_key_of(signing_key),
@@ -86,7 +86,7 @@ async def restore(connection: Connection, credentials: Credentials, data: Path, 
             refuse_other_terms(terms)
         await migrate(connection, up_to=of_data.migrations)
         # Foreign keys wait, since the two files may be from different days.
-        references = await connection.fetch(SQL["references"], SCHEMAS)
+        references = await connection.fetch(SQL["references"], schemas())
         await _run_all(connection, references, "remove")
         for path, manifest in ((keys, of_keys), (data, of_data)):
             await _load(connection, path, manifest)

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping
 
+from vouchline_clinical.site_terms import site_files, site_terms_dir
 from vouchline_shared.errors import InputError
-from vouchline_shared.site_terms import site_files, site_terms_dir
 
 
 def read_terms() -> dict[str, bytes]:

@@ -5,16 +5,16 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from vouchline_contracts.api import Explanation, Parked
+from vouchline_contracts.audit_api import AuditPage, Explanation, Parked
 from vouchline_contracts.chain import FAULTS, AuditVerdict
 from vouchline_contracts.chain_export import is_exported_line, verify_export
 from vouchline_contracts.model import PATIENT_ID
-from vouchline_contracts.workbench import AuditPage, CodedPatients
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
 from vouchline_services.cli.output import counted, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.paths import home_dir
+from vouchline_workflows.screening.models.worklists import CodedPatients
 
 
 def verify(options: Namespace) -> int:

@@ -5,12 +5,12 @@ import gc
 import json
 import os
 from argparse import Namespace
-from importlib import import_module
 
-from vouchline_contracts.topology import SERVICES
+from vouchline_contracts.plugin import load
 from vouchline_deploy.credentials import ADMIN, Credentials, write_private
 from vouchline_services.cli.output import print_json
 from vouchline_shared.paths import home_dir
+from vouchline_shared.plugins import registry
 from vouchline_shared.settings import database_user, required
 
 
@@ -19,8 +19,7 @@ def serve(options: Namespace) -> int:
     gc.disable()
     from vouchline_shared.service import run_service
 
-    app = import_module(f"vouchline_services.{SERVICES[options.role].package}.app")
-    return run_service(options.role, app.serve)
+    return run_service(options.role, load(registry().services[options.role].serve))
 
 
 def secrets(options: Namespace) -> None:

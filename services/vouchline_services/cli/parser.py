@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vouchline_contracts.topology import EXTRAS, SERVICES
 from vouchline_services.cli.commands import Commands, add_json
 from vouchline_services.cli.project_commands import literature, projects
 from vouchline_services.cli.values import day_or_moment, days, extras, moment, place, port, positive
+from vouchline_shared.plugins import registry
 
 DEFAULT_PORT = 8000
 TOKEN_ROLES = ("requester", "reviewer", "auditor", "worker", "admin")
@@ -37,7 +37,13 @@ def _stack(commands: Commands) -> None:
     option("--tls", action="store_true", help="encrypt HTTP, NATS and PostgreSQL")
     option("--detach", "-d", action="store_true", help="return once ready")
     option("--port", type=port, help=f"default {DEFAULT_PORT}; 0 picks a free one")
-    option("--with", dest="extras", type=extras, metavar=",".join(EXTRAS), help="more services")
+    option(
+        "--with",
+        dest="extras",
+        type=extras,
+        metavar=",".join(registry().extras),
+        help="more services",
+    )
     option("--replicas", type=int, choices=range(1, 9), metavar="N", help="of each service (1)")
     option("--nats", metavar="URL[,URL…]", help="use the site's own, from now on")
     option("--postgres", metavar="URL", help="with --nats: the site's own, with a database's name")
@@ -300,7 +306,7 @@ def _offline(commands: Commands) -> None:
 
 def _operations(commands: Commands) -> None:
     option = commands.add("serve", "operations:serve", "run one service, set up by its environment")
-    option("role", choices=list(SERVICES))
+    option("role", choices=list(registry().services))
     setup = commands.group("setup", "steps of a deployment without the launcher, as under Compose")
     option = setup.add("secrets", "operations:secrets", "make the secrets and NATS configuration")
     option("--nats-listen", required=True, metavar="HOST:PORT")

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.comparisons import Comparison, Measures
-from vouchline_contracts.literature_contracts import REVIEW_TASKS, ReviewProtocol
 from vouchline_contracts.model import Json
-from vouchline_contracts.plans import Plan
-from vouchline_contracts.study_contracts import Contract
-from vouchline_contracts.team_views import state_of
 from vouchline_services.cli.client import Api, quoted, run_path
 from vouchline_services.cli.output import console, harmless, print_json, program, say, table
-from vouchline_services.cli.research import reviews, studies, superseding
-from vouchline_services.cli.research.following import concluded
 from vouchline_services.cli.runs import finish
-from vouchline_services.cli.team.plans import pinned
-from vouchline_services.cli.team.printing import waves_of
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project
+from vouchline_workflows.research.commands import reviews, studies, superseding
+from vouchline_workflows.research.commands.following import concluded
+from vouchline_workflows.research.literature.protocol import REVIEW_TASKS, ReviewProtocol
+from vouchline_workflows.research.study.contract import Contract
+from vouchline_workflows.team.commands.plans import pinned
+from vouchline_workflows.team.commands.printing import waves_of
+from vouchline_workflows.team.models.plans import Plan
+from vouchline_workflows.team.models.states import state_of
 
 FOLLOW_SECONDS = 1
 

@@ -9,12 +9,13 @@ from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote
 
-from vouchline_contracts.api import ErasureView, LogLine, RunView
+from vouchline_clinical.records import SourceView
+from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
-from vouchline_contracts.workbench import SourceView
 from vouchline_services.cli.client import Api, Refused, run_path
 from vouchline_services.cli.output import harmless, print_json, say
 from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_workflows.screening.models.api import ErasureView, LogLine
 
 
 def screen(options: Namespace) -> int:
@@ -59,7 +60,7 @@ def review(options: Namespace) -> int:
 
 def _at_its_next_stop(api: Api, run: RunView) -> RunView:
     if run.is_research:
-        from vouchline_services.cli.research.following import concluded
+        from vouchline_workflows.research.commands.following import concluded
 
         return concluded(api, run)
     return run if run.team else api.settled(run)
@@ -73,7 +74,7 @@ def _pause_meant(api: Api, path: str, options: Namespace) -> Json:
     except Refused:
         return meant
     if team := run.team:
-        from vouchline_services.cli.team.heads import head_of
+        from vouchline_workflows.team.commands.heads import head_of
 
         if sum(e.is_open for e in team.questions) + len(team.doubts) > 1 and not options.digest:
             raise InputError("Several questions are open. `show` prints the --digest of each.")
@@ -195,15 +196,15 @@ def print_run(run: RunView, options: Namespace, *, brief: bool = False) -> None:
     if options.json:
         print_json(run)
     elif run.is_research:
-        from vouchline_services.cli.research.printing import print_research
+        from vouchline_workflows.research.commands.printing import print_research
 
         print_research(run)
     elif run.team:
-        from vouchline_services.cli.team.printing import print_team
+        from vouchline_workflows.team.commands.printing import print_team
 
         print_team(run, run.team)
     else:
-        from vouchline_services.cli.run_table import print_table
+        from vouchline_workflows.screening.commands.run_table import print_table
 
         print_table(run, brief=brief)
 
@@ -222,8 +223,8 @@ def _override(trial_id: str, number: str, status: str, reason: str) -> Json:
 def _patient(given: str) -> Json:
     if not os.path.exists(given) and re.fullmatch(r"[\w-]+", given):
         return {"patient_id": given}
-    from vouchline_shared.inputs import Item, read_patients
-    from vouchline_shared.inputs.arrivals import standing_alone
+    from vouchline_clinical.inputs import Item, read_patients
+    from vouchline_clinical.inputs.arrivals import standing_alone
 
     found: Item | None = None
     faults = []

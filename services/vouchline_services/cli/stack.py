@@ -72,7 +72,7 @@ def demo(options: Namespace) -> None:
     home = Home(home_dir())
 
     def screen() -> None:
-        from vouchline_services.cli.tour import give_tour
+        from vouchline_workflows.screening.commands.demo import give_tour
 
         give_tour(options)
 

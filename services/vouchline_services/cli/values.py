@@ -3,7 +3,7 @@
 import argparse
 from datetime import datetime
 
-from vouchline_contracts.topology import EXTRAS
+from vouchline_shared.plugins import registry
 
 
 def port(text: str) -> int:
@@ -55,6 +55,8 @@ def day_or_moment(text: str) -> datetime:
 
 def extras(text: str) -> tuple[str, ...]:
     named = sorted({each.strip() for each in text.split(",")})
-    if unknown := [each for each in named if each not in EXTRAS]:
-        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is none of {', '.join(EXTRAS)}")
+    if unknown := [each for each in named if each not in registry().extras]:
+        raise argparse.ArgumentTypeError(
+            f"{unknown[0]!r} is none of {', '.join(registry().extras)}"
+        )
     return tuple(named)

@@ -10,7 +10,7 @@ from vouchline_contracts import events
 from vouchline_contracts.topology import COORDINATOR_INPUT
 from vouchline_services.coordinator import store
 from vouchline_services.coordinator.batch import Batch, Incoming
-from vouchline_services.coordinator.committing import Committer
+from vouchline_services.coordinator.commit import Committer
 from vouchline_services.coordinator.domain import wake_time
 from vouchline_shared import bus, metrics
 from vouchline_shared.database import Pool, retry_while_unavailable

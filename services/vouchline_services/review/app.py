@@ -8,29 +8,29 @@ from collections.abc import Iterator
 
 import uvicorn
 
-from vouchline_services.review import demo
-from vouchline_services.review.desk import Desk
+from vouchline_services.review.context import AppContext
 from vouchline_services.review.http.api import create_api
 from vouchline_shared import bus
 from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.service import DRAIN_SECONDS, Service
 from vouchline_shared.settings import required
+from vouchline_workflows.screening.review import demo
 
 
 async def serve(service: Service) -> None:
     client = await bus.connect(service.settings)
-    desk = Desk(service, client)
-    await retry_while_unavailable(desk.feeder.freshness.notice_new_terms)
-    service.in_background(desk.outbox.keep_sweeping())
-    service.in_background(desk.outcomes.keep_relaying())
-    service.in_background(desk.feeder.keep_feeding())
-    service.in_background(desk.feeder.keep_looking_for_outdated())
-    service.before_scrape.append(desk.lists.measure_waiting)
-    if desk.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
-        await demo.load(desk.imports)
-    service.in_background(desk.ingress.keep_taking_requests())
+    context = AppContext(service, client)
+    await retry_while_unavailable(context.scheduler.freshness.notice_new_terms)
+    service.in_background(context.outbox.keep_sweeping())
+    service.in_background(context.outcomes.keep_relaying())
+    service.in_background(context.scheduler.keep_feeding())
+    service.in_background(context.scheduler.keep_looking_for_outdated())
+    service.before_scrape.append(context.lists.measure_waiting)
+    if context.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
+        await demo.load(context.imports)
+    service.in_background(context.ingress.keep_taking_requests())
     config = uvicorn.Config(
-        create_api(desk),
+        create_api(context),
         host=os.environ.get("VOUCHLINE_HTTP_HOST", "127.0.0.1"),
         port=int(required("VOUCHLINE_HTTP_PORT")),
         ssl_certfile=os.environ.get("VOUCHLINE_TLS_CERT") or None,

@@ -7,24 +7,19 @@ from datetime import UTC, datetime
 
 import asyncpg
 
+from vouchline_clinical.names import as_number
 from vouchline_contracts import events
+from vouchline_contracts.audit_api import AuditFilter, AuditLine, AuditPage
 from vouchline_contracts.chain import Link
 from vouchline_contracts.model import PATIENT_ID
-from vouchline_contracts.workbench import (
-    AuditFilter,
-    AuditLine,
-    AuditPage,
-    CodedPatient,
-    CodedPatients,
-)
 from vouchline_services.review.audit_kinds import TYPES, Kind, kind_called, why_unknown
-from vouchline_services.review.explaining import events_in, people_in, person_in, sentence
+from vouchline_services.review.audit_reader import AuditReader
+from vouchline_services.review.explanations import events_in, people_in, person_in, sentence
 from vouchline_services.review.runs import Runs
 from vouchline_services.review.tokens import Caller, Tokens
-from vouchline_services.review.trail import Trail
-from vouchline_shared.clinical.names import as_number
 from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.service import Service
+from vouchline_workflows.screening.models.worklists import CodedPatient, CodedPatients
 
 SQL = load_queries(__file__)
 NO_CODED_ID = "That is no coded id. Look the record number up to get one."
@@ -55,15 +50,15 @@ class _Search:
 
 
 class AuditSearch:
-    def __init__(self, service: Service, runs: Runs, tokens: Tokens, trail: Trail) -> None:
+    def __init__(self, service: Service, runs: Runs, tokens: Tokens, audit: AuditReader) -> None:
         self._pool = service.pool
         self._keys = service.keys
         self._runs = runs
         self._tokens = tokens
-        self._trail = trail
+        self._audit = audit
 
     async def search(self, wanted: AuditFilter) -> AuditPage:
-        await self._trail.catch_up()
+        await self._audit.catch_up()
         try:
             search = await self._resolved(wanted)
         except _Hopeless as why:
@@ -118,8 +113,8 @@ class AuditSearch:
             days = (each and each.astimezone(UTC).date() for each in (wanted.since, wanted.until))
             ((first, last),) = await self._pool.fetch(SQL["positions_of_days"], *days)
             if first is None:
-                reach = f"{_said(extent['begins'])} to {_said(extent['ends'])}"
-                why = f"Nothing was logged in that range of dates. The audit reaches from {reach}."
+                span = f"{_said(extent['begins'])} to {_said(extent['ends'])}"
+                why = f"Nothing was logged in that range of dates. The audit reaches from {span}."
                 is_pruned = pruned in search.notes
                 raise _Hopeless(f"{pruned} The audit has none in that range." if is_pruned else why)
             search.first, search.last = first, min(last, search.last)

@@ -6,23 +6,24 @@ from datetime import UTC, datetime
 from typing import Protocol
 
 from vouchline_contracts.api import Hold, ResumeBody
-from vouchline_contracts.artifacts import KINDS, ReviewDecision
-from vouchline_contracts.assessments import Assessment, Candidate, Override
+from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.envelope import Message
 from vouchline_contracts.events import ReviewDecided
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import References, Review, Run
-from vouchline_services.review.clearing import with_clearances
-from vouchline_services.review.holds import Holds
+from vouchline_contracts.views.assessments import Candidate, Override
 from vouchline_services.review.refusals import conflict, invalid
 from vouchline_services.review.runs import KnownRun, Runs, report
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import artifacts, telemetry
-from vouchline_shared.artifacts import Sealed
+from vouchline_shared.artifacts import Sealed, kind_of
+from vouchline_shared.batcher import Batcher
 from vouchline_shared.database import load_queries
-from vouchline_shared.gathering import Gathered
 from vouchline_shared.outbox import Outbox
 from vouchline_shared.service import Service
+from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.review.clearances import with_clearances
+from vouchline_workflows.screening.review.holds import Holds
 
 SQL = load_queries(__file__)
 BATCH = 200
@@ -66,7 +67,7 @@ class Decisions:
         self._holds = holds
         self._finishing = finishing
         self._pauses = pauses
-        self._store = Gathered(self._store_those_first)
+        self._store = Batcher(self._store_those_first)
 
     async def record(self, run: KnownRun, body: ResumeBody, caller: Caller) -> ReviewDecision:
         """Returns the decision that stands. Saying the same again changes nothing."""
@@ -132,7 +133,7 @@ class Decisions:
         if result is None:
             return {}
         key = await self._keys.get(self._pool, run.run_id)
-        return {KINDS[type(result)]: (await self._artifacts.put([result], key))[0]}
+        return {kind_of(type(result)): (await self._artifacts.put([result], key))[0]}
 
     async def _store_those_first(self, made: Sequence[_Made]) -> list[ReviewDecision]:
         made = sorted(made, key=lambda each: each.decision.review_id)

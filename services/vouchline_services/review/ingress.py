@@ -16,8 +16,8 @@ from vouchline_contracts.topology import REQUESTER, REVIEW_REQUESTS, SCREENING_S
 from vouchline_services.review.outcomes import Outcomes
 from vouchline_services.review.refusals import Refusal, invalid
 from vouchline_services.review.runs import Runs
-from vouchline_services.review.screenings import Screenings
 from vouchline_shared import bus, database
+from vouchline_workflows.screening.review.screenings import Screenings
 
 log = logging.getLogger(__name__)
 CATCH_UP_SECONDS = 20

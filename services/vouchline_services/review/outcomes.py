@@ -8,9 +8,18 @@ from nats.aio.msg import Msg
 
 from vouchline_contracts import events
 from vouchline_contracts.api import Outcome, OutcomeReported
-from vouchline_contracts.builtin_workflows import (
+from vouchline_contracts.envelope import MalformedEvent, Message, decode
+from vouchline_contracts.model import content_digest
+from vouchline_contracts.runs import RunStatus
+from vouchline_contracts.topology import OUTCOME_STREAM, REVIEW_STOPS, outcome_subject
+from vouchline_services.review.runs import Runs
+from vouchline_shared import bus
+from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
+from vouchline_shared.keys import KeyRing
+from vouchline_workflows.handover.graphs import HANDOVER
+from vouchline_workflows.handover.review.handovers import Handovers
+from vouchline_workflows.screening.graphs import (
     ERASURE,
-    HANDOVER,
     PAIRING,
     PATIENT_FETCH,
     PATIENT_IMPORT,
@@ -19,17 +28,8 @@ from vouchline_contracts.builtin_workflows import (
     TRIAL_IMPORT,
     TRIAL_SYNC,
 )
-from vouchline_contracts.envelope import MalformedEvent, Message, decode
-from vouchline_contracts.model import content_digest
-from vouchline_contracts.runs import RunStatus
-from vouchline_contracts.topology import OUTCOME_STREAM, REVIEW_STOPS, outcome_subject
-from vouchline_services.review.erasures import cancel_unreadable
-from vouchline_services.review.handovers import Handovers
-from vouchline_services.review.runs import Runs
-from vouchline_services.review.worklists.feeder import Feeder
-from vouchline_shared import bus
-from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
-from vouchline_shared.keys import KeyRing
+from vouchline_workflows.screening.review.erasures import cancel_unreadable
+from vouchline_workflows.screening.review.worklists.scheduler import CohortScheduler
 
 SQL = load_queries(__file__)
 _CHANGE_DATA = {
@@ -48,12 +48,17 @@ _CHANGE_DATA = {
 
 class Outcomes:
     def __init__(
-        self, pool: Pool, client: Client, runs: Runs, feeder: Feeder, handovers: Handovers
+        self,
+        pool: Pool,
+        client: Client,
+        runs: Runs,
+        scheduler: CohortScheduler,
+        handovers: Handovers,
     ) -> None:
         self._pool = pool
         self._client = client
         self._runs = runs
-        self._feeder = feeder
+        self._scheduler = scheduler
         self._handovers = handovers
 
     async def publish(self, outcome: Outcome, occasion: object) -> None:
@@ -83,13 +88,13 @@ class Outcomes:
         rows = await self._pool.fetch(SQL["stopped"], [run_id for run_id, _, _ in stops])
         screenings = [row["run_id"] for row in rows if row["workflow"] == SCREENING.name]
         if screenings:
-            await self._feeder.projection.refresh(screenings)
+            await self._scheduler.projection.refresh(screenings)
         for row in rows:
             self._runs.notify(row["run_id"])
         if screenings:
             # Its data may have changed while it ran.
-            await self._feeder.freshness.mark(screenings)
-            self._feeder.wake()
+            await self._scheduler.freshness.mark(screenings)
+            self._scheduler.wake()
         followers = {row["run_id"]: row["followers"] for row in rows}
         for run_id, status, version in stops:
             for request_id in followers.get(run_id, ()):
@@ -101,7 +106,7 @@ class Outcomes:
             if workflow == ERASURE.name:
                 await cancel_unreadable(self._pool, self._runs)
             if workflow in _CHANGE_DATA:
-                self._feeder.note_changed_data()
+                self._scheduler.note_changed_data()
             # Its request names many patients, so erasing one of them could never reach it.
             if workflow in (PATIENT_IMPORT.name, PATIENT_FETCH.name):
                 await KeyRing.destroy(self._pool, run_id)

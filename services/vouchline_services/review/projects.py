@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vouchline_contracts import events
+from vouchline_contracts.api import ProjectBody
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.model import Model, canonical_json
 from vouchline_contracts.runs import Carried, References, Run
-from vouchline_contracts.team_api import ProjectBody
 from vouchline_contracts.topology import PATIENT_DATA_KEY
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import conflict

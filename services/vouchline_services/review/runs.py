@@ -10,15 +10,15 @@ from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from vouchline_contracts import events
-from vouchline_contracts.artifacts import KINDS
 from vouchline_contracts.envelope import Message
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import TERMINAL, Carried, Run, RunStatus
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.refusals import Refusal, conflict
 from vouchline_shared import artifacts, bus, telemetry
+from vouchline_shared.artifacts import kind_of
+from vouchline_shared.batcher import Batcher
 from vouchline_shared.database import Connection, Pool, load_queries
-from vouchline_shared.gathering import Gathered
 from vouchline_shared.keys import Key, KeyRing
 from vouchline_shared.outbox import Outbox, outbox_columns
 
@@ -52,7 +52,7 @@ class NewRun:
     carried: Carried | None = None
 
     def sealed_with(self, key: Key) -> dict[str, artifacts.Sealed]:
-        documents = {KINDS[type(each)]: each for each in self.documents} | dict(self.named)
+        documents = {kind_of(type(each)): each for each in self.documents} | dict(self.named)
         return {name: artifacts.seal(each, key) for name, each in documents.items()}
 
 
@@ -121,8 +121,8 @@ class Runs:
         self._keys = keys
         self._outbox = outbox
         self._watched: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
-        self._start = Gathered(self._start_all)
-        self._find = Gathered(self._find_all)
+        self._start = Batcher(self._start_all)
+        self._find = Batcher(self._find_all)
 
     def id_of(self, thread_id: str) -> str:
         return "r" + self._keys.master.digest("thread id", thread_id.encode())[:32]

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import asyncpg
 
+from vouchline_clinical.names import folded
 from vouchline_contracts.access import TOKEN_PREFIX, permissions_of, token_hash
 from vouchline_contracts.api import NewToken, Permission, Scope, TokenBody, TokenView
 from vouchline_contracts.events import TokenCreated, TokenRevoked
@@ -14,7 +15,6 @@ from vouchline_contracts.topology import REQUESTER
 from vouchline_services.review.refusals import forbidden
 from vouchline_services.review.runs import report
 from vouchline_services.review.single_sign_on import Person, SingleSignOn
-from vouchline_shared.clinical.names import folded
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.keys import KeyRing
 from vouchline_shared.outbox import Outbox

@@ -4,23 +4,26 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from vouchline_clinical.masking import masked
+from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.api import ReviewView, RunView, StepView
-from vouchline_contracts.artifacts import LogEntry, PatientLabel, ReviewDecision, Thread
-from vouchline_contracts.assessments import Assessment, Verification
+from vouchline_contracts.artifacts import ReviewDecision, Thread
 from vouchline_contracts.events import PatientDataRead
 from vouchline_contracts.model import Model
-from vouchline_contracts.protocols import ProtocolProposal
 from vouchline_contracts.runs import Run
+from vouchline_contracts.views.assessments import Verification
+from vouchline_contracts.views.protocols import ProtocolProposal
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.evidence import plain_quotes
-from vouchline_services.review.holds import Holds
-from vouchline_services.review.masking import masked
 from vouchline_services.review.refusals import gone
 from vouchline_services.review.runs import KnownRun, Runs
 from vouchline_services.review.tokens import Caller
-from vouchline_services.review.worklists.standing import Standing
 from vouchline_shared import telemetry
 from vouchline_shared.service import Service
+from vouchline_workflows.screening.models.artifacts import LogEntry
+from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.review.evidence import plain_quotes
+from vouchline_workflows.screening.review.holds import Holds
+from vouchline_workflows.screening.review.worklists.history import ScreeningHistory
 
 _SHOWN = (
     "patient_label",
@@ -38,7 +41,7 @@ class Views:
         self,
         service: Service,
         runs: Runs,
-        standing: Standing,
+        standing: ScreeningHistory,
         holds: Holds,
         parts: Mapping[str, Part],
     ) -> None:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from vouchline_clinical.inputs.protocol_yaml import read_mapping
 from vouchline_shared.errors import InputError
-from vouchline_shared.inputs.protocol_yaml import read_mapping
 from vouchline_shared.inputs.streams import Stream, decode
 
 M = TypeVar("M", bound=BaseModel)

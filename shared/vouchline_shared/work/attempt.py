@@ -3,19 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vouchline_contracts.artifacts import KINDS
 from vouchline_contracts.events import AttemptAssigned
 from vouchline_contracts.model import Model
-from vouchline_contracts.records import PatientRecord
 from vouchline_contracts.runs import Gate, References
-from vouchline_contracts.tools import (
-    READ_ARTIFACTS,
-    READ_RECORD,
-    WRITE_ARTIFACTS,
-    Digests,
-    Documents,
-)
-from vouchline_shared.artifacts import Artifacts, Document, expect
+from vouchline_contracts.tools import READ_ARTIFACTS, WRITE_ARTIFACTS, Digests, Documents, Tool
+from vouchline_shared.artifacts import Artifacts, Document, expect, kind_of
 from vouchline_shared.keys import Key
 from vouchline_shared.work.executor import Executor
 
@@ -59,29 +51,30 @@ class Attempt:
 
     async def read(self, model: type[Document], name: str | None = None) -> Document:
         """The input of that name, or else of that kind."""
-        (document,) = await self.read_many(model, [self.inputs[name or KINDS[model]]])
+        (document,) = await self.read_many(model, [self.inputs[name or kind_of(model)]])
         return document
 
     async def read_together(self, *models: type[Model]) -> Inputs:
         """The inputs of these kinds, in one trip to the database."""
-        wanted = Digests(digests=tuple(self.inputs[KINDS[model]] for model in models))
+        wanted = Digests(digests=tuple(self.inputs[kind_of(model)] for model in models))
         return Inputs((await self.tools.call(READ_ARTIFACTS, self._open, wanted)).documents)
 
     async def read_many(self, model: type[Document], digests: Sequence[str]) -> list[Document]:
         found = await self.tools.call(READ_ARTIFACTS, self._open, Digests(digests=tuple(digests)))
         return [expect(model, document) for document in found.documents]
 
-    async def read_record(self, digest: str | None = None) -> PatientRecord:
-        async def read(wanted: Digests) -> PatientRecord:
-            return expect(PatientRecord, (await self._open(wanted)).documents[0])
+    async def read_with(self, tool: Tool[Digests, Document], digest: str) -> Document:
+        """Reads one artifact through a tool of its own, so that the audit names the read."""
 
-        wanted = Digests(digests=(digest or self.inputs["record"],))
-        return await self.tools.call(READ_RECORD, read, wanted)
+        async def read(wanted: Digests) -> Document:
+            return expect(tool.output, (await self._open(wanted)).documents[0])
+
+        return await self.tools.call(tool, read, Digests(digests=(digest,)))
 
     async def write(self, *documents: Model) -> References:
         """Stores outputs, and names each after its kind."""
         digests = await self.write_many(documents)
-        kinds = (KINDS[type(document)] for document in documents)
+        kinds = (kind_of(type(document)) for document in documents)
         return dict(zip(kinds, digests, strict=True))
 
     async def write_many(self, documents: Sequence[Model]) -> tuple[str, ...]:

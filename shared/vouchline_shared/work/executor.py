@@ -9,7 +9,7 @@ from tenacity import stop_after_attempt
 
 from vouchline_contracts.events import ToolUse
 from vouchline_contracts.tools import Input, Output, Tool
-from vouchline_contracts.topology import SERVICES
+from vouchline_shared.plugins import registry
 from vouchline_shared.retrying import retry
 from vouchline_shared.work.failures import StepFailure, ToolRefused
 
@@ -65,9 +65,9 @@ class Executor:
         idempotency_key: str | None,
         review_id: str | None,
     ) -> str | None:
-        if self._role not in tool.roles:
+        if tool.roles is not None and self._role not in tool.roles:
             return "role_not_allowed"
-        if tool.permission not in SERVICES[self._role].permissions:
+        if tool.permission not in registry().services[self._role].permissions:
             return "permission_missing"
         if not isinstance(arguments, tool.input):
             return "invalid_input"

@@ -16,10 +16,11 @@ from nats.aio.msg import Msg
 
 from vouchline_contracts import events
 from vouchline_contracts.envelope import MalformedEvent, Message, decode
-from vouchline_contracts.topology import SERVICES, inbox_prefix
+from vouchline_contracts.topology import inbox_prefix
 from vouchline_shared import bus, database, metrics, telemetry
 from vouchline_shared.artifacts import Missing
 from vouchline_shared.keys import Erased
+from vouchline_shared.plugins import registry
 from vouchline_shared.service import DRAIN_SECONDS, Service
 from vouchline_shared.work.answers import Answers
 from vouchline_shared.work.attempt import Attempt, Done
@@ -51,7 +52,7 @@ async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2
     )
     worker = _Worker(service, await broker.connect(), handlers)
     # A subscriber for each slot: FastStream's own concurrency fetches more than it can start.
-    for consumer in SERVICES[service.role].consumers * slots:
+    for consumer in registry().services[service.role].consumers * slots:
         broker.subscriber(
             consumer.subject,
             stream=JStream(consumer.stream, declare=False),

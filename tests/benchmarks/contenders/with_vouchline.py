@@ -8,16 +8,19 @@ import sys
 from datetime import UTC, datetime
 
 from tests.benchmarks.contenders.rounds import stepped, take_orders
+from vouchline_clinical.facts import PatientProfile, Problem
 from vouchline_contracts.api import ResumeBody
-from vouchline_contracts.artifacts import KINDS, LogEntry, Shortlist, Thread, Upload
-from vouchline_contracts.assessments import Assessment, Fault, Verification
-from vouchline_contracts.facts import PatientProfile, Problem
+from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.topology import AUDIT_INPUT
+from vouchline_contracts.views.assessments import Fault, Verification
 from vouchline_contracts.workflows import Step, Workflow
 from vouchline_shared import bus
+from vouchline_shared.artifacts import kind_of
 from vouchline_shared.service import run_service
 from vouchline_shared.work.attempt import Done
 from vouchline_shared.work.worker import work
+from vouchline_workflows.screening.models.artifacts import LogEntry, Shortlist, Upload
+from vouchline_workflows.screening.models.assessments import Assessment
 
 SLOTS = 16
 PATIENCE_SECONDS = 600
@@ -67,7 +70,7 @@ def workflow():
         if role == "governance":
             shown = {"reads": ("verification",), "delivers": ("decision",), "human": True}
             steps.append(Step(name="human_review", role="review", needs=("verifier",), **shown))
-        kinds = {"reads": (KINDS[read],), "delivers": (KINDS[type(handed_on(""))],)}
+        kinds = {"reads": (kind_of(read),), "delivers": (kind_of(type(handed_on(""))),)}
         steps.append(Step(name=role, role=role, needs=[each.name for each in steps[-1:]], **kinds))
     return Workflow(name="bench", steps=steps)
 
@@ -83,12 +86,16 @@ async def take_steps(service):
 
 async def front_door(service):
     """The review service's own parts, without its HTTP server."""
-    from vouchline_services.review.desk import Desk
+    from vouchline_services.review.context import AppContext
     from vouchline_services.review.runs import NewRun
     from vouchline_services.review.tokens import Caller
 
     client = await bus.connect(service.settings)
-    desk, graph, caller = Desk(service, client), workflow(), Caller("bench", "Bench", frozenset())
+    desk, graph, caller = (
+        AppContext(service, client),
+        workflow(),
+        Caller("bench", "Bench", frozenset()),
+    )
     service.in_background(desk.outbox.keep_sweeping())
     service.in_background(desk.outcomes.keep_relaying())
 

@@ -14,22 +14,22 @@ def deduplication():
 
 
 def attempt_checks():
-    from vouchline_services.coordinator.domain import deciding
+    from vouchline_services.coordinator.domain import decide
 
-    checked = deciding._judge_step_report
+    checked = decide._judge_step_report
 
     def take_as_current(run, emitter, report, now):
         decisions = checked(run, emitter, report, now)
         if any(getattr(each, "reason", None) == "stale_attempt" for each in decisions):
-            return deciding._judge_current_attempt(run, run.workflow.step(report.step), report, now)
+            return decide._judge_current_attempt(run, run.workflow.step(report.step), report, now)
         return decisions
 
-    deciding._judge_step_report = take_as_current
+    decide._judge_step_report = take_as_current
 
 
 def verifier():
-    from vouchline_contracts.assessments import Verification
-    from vouchline_services.verifier import app
+    from vouchline_contracts.views.assessments import Verification
+    from vouchline_workflows.screening.roles.verifier import app
 
     app.verify = lambda *_: Verification(citations_checked=0)
 

@@ -4,32 +4,24 @@ import os
 
 from fastapi import FastAPI
 
-from vouchline_services.review.desk import Desk
-from vouchline_services.review.http import (
-    audit_routes,
-    handover_routes,
-    import_routes,
-    literature_routes,
-    log_routes,
-    patient_routes,
-    research_routes,
-    run_routes,
-    team_routes,
-    token_routes,
-    trial_routes,
-    worklist_routes,
-)
+from vouchline_services.review.context import AppContext
+from vouchline_services.review.http import audit_routes, run_routes, token_routes
 from vouchline_services.review.http.problems import DOCUMENTED, answer_errors_with_problems
 from vouchline_services.review.http.rates import RateLimit
 from vouchline_services.review.pages import add_pages
+from vouchline_workflows.handover import api as handover_api
+from vouchline_workflows.research.api import literature, studies
+from vouchline_workflows.screening.api import imports, log, patients, worklists
+from vouchline_workflows.screening.api import trials as trial_routes
+from vouchline_workflows.team import api as team_api
 
 # For each token, and for each address that calls without a valid one.
 CALLS_A_SECOND = 500
 FAILED_CALLS_A_SECOND = 50
 
 
-def create_api(desk: Desk | None) -> FastAPI:
-    """Without a desk, the app can only describe itself."""
+def create_api(context: AppContext | None) -> FastAPI:
+    """Without a context, the app can only describe itself."""
     app = FastAPI(
         title="Vouchline",
         summary="Pre-screening support for clinical trials. Not a medical decision.",
@@ -42,16 +34,16 @@ def create_api(desk: Desk | None) -> FastAPI:
         # FastAPI's own spans and logs hold the URL, and with it the thread_id.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.desk = desk
+    app.state.context = context
     app.state.calls = RateLimit(float(os.environ.get("VOUCHLINE_RATE_LIMIT") or CALLS_A_SECOND))
     app.state.failed_calls = RateLimit(FAILED_CALLS_A_SECOND)
     answer_errors_with_problems(app)
     app.include_router(run_routes.demo_router)
     app.include_router(token_routes.link_router)
     for routes in (
-        *(run_routes, worklist_routes, trial_routes, import_routes, patient_routes),
-        *(handover_routes, team_routes, research_routes, literature_routes),
-        *(log_routes, audit_routes, token_routes),
+        *(run_routes, worklists, trial_routes, imports, patients),
+        *(handover_api, team_api, studies, literature),
+        *(log, audit_routes, token_routes),
     ):
         app.include_router(routes.router)
     add_pages(app)

@@ -6,17 +6,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from vouchline_contracts.api import Explanation, Parked
+from vouchline_contracts.audit_api import AuditFilter, AuditPage, Explanation, Parked
 from vouchline_contracts.chain import AuditVerdict
 from vouchline_contracts.events import FileDownloaded
-from vouchline_contracts.workbench import AuditFilter, AuditPage, CodedPatients, RecordNumberBody
-from vouchline_services.review.desk import Desk
-from vouchline_services.review.explaining import explain, people_in
-from vouchline_services.review.http.guard import TheDesk, TokenRoute, may
+from vouchline_services.review.context import AppContext
+from vouchline_services.review.explanations import explain, people_in
+from vouchline_services.review.http.guard import Context, TokenRoute, may
 from vouchline_services.review.refusals import conflict, not_found
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared.artifacts import Missing
+from vouchline_workflows.screening.models.worklists import CodedPatients, RecordNumberBody
 
 router = APIRouter(prefix="/v1/audit", route_class=TokenRoute, tags=["audit"])
 
@@ -26,55 +26,57 @@ class JsonLines(StreamingResponse):
 
 
 @router.get("/verification", dependencies=[may("read_audit")])
-async def verify_audit(desk: TheDesk) -> AuditVerdict:
-    return await desk.trail.verify()
+async def verify_audit(context: Context) -> AuditVerdict:
+    return await context.audit.verify()
 
 
 @router.get("/events", response_class=JsonLines, status_code=200)
 async def export_audit(
-    desk: TheDesk, caller: Annotated[Caller, may("download")], thread_id: str | None = None
+    context: Context, caller: Annotated[Caller, may("download")], thread_id: str | None = None
 ) -> JsonLines:
     """Every event, or one run's, as one JSON object a line."""
-    run = None if thread_id is None else await _find(desk, thread_id, caller)
-    await desk.runs.tell(FileDownloaded(reader=caller.id, what="audit"), run)
-    return JsonLines(desk.trail.export(run.run_id if run else None, await desk.trail.bounds()))
+    run = None if thread_id is None else await _find(context, thread_id, caller)
+    await context.runs.tell(FileDownloaded(reader=caller.id, what="audit"), run)
+    return JsonLines(
+        context.audit.export(run.run_id if run else None, await context.audit.bounds())
+    )
 
 
 @router.get("/search", dependencies=[may("read_audit")])
-async def search_audit(wanted: Annotated[AuditFilter, Query()], desk: TheDesk) -> AuditPage:
-    return await desk.audit_search.search(wanted)
+async def search_audit(wanted: Annotated[AuditFilter, Query()], context: Context) -> AuditPage:
+    return await context.audit_search.search(wanted)
 
 
 @router.post("/patients")
 async def look_up_patient(
-    body: RecordNumberBody, desk: TheDesk, caller: Annotated[Caller, may("read_audit")]
+    body: RecordNumberBody, context: Context, caller: Annotated[Caller, may("read_audit")]
 ) -> CodedPatients:
     """The coded ids for a record number, and nothing else. Each look-up is audited."""
-    return await desk.audit_search.look_up(body.record_number, caller)
+    return await context.audit_search.look_up(body.record_number, caller)
 
 
 @router.get("/parked", dependencies=[may("read_audit")])
-async def list_parked(desk: TheDesk) -> list[Parked]:
+async def list_parked(context: Context) -> list[Parked]:
     """The latest 1,000 messages that the coordinator could do nothing with."""
-    return await desk.trail.parked()
+    return await context.audit.parked()
 
 
 @router.get("/explanation")
 async def explain_run(
-    thread_id: str, desk: TheDesk, caller: Annotated[Caller, may()]
+    thread_id: str, context: Context, caller: Annotated[Caller, may()]
 ) -> Explanation:
     """Why the run stands as it does. For those who may read the run, or the audit."""
     reads_runs = "read_runs" in caller.permissions
     caller.require("read_runs" if reads_runs else "read_audit")
-    run = await _find(desk, thread_id, caller)
-    await desk.reach.check_run(caller.scope, run)
-    links = await desk.trail.of_run(run.run_id)
-    happenings = explain(links, await desk.tokens.names(people_in(links)))
+    run = await _find(context, thread_id, caller)
+    await context.scopes.check_run(caller.scope, run)
+    links = await context.audit.of_run(run.run_id)
+    happenings = explain(links, await context.tokens.names(people_in(links)))
     versions = {}
     if reads_runs and not run.pruned:
         # An erased patient's run can still be explained.
         with contextlib.suppress(Missing):
-            view = await desk.views.run(thread_id, run, caller)
+            view = await context.views.run(thread_id, run, caller)
             made_with = view.model_dump(include={"compiler", "reader", "terminology"})
             versions = {name: version for name, version in made_with.items() if version}
             versions |= {each.trial_id: each.trial_version for each in view.candidates}
@@ -83,13 +85,13 @@ async def explain_run(
     )
 
 
-async def _find(desk: Desk, thread_id: str, caller: Caller) -> KnownRun:
+async def _find(context: AppContext, thread_id: str, caller: Caller) -> KnownRun:
     """Those who search the audit see runs by their ids, and so may name them that way."""
-    run_ids = [desk.runs.id_of(thread_id)]
+    run_ids = [context.runs.id_of(thread_id)]
     if "read_audit" in caller.permissions:
-        run_ids = await desk.audit_search.runs_called(thread_id)
+        run_ids = await context.audit_search.runs_called(thread_id)
     if len(run_ids) > 1:
         raise conflict("ambiguous_run", "Several runs have an id that begins so. Give more of it.")
-    if run_ids and (run := await desk.runs.find(run_ids[0])):
+    if run_ids and (run := await context.runs.find(run_ids[0])):
         return run
     raise not_found("unknown_thread", "No run has this thread_id.")

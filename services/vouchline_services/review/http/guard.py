@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
 from vouchline_contracts.api import Permission
-from vouchline_services.review.desk import Desk
+from vouchline_services.review.context import AppContext
 from vouchline_services.review.refusals import Refusal
 from vouchline_services.review.tokens import VISITOR, Caller
 from vouchline_shared.addresses import LOOPBACK
@@ -25,12 +25,12 @@ def token_needed() -> Refusal:
     return Refusal(HTTPStatus.UNAUTHORIZED, "token_needed", detail)
 
 
-async def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+async def _context(request: Request) -> AppContext:
+    context: AppContext = request.app.state.context
+    return context
 
 
-TheDesk = Annotated[Desk, Depends(_desk)]
+Context = Annotated[AppContext, Depends(_context)]
 _documented_scheme = HTTPBearer(auto_error=False)
 
 
@@ -62,11 +62,11 @@ class TokenRoute(APIRoute):
         return guarded
 
     async def _identify(self, request: Request) -> Caller:
-        desk = await _desk(request)
+        context = await _context(request)
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and (caller := await desk.tokens.caller(token.strip())):
+        if scheme.lower() == "bearer" and (caller := await context.tokens.caller(token.strip())):
             return caller
-        if not scheme and self.admits_visitors and desk.demo and _is_local(request):
+        if not scheme and self.admits_visitors and context.demo and _is_local(request):
             return VISITOR
         request.app.state.failed_calls.count(request.client.host if request.client else "")
         raise token_needed()

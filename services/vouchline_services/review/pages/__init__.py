@@ -1,24 +1,21 @@
-"""The pages: the same desk as the API's, rendered on the server."""
+"""The pages: the same context as the API's, rendered on the server."""
 
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from vouchline_services.review.pages import (
-    audit,
+from vouchline_services.review.pages import audit, projects, runs, sign_in
+from vouchline_workflows.handover.pages import handovers
+from vouchline_workflows.research.pages import literature
+from vouchline_workflows.screening.pages import (
     cohorts,
     duplicates,
     evidence,
-    handovers,
     imports,
     lists,
-    literature,
     log,
-    projects,
     protocols,
-    runs,
-    sign_in,
 )
 
 

@@ -13,7 +13,7 @@ from starlette.formparsers import MultiPartParser
 
 from vouchline_services.review.http.guard import MOST_BODY_BYTES, MOST_VISITOR_BODY_BYTES
 from vouchline_services.review.http.problems import EXPECTED, as_refusal
-from vouchline_services.review.pages.visit import NOBODY, Visit, redirect
+from vouchline_services.review.pages.request import NOBODY, PageRequest, redirect
 from vouchline_services.review.refusals import Refusal, forbidden
 
 _MOST_FIELDS = 100_000
@@ -38,39 +38,39 @@ class PageRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            request.state.visit = visit = Visit(request, request.app.state.desk)
+            request.state.page = page = PageRequest(request, request.app.state.context)
             try:
-                response = await self._answer(visit, handle)
+                response = await self._answer(page, handle)
             except EXPECTED as error:
-                response = visit.page("problem.html", as_refusal(error))
+                response = page.render("problem.html", as_refusal(error))
             finally:
-                await visit.form.close()
+                await page.form.close()
             response.headers.update(_HEADERS)
             return response
 
         return guarded
 
     async def _answer(
-        self, visit: Visit, handle: Callable[[Request], Awaitable[Response]]
+        self, page: PageRequest, handle: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        request, desk = visit.request, visit.desk
+        request, context = page.request, page.context
         # Before signing in the cookie stands for nobody, and only ties the form to this browser.
-        secret = visit.cookie("session") or secrets.token_urlsafe(32)
-        visit.caller = await desk.sessions.caller(secret) or NOBODY
-        if visit.caller is NOBODY:
+        secret = page.cookie("session") or secrets.token_urlsafe(32)
+        page.caller = await context.sessions.caller(secret) or NOBODY
+        if page.caller is NOBODY:
             request.app.state.failed_calls.count(request.client.host if request.client else "")
             if self.needs_session:
-                back = {"next": visit.with_query()} if request.method == "GET" else {}
+                back = {"next": page.with_query()} if request.method == "GET" else {}
                 return redirect(f"/sign-in?{urlencode(back)}")
         else:
-            request.app.state.calls.count(visit.caller.id)
-        visit.form_token = desk.keys.master.digest("form", secret.encode(errors="replace"))
-        visit.holds_synthetic_data = await desk.sessions.holds_synthetic_data()
+            request.app.state.calls.count(page.caller.id)
+        page.form_token = context.keys.master.digest("form", secret.encode(errors="replace"))
+        page.holds_synthetic_data = await context.sessions.holds_synthetic_data()
         if request.method == "POST":
-            await _read_form(visit)
+            await _read_form(page)
         response = await handle(request)
-        if not visit.cookie("session") and not _sets_session(response):
-            visit.set_cookie(response, "session", secret)
+        if not page.cookie("session") and not _sets_session(response):
+            page.set_cookie(response, "session", secret)
         return response
 
 
@@ -83,22 +83,22 @@ def _sets_session(response: Response) -> bool:
     return any(each.startswith("vouchline_session_") for each in cookies)
 
 
-async def _read_form(visit: Visit) -> None:
-    headers = visit.request.headers
+async def _read_form(page: PageRequest) -> None:
+    headers = page.request.headers
     if site := headers.get("Sec-Fetch-Site"):
         is_own = site in ("same-origin", "none")
     else:
-        is_own = headers.get("Origin", visit.origin) == visit.origin
+        is_own = headers.get("Origin", page.origin) == page.origin
     if not is_own:
         raise forbidden("cross_site", "This form came from another site, so nothing was done.")
-    limit = MOST_VISITOR_BODY_BYTES if visit.caller is NOBODY else MOST_BODY_BYTES
+    limit = MOST_VISITOR_BODY_BYTES if page.caller is NOBODY else MOST_BODY_BYTES
     length = headers.get("Content-Length", "")
     if not length.isdecimal() or int(length) > limit:
         detail = f"A form must state its length, and the limit is {limit:,} bytes."
         raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", detail)
-    visit.form = await visit.request.form(
+    page.form = await page.request.form(
         max_files=_MOST_FIELDS, max_fields=_MOST_FIELDS, max_part_size=_MOST_FIELD_BYTES
     )
-    sent = visit.field("form_token").encode(errors="replace")
-    if not hmac.compare_digest(sent, visit.form_token.encode()):
+    sent = page.field("form_token").encode(errors="replace")
+    if not hmac.compare_digest(sent, page.form_token.encode()):
         raise forbidden("stale_form", "This form has expired. Go back, reload it, and try again.")

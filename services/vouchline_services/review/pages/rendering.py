@@ -6,11 +6,11 @@ from pathlib import Path
 
 import jinja2
 
-from vouchline_contracts.assessments import in_reading_order
-from vouchline_contracts.rule_text import describe
-from vouchline_contracts.team_views import outcome_of, state_of
+from vouchline_contracts.views.rule_text import describe
 from vouchline_services.review import extras
-from vouchline_services.review.pages.graphs import graph_of
+from vouchline_workflows.screening.models.assessments import in_reading_order
+from vouchline_workflows.team.models.states import outcome_of, state_of
+from vouchline_workflows.team.pages.graphs import graph_of
 
 PAGE_SIZE = 50
 _HERE = Path(__file__).parent

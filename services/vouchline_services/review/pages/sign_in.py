@@ -13,7 +13,7 @@ import httpx
 from fastapi import APIRouter, Response
 
 from vouchline_services.review.pages.guard import OpenRoute, PageRoute
-from vouchline_services.review.pages.visit import NOBODY, AnyVisit, Visit, redirect
+from vouchline_services.review.pages.request import NOBODY, AnyPage, PageRequest, redirect
 from vouchline_services.review.refusals import Refusal, not_found
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_services.review.tokens import Caller
@@ -23,88 +23,90 @@ router = APIRouter(route_class=PageRoute)
 
 
 @open_router.get("")
-async def sign_in_page(visit: AnyVisit) -> Response:
-    return _page(visit) if visit.caller is NOBODY else redirect(_own_path(visit.asked("next")))
+async def sign_in_page(page: AnyPage) -> Response:
+    return _page(page) if page.caller is NOBODY else redirect(_own_path(page.asked("next")))
 
 
 @open_router.post("")
-async def sign_in_with_token(visit: AnyVisit) -> Response:
-    if caller := await visit.desk.tokens.caller(visit.field("token")):
-        return await _admit(visit, caller, visit.asked("next"))
-    return _page(visit, "This token is unknown, has expired or was revoked.")
+async def sign_in_with_token(page: AnyPage) -> Response:
+    if caller := await page.context.tokens.caller(page.field("token")):
+        return await _admit(page, caller, page.asked("next"))
+    return _page(page, "This token is unknown, has expired or was revoked.")
 
 
 @open_router.get("/link")
-async def sign_in_with_link(visit: AnyVisit) -> Response:
-    if caller := await visit.desk.sessions.use_link(visit.asked("code")):
-        return await _admit(visit, caller, visit.asked("next"))
-    if visit.caller is not NOBODY:
-        return redirect(_own_path(visit.asked("next")))
-    return _page(visit, "This link has been used, or has expired. `vouchline sign-in` makes one.")
+async def sign_in_with_link(page: AnyPage) -> Response:
+    if caller := await page.context.sessions.use_link(page.asked("code")):
+        return await _admit(page, caller, page.asked("next"))
+    if page.caller is not NOBODY:
+        return redirect(_own_path(page.asked("next")))
+    return _page(page, "This link has been used, or has expired. `vouchline sign-in` makes one.")
 
 
 @open_router.get("/provider")
-async def go_to_provider(visit: AnyVisit) -> Response:
-    provider, client_id = _provider(visit)
+async def go_to_provider(page: AnyPage) -> Response:
+    provider, client_id = _provider(page)
     secret = secrets.token_urlsafe(32)
-    challenge = hashlib.sha256(_derived(visit, "verifier", secret).encode()).digest()
+    challenge = hashlib.sha256(_derived(page, "verifier", secret).encode()).digest()
     query = {
         "response_type": "code",
         "client_id": client_id,
-        "redirect_uri": _callback(visit),
+        "redirect_uri": _callback(page),
         "scope": os.environ.get("VOUCHLINE_OIDC_SCOPE") or "openid profile",
-        "state": _derived(visit, "state", secret),
-        "nonce": _derived(visit, "nonce", secret),
+        "state": _derived(page, "state", secret),
+        "nonce": _derived(page, "nonce", secret),
         "code_challenge": base64.urlsafe_b64encode(challenge).decode().rstrip("="),
         "code_challenge_method": "S256",
     }
     address = httpx.URL(await provider.endpoint("authorization_endpoint"))
     response = redirect(str(address.copy_merge_params(query)))
-    visit.set_cookie(response, "sign_on", f"{secret}.{quote(visit.asked('next'), safe='')}")
+    page.set_cookie(response, "sign_on", f"{secret}.{quote(page.asked('next'), safe='')}")
     return response
 
 
 @open_router.get("/callback")
-async def return_from_provider(visit: AnyVisit) -> Response:
-    provider, client_id = _provider(visit)
-    secret, _, destination = visit.cookie("sign_on").partition(".")
-    state = visit.asked("state").encode(errors="replace")
-    if not secret or not hmac.compare_digest(state, _derived(visit, "state", secret).encode()):
-        return _page(visit, "This sign-on didn't start in this browser. Try again.")
+async def return_from_provider(page: AnyPage) -> Response:
+    provider, client_id = _provider(page)
+    secret, _, destination = page.cookie("sign_on").partition(".")
+    state = page.asked("state").encode(errors="replace")
+    if not secret or not hmac.compare_digest(state, _derived(page, "state", secret).encode()):
+        return _page(page, "This sign-on didn't start in this browser. Try again.")
     grant = {
-        "code": visit.asked("code"),
-        "redirect_uri": _callback(visit),
-        "code_verifier": _derived(visit, "verifier", secret),
+        "code": page.asked("code"),
+        "redirect_uri": _callback(page),
+        "code_verifier": _derived(page, "verifier", secret),
     }
-    nonce = _derived(visit, "nonce", secret)
+    nonce = _derived(page, "nonce", secret)
     person = await provider.signed_on(client_id, grant, nonce) if grant["code"] else None
     if person is None:
-        return _page(visit, "The sign-on provider didn't confirm who you are.")
+        return _page(page, "The sign-on provider didn't confirm who you are.")
     if not person.roles:
-        return _page(visit, "Your account has no Vouchline role, such as vouchline-reviewer.")
-    response = await _admit(visit, await visit.desk.tokens.caller_for(person), unquote(destination))
-    visit.set_cookie(response, "sign_on", None)
+        return _page(page, "Your account has no Vouchline role, such as vouchline-reviewer.")
+    response = await _admit(
+        page, await page.context.tokens.caller_for(person), unquote(destination)
+    )
+    page.set_cookie(response, "sign_on", None)
     return response
 
 
 @router.post("/sign-out")
-async def sign_out(visit: AnyVisit) -> Response:
-    await visit.desk.sessions.end(visit.cookie("session"))
+async def sign_out(page: AnyPage) -> Response:
+    await page.context.sessions.end(page.cookie("session"))
     response = redirect("/sign-in")
-    visit.set_cookie(response, "session", None)
+    page.set_cookie(response, "session", None)
     return response
 
 
-def _page(visit: Visit, problem: str | None = None) -> Response:
+def _page(page: PageRequest, problem: str | None = None) -> Response:
     refusal = Refusal(HTTPStatus.UNAUTHORIZED, "not_signed_in", problem) if problem else None
-    has_provider = visit.desk.single_sign_on and os.environ.get("VOUCHLINE_OIDC_CLIENT_ID")
-    return visit.page("sign_in.html", refusal, has_provider=bool(has_provider))
+    has_provider = page.context.single_sign_on and os.environ.get("VOUCHLINE_OIDC_CLIENT_ID")
+    return page.render("sign_in.html", refusal, has_provider=bool(has_provider))
 
 
-async def _admit(visit: Visit, caller: Caller, destination: str) -> Response:
-    await visit.desk.sessions.end(visit.cookie("session"))
+async def _admit(page: PageRequest, caller: Caller, destination: str) -> Response:
+    await page.context.sessions.end(page.cookie("session"))
     response = redirect(_own_path(destination))
-    visit.set_cookie(response, "session", await visit.desk.sessions.begin(caller))
+    page.set_cookie(response, "session", await page.context.sessions.begin(caller))
     return response
 
 
@@ -113,16 +115,16 @@ def _own_path(destination: str) -> str:
     return destination if re.fullmatch(r"/\w[\w./%?&=+~-]*", destination, re.ASCII) else "/"
 
 
-def _provider(visit: Visit) -> tuple[SingleSignOn, str]:
+def _provider(page: PageRequest) -> tuple[SingleSignOn, str]:
     client_id = os.environ.get("VOUCHLINE_OIDC_CLIENT_ID")
-    if visit.desk.single_sign_on is None or not client_id:
+    if page.context.single_sign_on is None or not client_id:
         raise not_found("no_provider", "This site has no single sign-on.")
-    return visit.desk.single_sign_on, client_id
+    return page.context.single_sign_on, client_id
 
 
-def _callback(visit: Visit) -> str:
-    return f"{visit.origin}/sign-in/callback"
+def _callback(page: PageRequest) -> str:
+    return f"{page.origin}/sign-in/callback"
 
 
-def _derived(visit: Visit, purpose: str, secret: str) -> str:
-    return visit.desk.keys.master.digest(f"sign-on {purpose}", secret.encode(errors="replace"))
+def _derived(page: PageRequest, purpose: str, secret: str) -> str:
+    return page.context.keys.master.digest(f"sign-on {purpose}", secret.encode(errors="replace"))

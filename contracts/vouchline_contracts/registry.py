@@ -1,0 +1,96 @@
+"""The engine and a set of plugins, put together: who runs, what is stored and who may do what."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin, Ref, load
+from vouchline_contracts.topology import ENGINE_SERVICES, Service, worker_service
+
+if TYPE_CHECKING:
+    from vouchline_contracts.model import Model
+
+T = TypeVar("T")
+
+_ARTIFACTS = {
+    "thread": Artifact("vouchline_contracts.artifacts:Thread"),
+    "decision": Artifact("vouchline_contracts.artifacts:ReviewDecision"),
+}
+_PERMISSIONS = {
+    "read_runs": Permission(("requester", "reviewer"), within_scope=True),
+    "decide": Permission(("reviewer",), within_scope=True),
+    "steer": Permission(("reviewer",), within_scope=True),
+    "identify": Permission(("reviewer",), within_scope=True),
+    "download": Permission(("reviewer", "auditor")),
+    "read_audit": Permission(("auditor",)),
+    "delete": Permission(),
+    "tokens": Permission(),
+}
+
+
+class PluginError(ValueError):
+    """A declaration that can't be right. The message is for the plugin's author."""
+
+
+class Registry:
+    def __init__(self, plugins: Sequence[Plugin]) -> None:
+        self.plugins = _unique("plugin", ({each.name: each} for each in plugins))
+        self.artifacts = _unique("artifact kind", [_ARTIFACTS, *(p.artifacts for p in plugins)])
+        self.permissions = _unique("permission", [_PERMISSIONS, *(p.permissions for p in plugins)])
+        workers = (worker_service(role) for each in plugins for role in each.roles)
+        self.services = _unique("role", ({s.name: s} for s in (*ENGINE_SERVICES, *workers)))
+        for plugin in plugins:
+            for name, grants in plugin.grants.items():
+                if name not in self.services:
+                    raise PluginError(f"{plugin.name} grants rights to {name}, which is no role.")
+                self.services[name] = _granted(self.services[name], grants)
+        for service in self.services.values():
+            if unknown := {*service.reads, *service.writes} - self.artifacts.keys():
+                raise PluginError(f"{service.name} uses {min(unknown)}, which is no artifact kind.")
+        self._kinds = _unique(
+            "artifact model",
+            ({_name_of(each.model): kind} for kind, each in self.artifacts.items()),
+        )
+        self._models: dict[str, type[Model]] = {}
+
+    @property
+    def extras(self) -> list[str]:
+        """The names of the optional groups of roles."""
+        return [*dict.fromkeys(each.extra for each in self.services.values() if each.extra)]
+
+    def roles_with(self, extras: Collection[str] = ()) -> list[str]:
+        return [name for name, each in self.services.items() if each.extra in (None, *extras)]
+
+    def kind_of(self, model: "type[Model]") -> str:
+        try:
+            return self._kinds[_name_of(model)]
+        except KeyError:
+            raise PluginError(f"No plugin lists {model.__name__} among its artifacts.") from None
+
+    def model_of(self, kind: str) -> "type[Model]":
+        if kind not in self._models:
+            self._models[kind] = load(self.artifacts[kind].model)
+        return self._models[kind]
+
+
+def _name_of(model: Ref) -> str:
+    return model if isinstance(model, str) else f"{model.__module__}:{model.__qualname__}"
+
+
+def _unique(what: str, declared: Iterable[Mapping[str, T]]) -> dict[str, T]:
+    merged: dict[str, T] = {}
+    for each in declared:
+        if taken := merged.keys() & each.keys():
+            raise PluginError(f"The {what} {min(taken)} is declared twice.")
+        merged |= each
+    return merged
+
+
+def _granted(service: Service, more: Grants) -> Service:
+    return replace(
+        service,
+        reads=(*dict.fromkeys(service.reads + more.reads),),
+        writes=(*dict.fromkeys(service.writes + more.writes),),
+        views=(*dict.fromkeys(service.views + more.views),),
+        tables={**service.tables, **more.tables},
+    )

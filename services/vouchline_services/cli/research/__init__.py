@@ -1,1 +1,0 @@
-"""The user's side of research: the only code that reads or writes their folders."""

@@ -1,6 +1,0 @@
-"""Assesses compiled criteria against one patient's facts. See docs/criteria.md."""
-
-from vouchline_services.eligibility.domain.ordering import order_candidates
-from vouchline_services.eligibility.domain.verdicts import assess_criteria, assess_trial
-
-__all__ = ["assess_criteria", "assess_trial", "order_candidates"]

@@ -1,9 +1,0 @@
-"""An optional language model's proposals on criteria that the rules left open.
-
-See docs/model.md.
-"""
-
-from vouchline_services.eligibility.model.consultation import Consultation
-from vouchline_services.eligibility.model.settings import ModelSettings, configured_model
-
-__all__ = ["Consultation", "ModelSettings", "configured_model"]

@@ -1,0 +1,1 @@
+"""The workflows that Vouchline ships. Each is a plugin."""

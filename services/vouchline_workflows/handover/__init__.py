@@ -1,0 +1,1 @@
+"""Summarises a patient's night for a shift handover."""

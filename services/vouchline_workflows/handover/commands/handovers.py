@@ -1,0 +1,174 @@
+"""`handover` and `handovers …`."""
+
+import re
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from vouchline_contracts.model import Json
+from vouchline_services.cli.client import Api, quoted
+from vouchline_services.cli.output import console, harmless, print_json, say, table
+from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_workflows.handover.models.api import (
+    Asked,
+    HandoverView,
+    WardLine,
+    WardView,
+    ward_path,
+)
+from vouchline_workflows.handover.models.summary import SECTIONS, Item, Summary, Window
+from vouchline_workflows.handover.models.words import Words, local_time
+
+_IMPORTED = re.compile(r"p[0-9a-f]{32}|synthetic-[a-z0-9-]+")
+
+
+def make(options: Namespace) -> None:
+    asked = _asked(options)
+    body = asked.model_dump()
+    if options.ward:
+        if options.source or options.patient or options.encounter or options.others:
+            raise InputError("--ward takes no source, patient or encounter.")
+        api = Api()
+        ward = api.call("POST", "/v1/handovers/wards", body | {"ward": options.ward})
+        return _print_ward(api, WardView.model_validate(ward), options)
+    body |= _whose(options, asked.window)
+    body |= {"encounter": options.encounter, "thread_id": options.thread_id}
+    api = Api()
+    _print(api, _finished(api, api.call("POST", "/v1/handovers", body)), options)
+
+
+def show(options: Namespace) -> None:
+    api = Api()
+    _print(api, _finished(api, api.call("GET", _path(options.thread))), options)
+
+
+def acknowledge(options: Namespace) -> None:
+    view = HandoverView.model_validate(Api().call("POST", f"{_path(options.thread)}/acknowledge"))
+    if options.json:
+        print_json(view)
+    else:
+        print(harmless(f"Acknowledged by {', '.join(each.name for each in view.acknowledged)}."))
+
+
+def reproduce(options: Namespace) -> None:
+    api, path = Api(), _path(options.thread)
+    first = _finished(api, api.call("GET", path))
+    again = _finished(api, api.call("POST", f"{path}/reproduce"))
+    _print(api, again, options)
+    if any(getattr(first, name) != getattr(again, name) for name in Summary.model_fields):
+        raise VouchlineError("This release makes another page of that snapshot.")
+    say("It is the same page as before.")
+
+
+def _asked(options: Namespace) -> Asked:
+    try:
+        return Asked(**{name: getattr(options, name) for name in Asked.model_fields})
+    except ValidationError as error:
+        first = error.errors()[0]
+        said = first["msg"].removeprefix("Value error, ").replace("a timezone", "--timezone")
+        raise InputError("".join(f"--{name}: " for name in first["loc"]) + said) from None
+
+
+def _whose(options: Namespace, window: Window) -> Json:
+    patient = options.patient
+    if not options.source:
+        if not patient or options.others:
+            raise InputError("Name a file or a server. Without one, give --patient or --ward.")
+        return {"patient_id" if _IMPORTED.fullmatch(patient) else "patient": patient}
+    from vouchline_workflows.handover.commands import sources
+    from vouchline_workflows.handover.tools import StayQuery
+
+    further = sources.further_sources(options.others or [])
+    sections = tuple(name for name in SECTIONS if name not in further)
+    query = StayQuery(patient=patient or "", sections=sections, window=window)
+    main, patient = sources.read_main(options.source, patient, options.encounter, query)
+    sources.check_stay(main, patient, options.encounter, window)
+    others = [sources.read_further(where, patient, name, window) for name, where in further.items()]
+    return {"patient": patient, "sources": [dict(each) for each in (main, *others)]}
+
+
+def _path(thread_id: str) -> str:
+    return f"/v1/handovers/{quoted(thread_id)}"
+
+
+def _finished(api: Api, answer: Any) -> HandoverView:
+    while answer.get("status") == "running":
+        answer = api.call("GET", _path(answer["thread_id"]))
+    return HandoverView.model_validate(answer)
+
+
+def _print(api: Api, view: HandoverView, options: Namespace) -> None:
+    if options.json:
+        return print_json(view)
+    _print_page(view, Words(options.language))
+    say(f"Thread {view.thread_id}. The page: {api.url}/handovers/{view.run_id}")
+
+
+def _print_ward(api: Api, ward: WardView, options: Namespace) -> None:
+    if options.json:
+        return print_json(ward)
+    words = Words(options.language)
+    if ward.out_of_scope:
+        print(words.label("out_of_scope").format(ward.out_of_scope))
+    print(words.label("order_of_patients"))
+    for line in ward.patients:
+        said = (
+            f"{words.concern(concern)}: {', '.join(names)}" if names else words.concern(concern)
+            for concern, names in line.concerns.items()
+        )
+        print(harmless(f"- {_who(line)}: {'; '.join(said) or words.label('nothing_flagged')}"))
+    print()
+    for line in ward.patients:
+        if line.handover:
+            _print_page(line.handover, words)
+        else:
+            print(harmless(f"{_who(line)}: {line.problem}"), end="\n\n")
+    path = ward_path([each.run_id for each in ward.patients], ward.out_of_scope)
+    say(f"The page: {api.url}{path}")
+
+
+def _who(line: WardLine) -> str | None:
+    known_as = line.handover.patient_id if line.handover else line.coded_id
+    return line.identity.name if line.identity and line.identity.name else known_as
+
+
+def _print_page(view: HandoverView, words: Words) -> None:
+    out, label = console(), words.label
+    name = view.identity.name if view.identity else ""
+    who = f"{name} ({view.patient_id})" if name else view.patient_id
+    heading = (who, view.location, f"{label('encounter')} {view.encounter_id}")
+    out.print(harmless(" · ".join(filter(None, heading))), style="bold")
+    times = (f"{each:%Y-%m-%d %H:%M}" for each in (view.window_start, view.cutoff_time))
+    out.print(f"{' → '.join(times)} {view.timezone}")
+    if not view.complete:
+        out.print(label("incomplete"), style="bold red")
+    out.print(f"\n{label('to_confirm')}", style="bold")
+    for each in view.to_confirm:
+        about = each.display or label(each.section or each.source_record_id or "")
+        out.print(harmless(f"- {about}: {words.reason(each.reason)}"))
+    if not view.to_confirm:
+        out.print(label("nothing_to_confirm"))
+    for title, section in view.sections.items():
+        out.print(f"\n{label(title)}", style="bold")
+        for notice in words.notices(view, title):
+            out.print(notice, style="bold red")
+        if statement := words.statement(section.statement):
+            out.print(statement)
+        if section.items:
+            out.print(_table(section.items, view, words))
+        if section.left_out:
+            out.print(words.left_out(section))
+    out.print(f"\n{label('disclaimer')}\n")
+
+
+def _table(items: Sequence[Item], view: Summary, words: Words) -> object:
+    headings = [words.label(each) for each in ("happened", "available", "item", "value")]
+    made = table(*headings, "", wide=(*headings[2:], ""))
+    for each in items:
+        times = (local_time(time, view) for time in (each.effective_time, each.available_time))
+        said = (", ".join(map(words.label, each.flags)), words.remarks(each, view))
+        cells = (*times, each.display, each.value or "", "; ".join(filter(None, said)))
+        made.add_row(*map(harmless, cells))
+    return made

@@ -1,0 +1,1 @@
+"""The part of this workflow that runs in the review service."""

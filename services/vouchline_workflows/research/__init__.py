@@ -1,0 +1,1 @@
+"""Studies and literature reviews, behind gates."""

@@ -1,0 +1,1 @@
+"""Research on the command line."""

@@ -1,0 +1,1 @@
+"""The documents, requests and answers of this workflow."""

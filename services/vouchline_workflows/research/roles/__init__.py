@@ -1,0 +1,1 @@
+"""Each role is a service of its own."""

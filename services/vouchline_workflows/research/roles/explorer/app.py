@@ -1,0 +1,15 @@
+"""The explorer's one step."""
+
+from vouchline_shared.service import Service
+from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_shared.work.worker import work
+from vouchline_workflows.research.models.artifacts import Listing
+from vouchline_workflows.research.roles.explorer.domain import map_of
+
+
+async def serve(service: Service) -> None:
+    await work(service, {"explore": _explore})
+
+
+async def _explore(attempt: Attempt) -> Done:
+    return Done(await attempt.write(map_of(await attempt.read(Listing))))

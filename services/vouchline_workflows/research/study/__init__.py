@@ -1,0 +1,1 @@
+"""A study's contract, graph and data."""

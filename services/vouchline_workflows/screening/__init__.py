@@ -1,0 +1,1 @@
+"""Pre-screens patients for clinical trials."""

@@ -1,0 +1,83 @@
+"""`criteria compile` and `criteria check`."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from vouchline_clinical.inputs import Rejection, read_trials
+from vouchline_clinical.inputs.trials import parse_trial
+from vouchline_clinical.site_terms import configured_terms
+from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.model import Json
+from vouchline_contracts.views.protocols import wording
+from vouchline_contracts.views.rule_text import describe
+from vouchline_contracts.views.rules import Criterion
+from vouchline_services.cli.output import harmless, print_json, say
+from vouchline_shared.errors import InputError
+from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
+from vouchline_workflows.screening.roles.catalog.domain import (
+    compile_trial,
+    criteria_from_yaml,
+    criteria_to_yaml,
+    rule_to_yaml,
+)
+
+
+def compile_trials(options: Namespace) -> int:
+    terms, compiled = configured_terms(), 0
+    for record in read_trials([options.path]):
+        if isinstance(record, Rejection):
+            say(f"Rejected {record.where}: {record.why}")
+            continue
+        trial = parse_trial(record.content)
+        if options.trial and trial.trial_id.upper() != options.trial.upper():
+            continue
+        criteria = compile_trial(trial, terms).criteria
+        compiled += 1
+        if options.json:
+            print_json({"trial_id": trial.trial_id, "criteria": [*map(_as_json, criteria)]})
+        elif options.yaml:
+            print(f"--- # {harmless(trial.trial_id)}\n{criteria_to_yaml(criteria, terms)}", end="")
+        else:
+            print(harmless(f"{trial.trial_id}  {trial.title}"))
+            print_rules(criteria)
+    if options.trial and not compiled:
+        raise InputError(f"{options.path} holds no trial {options.trial}.")
+    return 0 if compiled else 2
+
+
+def edited_criteria(path: Path, terms: Terms) -> Sequence[Criterion]:
+    text = read_text(path)
+    try:
+        return criteria_from_yaml(text, terms)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def edits_in(path: Path, shown: Sequence[Criterion]) -> list[Json]:
+    """A criterion whose kind alone was changed is left to the compiler, as that kind."""
+    terms, edits = configured_terms(), []
+    before = {wording(each): each for each in shown}
+    for each in edited_criteria(path, terms):
+        edit = each.model_dump(include={"kind", "text", "cohort"})
+        edit["rule"] = rule_to_yaml(each.rule, terms)
+        kind, text, cohort = wording(each)
+        was = before.get(("exclusion" if kind == "inclusion" else "inclusion", text, cohort))
+        if was and wording(each) not in before:
+            edit |= {"kind": was.kind, "new_kind": kind}
+            if edit["rule"] == rule_to_yaml(was.rule, terms):
+                edit["rule"] = None
+        edits.append(edit)
+    return edits
+
+
+def check(options: Namespace) -> None:
+    criteria = edited_criteria(options.path, configured_terms())
+    if options.json:
+        print_json({"criteria": [*map(_as_json, criteria)]})
+    else:
+        print_rules(criteria)
+
+
+def _as_json(criterion: Criterion) -> Json:
+    return criterion.model_dump(mode="json") | {"english": describe(criterion.rule)}

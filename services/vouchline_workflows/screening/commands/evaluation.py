@@ -1,0 +1,67 @@
+"""`eval criteria` and `eval retrieval`: the services' own code, run on files."""
+
+from argparse import ArgumentTypeError, Namespace
+from datetime import UTC, datetime
+
+from vouchline_clinical.inputs import Rejection
+from vouchline_clinical.inputs.files import at_least_one, list_files, read_files
+from vouchline_clinical.inputs.json_values import read_json
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.site_terms import configured_terms
+from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.model import Json
+from vouchline_contracts.views.assessments import Verdict
+from vouchline_services.cli.output import harmless, print_json, say
+from vouchline_services.cli.values import moment
+from vouchline_shared.errors import InputError
+from vouchline_workflows.screening.roles.catalog.domain import compile_criterion
+from vouchline_workflows.screening.roles.eligibility.domain import assess_criteria
+from vouchline_workflows.screening.roles.intake.domain import extract_facts
+
+
+def criteria(options: Namespace) -> int:
+    """A bad case is reported and the others are assessed; the exit status is then 2."""
+    paths, terms, status = [options.cases], configured_terms(), 0
+    for case in at_least_one(read_files(list_files(paths), read_json, None), paths, "cases"):
+        try:
+            if isinstance(case, Rejection):
+                raise InputError(case.why)
+            verdict = assess_case(case.content, terms)
+        except InputError as error:
+            say(f"Rejected {case.where}: {error}")
+            status = 2
+            continue
+        if options.json:
+            shown = verdict.model_dump(
+                mode="json", include={"status", "reason", "evidence", "leads", "rule"}
+            )
+            print_json({"id": case.content["id"]} | shown)
+        else:
+            quotes = "; ".join(" ".join(each.quote.split()) for each in verdict.evidence)
+            print(harmless(f"{case.content['id']}  {verdict.status}  {verdict.reason or quotes}"))
+    return status
+
+
+def retrieval(options: Namespace) -> None:
+    from vouchline_workflows.screening.commands.eval_retrieval import trec_run
+
+    for line in trec_run(options.trials, options.patients):
+        print(line)
+
+
+def assess_case(case: Json, terms: Terms) -> Verdict:
+    """Reads the criterion, its kind, the time and the record. No other key is looked at."""
+    text, kind = case.get("criterion"), str(case.get("kind")).strip().lower()
+    if case.get("id") is None:
+        raise InputError('"id" is missing')
+    if not isinstance(text, str):
+        raise InputError('"criterion" should be text')
+    if kind not in ("inclusion", "exclusion"):
+        raise InputError('"kind" should be "inclusion" or "exclusion"')
+    try:
+        as_of = moment(str(case["as_of"])) if case.get("as_of") else datetime.now(UTC)
+    except ArgumentTypeError as error:
+        raise InputError(f'"as_of": {error}') from None
+    record = parse_patient({"bundle": case.get("bundle"), "note": case.get("note")})
+    criterion = compile_criterion(text, "inclusion" if kind == "inclusion" else "exclusion", terms)
+    return assess_criteria([criterion], extract_facts(record, as_of, terms), terms)[0]

@@ -1,0 +1,29 @@
+"""Criteria beside their rules in a terminal, and the files in which people edit them."""
+
+import json
+from collections.abc import Container, Sequence
+from pathlib import Path
+
+from vouchline_contracts.views.rule_text import describe
+from vouchline_contracts.views.rules import Criterion
+from vouchline_services.cli.output import harmless
+from vouchline_shared.errors import InputError
+
+
+def print_rules(criteria: Sequence[Criterion], corrected: Container[int] = ()) -> None:
+    for position, criterion in enumerate(criteria):
+        cohort = f" (cohort: {criterion.cohort})" if criterion.cohort else ""
+        by = "  [corrected]" if position in corrected else ""
+        print(harmless(f"  {criterion.kind}  {' '.join(criterion.text.split())}{cohort}"))
+        print(harmless(f"  {criterion.understood:>9}  => {describe(criterion.rule)}{by}"))
+    print()
+
+
+def read_text(path: Path) -> str:
+    try:
+        written = path.read_bytes()
+        return written.decode(json.detect_encoding(written)).replace("\r\n", "\n")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None

@@ -1,0 +1,70 @@
+"""`trials find`, `show`, `correct` and `drafts`."""
+
+from argparse import Namespace
+from urllib.parse import quote
+
+from vouchline_services.cli.client import Api
+from vouchline_services.cli.output import counted, harmless, print_json, say
+from vouchline_services.cli.runs import finish
+from vouchline_shared.errors import InputError
+from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
+from vouchline_workflows.screening.models.worklists import DraftLine, ProtocolView, TrialList
+
+
+def find(options: Namespace) -> None:
+    answer = Api().call("GET", "/v1/trials", search=" ".join(options.words) or None)
+    found = TrialList.model_validate(answer)
+    if options.json:
+        print_json(found)
+        return
+    for each in found.trials:
+        print(harmless(f"{each.trial_id}  {each.status.lower()}  {each.title}"))
+    say(f"{len(found.trials):,} of {counted(found.total, 'trial')}.")
+
+
+def show(options: Namespace) -> None:
+    view = _view(Api(), options.trial)
+    if options.json:
+        print_json(view)
+    elif options.yaml:
+        from vouchline_clinical.site_terms import configured_terms
+        from vouchline_workflows.screening.roles.catalog.domain import criteria_to_yaml
+
+        print(criteria_to_yaml(view.criteria, configured_terms()), end="")
+    else:
+        print(harmless(f"{view.trial.trial_id}  {view.trial.title}"))
+        print_rules(view.criteria, corrected=view.corrected)
+        for lapsed in view.lapsed:
+            print(harmless(f"An amendment ended the correction of: {lapsed.text}"))
+        for each in view.versions:
+            by = f"approved by {each.approved_by}" if each.approved_by else "imported"
+            print(harmless(f"Version {each.number}, {each.made_at:%Y-%m-%d %H:%M} UTC, {by}"))
+
+
+def _view(api: Api, trial_id: str) -> ProtocolView:
+    answer = api.call("GET", f"/v1/trials/{quote(trial_id, safe='', errors='replace')}")
+    return ProtocolView.model_validate(answer)
+
+
+def correct(options: Namespace) -> int:
+    body = {"trial": options.trial, "thread_id": options.thread_id}
+    if options.criteria:
+        body["criteria"] = text = read_text(options.criteria)
+        if not text.strip() or "\0" in text:
+            raise InputError(f"{options.criteria} is empty, or isn't plain text.")
+    api = Api()
+    if options.rules:
+        from vouchline_workflows.screening.commands.criteria import edits_in
+
+        body["edits"] = edits_in(options.rules, _view(api, options.trial).criteria)
+    return finish(api.settled(api.call("POST", "/v1/protocols", body)), options)
+
+
+def drafts(options: Namespace) -> None:
+    found = Api().call("GET", "/v1/protocols")
+    if options.json:
+        print_json({"drafts": found})
+        return
+    for each in map(DraftLine.model_validate, found):
+        print(harmless(f"{each.created_at:%Y-%m-%d %H:%M} UTC  {each.trial_id}  {each.thread_id}"))
+    say(f"{counted(len(found), 'draft')} to approve.")

@@ -1,0 +1,226 @@
+"""`cohort`, `cohorts`, `queue`, `assign` and `patients find`."""
+
+import shlex
+import time
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from vouchline_services.cli.client import Api, run_path
+from vouchline_services.cli.output import (
+    console,
+    counted,
+    harmless,
+    print_json,
+    program,
+    progress_bar,
+    say,
+    table,
+)
+from vouchline_shared.errors import InputError
+from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
+from vouchline_workflows.screening.models.worklists import (
+    CohortView,
+    CohortWorkList,
+    PatientLine,
+    PatientList,
+    WorkLine,
+    WorkList,
+)
+
+PAGE = 1000
+FILTERS = ("recommendation", "owner", "search", "one_away")
+Listed = TypeVar("Listed", bound=WorkList)
+
+
+def cohort(options: Namespace) -> None:
+    api = Api()
+    body = {"trial": options.trial, "as_of": options.as_of, "patients": _members(api, options)}
+    body["name"] = options.group and f"Group/{options.group}"
+    view = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
+    wait_for(api, view)
+    _show(api, f"/v1/cohorts/{view.cohort_id}", options, {})
+
+
+def cohorts(options: Namespace) -> None:
+    api = Api()
+    if options.cohort is None:
+        if options.close or options.sign_off:
+            raise InputError("Name the cohort. `cohorts` lists their ids.")
+        return _list_cohorts(api, options)
+    path = f"/v1/cohorts/{quote(options.cohort, safe='', errors='replace')}"
+    filters = {name: value for name in FILTERS if (value := getattr(options, name))}
+    if options.close and filters:
+        raise InputError("--close is for the whole cohort, and takes no filter.")
+    if options.sign_off:
+        signing = {"digest": options.sign_off, "comment": options.comment, "filter": filters}
+        signed_off = api.call("POST", f"{path}/sign-off", signing)["signed_off"]
+        say(f"Signed off {counted(signed_off, 'ruled-out patient')}.")
+        wait_for(api, CohortView.model_validate(api.call("GET", path, funnel=False)))
+    if options.close:
+        api.call("POST", f"{path}/close")
+    _show(api, path, options, filters)
+
+
+def _show(api: Api, path: str, options: Namespace, filters: Mapping[str, Any]) -> None:
+    view = CohortView.model_validate(api.call("GET", path))
+    most = view.members if options.json else options.top
+    work = _lines(api, CohortWorkList, f"{path}/patients", most, names=options.names, **filters)
+    if options.json:
+        print_json(view.model_dump(mode="json") | work.model_dump(mode="json"))
+    else:
+        _print_work(work.patients, work.total)
+        _print_funnel(view)
+        _print_next_steps(view, work, filters)
+
+
+def _list_cohorts(api: Api, options: Namespace) -> None:
+    views = api.call("GET", "/v1/cohorts")
+    if options.json:
+        print_json({"cohorts": views})
+        return
+    counts = ("Patients", "Candidates", "To review")
+    listed = table("Cohort", "Trial", *counts, "State", numbers=counts)
+    for each in map(CohortView.model_validate, views):
+        numbers = (each.members, each.recommendations["candidate"], each.to_review)
+        at_rest = "outdated" if each.outdated else "current"
+        state = "closed" if each.closed else "screening" if each.pending else at_rest
+        listed.add_row(each.cohort_id, each.trial_id, *(f"{n:,}" for n in numbers), state)
+    console().print(listed)
+
+
+def queue(options: Namespace) -> None:
+    names = ("shelf", "trial", "names", *FILTERS)
+    work = _lines(
+        Api(), WorkList, "/v1/screenings", options.top, **{n: getattr(options, n) for n in names}
+    )
+    if options.json:
+        print_json(work)
+    else:
+        _print_work(work.patients, work.total)
+
+
+def assign(options: Namespace) -> None:
+    owner = None if options.owner == "nobody" else options.owner
+    run = Api().call("PUT", f"{run_path(options.thread)}/owner", {"owner": owner})
+    if options.json:
+        print_json(run)
+    else:
+        print(harmless(f"The owner is now {run['owner'] or 'nobody'}."))
+
+
+def find_patients(options: Namespace) -> None:
+    answer = Api().call("POST", "/v1/patients/search", {"search": " ".join(options.words) or None})
+    found = PatientList.model_validate(answer)
+    if options.json:
+        print_json(found)
+        return
+    for line in found.patients:
+        born = (
+            f"  born {line.identity.birth_date}"
+            if line.identity and line.identity.birth_date
+            else ""
+        )
+        print(harmless(f"{line.patient_id}  {_who(line)}{born}"))
+    say(f"{len(found.patients):,} of {counted(found.total, 'patient')}.")
+
+
+def wait_for(api: Api, view: CohortView) -> None:
+    if not view.pending:
+        return
+    with progress_bar(f"Cohort for {view.trial_id}") as show:
+        while view.pending:
+            time.sleep(0.3 + min(view.pending / 1000, 2))
+            answer = api.call("GET", f"/v1/cohorts/{view.cohort_id}", funnel=False)
+            view = CohortView.model_validate(answer)
+            done = view.members - view.pending
+            show(done, view.members, f"{done:,} of {view.members:,}")
+
+
+def _members(api: Api, options: Namespace) -> list[str] | None:
+    if not (options.group or options.bulk):
+        named: list[str] | None = options.patient
+        return named
+    from vouchline_workflows.screening.commands.imports import fetched, say_what_is_missing
+
+    tally = fetched(api, (), options.group, options.bulk)
+    say_what_is_missing(tally)
+    if not (tally.patients or tally.kept):
+        raise InputError("The FHIR server gave no patient.")
+    return [*tally.patients, *tally.kept, *(options.patient or ())]
+
+
+def _lines(api: Api, kind: type[Listed], path: str, most: int, **query: Any) -> Listed:
+    lines: list[WorkLine] = []
+    for offset in range(0, max(most, 1), PAGE):
+        limit = min(PAGE, max(most - offset, 1))
+        wanted = query | {"offset": offset, "limit": limit}
+        page = kind.model_validate(api.call("POST", f"{path}/search", wanted))
+        lines += page.patients
+        if offset + PAGE >= page.total:
+            break
+    return page.model_copy(update={"patients": tuple(lines)})
+
+
+def _who(line: PatientLine) -> str:
+    named = line.identity and f"{line.identity.name} {line.identity.record_number}".strip()
+    return (
+        harmless(named or line.source_id or line.patient_id or "") + " (SYNTHETIC)" * line.synthetic
+    )
+
+
+def _print_work(lines: Sequence[WorkLine], total: int) -> None:
+    wide = ("Patient", "What stands in the way")
+    listed = table(wide[0], "Recommendation", wide[1], "Thread", "Status", wide=wide)
+    for line in lines:
+        reason = line.reason or (f"{line.obstacles} criteria" if line.obstacles else "")
+        if line.reason and (more := (line.obstacles or 1) - 1):
+            reason += f" (and {more} more)"
+        if line.would_settle:
+            reason += f"\nWould settle it: {line.would_settle}"
+        if earlier := line.earlier_decision:
+            said = f': "{earlier.comment[:160]}"' if earlier.comment else ""
+            reason = f"{reason}\n{earlier.in_english}{said}".strip()
+        status: str = line.status if line.shelf in ("all", "decided", "stuck") else line.shelf
+        status = ("outdated" if line.outdated else status) + (
+            f"\n{line.owner}" if line.owner else ""
+        )
+        outcome = (line.recommendation or "").replace("_", " ")
+        cells = (_who(line), outcome, reason, line.thread_id, status.replace("_", " "))
+        listed.add_row(*map(harmless, cells))
+    console().print(listed)
+    if len(lines) < total:
+        print(f"The first {len(lines):,} of {total:,}. --top N shows more.")
+
+
+def _print_funnel(view: CohortView) -> None:
+    counts = ("Removes", "Left", "Fail it", "Open", "One away")
+    listed = table("Kind", "Criterion", *counts, wide=("Criterion",), numbers=counts)
+    for step in view.funnel:
+        numbers = (step.removes, step.remaining, step.rules_out, step.open, step.one_away)
+        listed.add_row(step.kind, harmless(step.text), *(f"{each:,}" for each in numbers))
+    console().print(listed)
+    outcomes = {name.replace("_", " "): count for name, count in view.recommendations.items()}
+    outcomes |= {"not assessed": view.unassessed} if view.unassessed else {}
+    told = ", ".join(f"{count:,} {name}" for name, count in outcomes.items())
+    trial = view.trial_id + " (SYNTHETIC)" * view.synthetic
+    print(f"{trial}, {counted(view.members, 'patient')}: {told}.")
+
+
+def _print_next_steps(view: CohortView, offer: CohortWorkList, filters: Mapping[str, Any]) -> None:
+    if view.outdated:
+        print(f"OUTDATED. {OUTDATED_BECAUSE[view.outdated]}")
+    elif offer.to_sign_off:
+        given = [
+            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+            for name, value in filters.items()
+        ]
+        words = ["cohorts", view.cohort_id, *given, "--sign-off", offer.sign_off_digest]
+        print(f"To sign off the {offer.to_sign_off:,} who are ruled out:")
+        print(harmless(f"  {program()} {shlex.join(words)}"))
+    if offer.left_to_owners:
+        print(f"Left to their owners: {counted(offer.left_to_owners, 'ruled-out patient')}.")
+    if view.to_review:
+        command = f"{program()} queue --trial {shlex.quote(view.trial_id)}"
+        print(f"{view.to_review:,} await review: {command}")

@@ -1,0 +1,34 @@
+"""The screening log, and its exports."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+
+from vouchline_services.review.pages.guard import PageRoute
+from vouchline_services.review.pages.rendering import PAGE_SIZE
+from vouchline_services.review.pages.request import PageRequest, needs
+from vouchline_workflows.screening.api import log as log_routes
+
+router = APIRouter(route_class=PageRoute)
+Downloader = Annotated[PageRequest, needs("download")]
+
+
+@router.get("/log")
+async def log_page(page: Downloader, offset: log_routes.Offset = 0) -> Response:
+    log, trial = page.context.screening_log, _trial(page)
+    lines = await log.page(trial, offset, PAGE_SIZE, page.caller, newest_first=True)
+    return page.render("log.html", lines=lines, total=await log.count(trial), offset=offset)
+
+
+@router.get("/log/screening-log.csv")
+async def download_log(page: Downloader) -> Response:
+    return await log_routes.export_screening_log(page.context, page.caller, _trial(page))
+
+
+@router.get("/log/referrals.json")
+async def download_referrals(page: Downloader) -> Response:
+    return await log_routes.export_referrals(page.context, page.caller, _trial(page))
+
+
+def _trial(page: PageRequest) -> str | None:
+    return page.asked("trial") or None

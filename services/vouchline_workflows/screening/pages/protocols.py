@@ -1,0 +1,123 @@
+"""The catalogue, and the drafts in which a person corrects or amends a protocol."""
+
+from typing import Annotated
+from urllib.parse import quote
+from uuid import uuid4
+
+from fastapi import APIRouter, Response
+
+from vouchline_contracts.api import ResumeBody
+from vouchline_contracts.events import CancelRequested
+from vouchline_contracts.views.protocols import ProtocolProposal, wording
+from vouchline_services.review.http import run_routes
+from vouchline_services.review.pages import runs
+from vouchline_services.review.pages.guard import PageRoute
+from vouchline_services.review.pages.rendering import PAGE_SIZE
+from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
+from vouchline_services.review.refusals import Refusal, conflict, invalid
+from vouchline_workflows.screening.api.log import Offset
+from vouchline_workflows.screening.models.protocols import RuleEdit, listed_wording
+from vouchline_workflows.screening.models.worklists import ProtocolBody
+
+router = APIRouter(route_class=PageRoute)
+Publisher = Annotated[PageRequest, needs("read_runs", "publish")]
+COMPILE_SECONDS = 10
+
+
+@router.get("/trials")
+async def trials_page(page: runs.Reader, offset: Offset = 0) -> Response:
+    words = page.asked("search")
+    found = await page.context.protocols.search(words, offset, PAGE_SIZE, page.caller.scope)
+    drafts = await page.context.protocols.drafts() if page.may("publish") else []
+    return page.render("trials.html", found=found, drafts=drafts, offset=offset)
+
+
+@router.get("/trials/{trial_id:path}")
+async def trial_page(trial_id: str, page: runs.Reader) -> Response:
+    protocol = await page.context.protocols.view(trial_id, page.caller.scope)
+    return page.render("trial.html", protocol=protocol)
+
+
+@router.get("/protocols/new")
+async def paste_page(page: Publisher) -> Response:
+    return await _paste_form(page, page.asked("trial"))
+
+
+@router.post("/protocols")
+async def start_draft(page: Publisher) -> Response:
+    trial_id, criteria = page.field("trial"), page.field("criteria")
+    try:
+        if trial_id:
+            amended = {"criteria": criteria, "based_on": page.field("based_on")}
+            return await _propose(page, checked(ProtocolBody, trial=trial_id, **amended))
+        if await page.context.protocols.has(page.field("id")):
+            raise conflict("trial_exists", "A trial has this id already. Amend it from its page.")
+        pasted = {name: page.field(name) for name in ("id", "title", "criteria")}
+        pasted |= {"synthetic": "yes"} if page.field("synthetic") else {}
+        conditions = [each for each in page.field("conditions").split(";") if each.strip()]
+        return await _propose(page, ProtocolBody(protocol=pasted | {"conditions": conditions}))
+    except Refusal as refusal:
+        return await _paste_form(page, trial_id, refusal)
+
+
+@router.post("/runs/{run_id}/rules")
+async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
+    """Edits make a new draft, so that what is approved has always been read back first."""
+    context = page.context
+    thread_id, known = await runs.find(page, run_id)
+    draft = await context.protocols.draft_of(known)
+    proposal = (await context.views.run(thread_id, known, page.caller, audited=False)).proposal
+    try:
+        edits = _edits(page, proposal) if proposal else []
+        if page.field("decision") == "approve" and not edits:
+            page.caller.require("decide")
+            if proposal and proposal.questions and not page.field("no-exclusions"):
+                detail = "Say that the protocol has no exclusions, or mark those that it has."
+                raise invalid("answer_missing", detail)
+            approval = checked(ResumeBody, approved=True, digest=page.field("digest"))
+            run = await run_routes.resume_run(thread_id, approval, context, page.caller, Response())
+            published = f"/trials/{quote(draft.trial_id, safe='')}"
+            return redirect(published if run.status == "approved" else f"/runs/{run_id}")
+        if proposal and (draft.protocol or draft.criteria_text):
+            await context.protocols.check_not_amended(draft.trial_id, proposal.based_on)
+        latest = {wording(each): each for each in (*draft.edits, *edits)}
+        body = checked(
+            ProtocolBody,
+            trial=None if draft.protocol else draft.trial_id,
+            protocol=draft.protocol,
+            criteria=draft.criteria_text,
+            edits=[*latest.values()],
+        )
+        response = await _propose(page, body)
+    except Refusal as refusal:
+        return await runs.show(page, thread_id, known, refusal)
+    if not known.is_over:
+        await context.runs.tell(CancelRequested(requester=page.caller.id), known)
+    return response
+
+
+async def _paste_form(page: PageRequest, trial_id: str, problem: Refusal | None = None) -> Response:
+    protocol = await page.context.protocols.view(trial_id, page.caller.scope) if trial_id else None
+    version = protocol.versions[0].version if protocol and protocol.versions else ""
+    return page.render("paste.html", problem, trial=protocol and protocol.trial, version=version)
+
+
+async def _propose(page: PageRequest, body: ProtocolBody) -> Response:
+    run = await page.context.protocols.propose(f"protocol-{uuid4().hex[:12]}", body, page.caller)
+    return redirect(f"/runs/{(await page.context.runs.wait(run, COMPILE_SECONDS)).run_id}")
+
+
+def _edits(page: PageRequest, proposal: ProtocolProposal) -> list[RuleEdit]:
+    edits = []
+    for position, each in enumerate(proposal.criteria):
+        name = f"rule-{position}"
+        is_rewritten = name in page.form and page.field(name) != each.editable.strip()
+        new_kind = page.field(f"kind-{position}")
+        if is_rewritten or new_kind:
+            kind, text, cohort = listed_wording(criterion := each.criterion)
+            edit = {"kind": kind, "text": text, "cohort": cohort or None}
+            # This edit replaces any earlier one of the draft's, which may have set the kind.
+            edit["new_kind"] = new_kind or (criterion.kind if criterion.listed_as else None)
+            rule = page.field(name) if is_rewritten else None
+            edits.append(checked(RuleEdit, rule=rule or None, **edit))
+    return edits

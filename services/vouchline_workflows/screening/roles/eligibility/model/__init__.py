@@ -1,0 +1,12 @@
+"""An optional language model's proposals on criteria that the rules left open.
+
+See docs/model.md.
+"""
+
+from vouchline_workflows.screening.roles.eligibility.model.consultation import Consultation
+from vouchline_workflows.screening.roles.eligibility.model.settings import (
+    ModelSettings,
+    configured_model,
+)
+
+__all__ = ["Consultation", "ModelSettings", "configured_model"]

@@ -1,0 +1,1 @@
+"""Runs a plan with a team of coding agents."""

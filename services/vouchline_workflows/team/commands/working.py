@@ -1,0 +1,127 @@
+"""`work`."""
+
+import os
+import shutil
+import signal
+import sys
+import threading
+from argparse import Namespace
+from uuid import uuid4
+
+from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
+from vouchline_services.cli.output import print_json, say
+from vouchline_shared.errors import InputError
+from vouchline_workflows.team.commands.heads import answer_for_heads
+from vouchline_workflows.team.commands.implementing import implement
+from vouchline_workflows.team.commands.repositories import GitError
+from vouchline_workflows.team.commands.sandbox import Allowed, search_path, why_not_isolated
+from vouchline_workflows.team.commands.verifying import verify
+from vouchline_workflows.team.commands.workspaces import OutOfReach, workspace_for
+from vouchline_workflows.team.models.api import Assignment, Claimed
+from vouchline_workflows.team.models.plans import VERIFIER, code_of
+
+WAIT_SECONDS = 10
+OUTAGE_SECONDS = 600
+
+
+def work(options: Namespace) -> None:
+    command, allowed, api = _command(options), _allowed(options), Api()
+    if cause := why_not_isolated():
+        if not (command or options.no_sandbox):
+            raise InputError(
+                f"Acceptance runs a worker's code, and can't be isolated, as {cause}. Install it,"
+                " or verify in a container that holds nothing private, with --no-sandbox."
+            )
+        say(f"Warning: commands are not isolated, as {cause}. They can do all that you can.")
+    threading.Thread(target=answer_for_heads, args=(Api(),), daemon=True).start()
+    # So that the command is ended, and its task given back.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    said = None
+    skipped: list[str] = []
+    while True:
+        claimed = _claim(api, options, skipped)
+        if claimed.assignment:
+            try:
+                _do(api, claimed.assignment, command, allowed, options)
+            except OutOfReach as error:
+                if options.thread:
+                    raise
+                say(f"{error} {claimed.assignment.thread_id} is left to other workers.")
+                skipped.append(claimed.assignment.thread_id)
+                continue
+        elif claimed.why_not != said:
+            say(claimed.why_not or "")
+            if options.once and options.json:
+                print_json({"thread_id": None, "task": None, "attempt": None, "outcome": None})
+        said = claimed.why_not
+        if options.once:
+            return
+
+
+def _claim(api: Api, options: Namespace, skipped: list[str]) -> Claimed:
+    body = {"role": options.role, "request_id": uuid4().hex, "wait": WAIT_SECONDS}
+    body |= {"thread_id": options.thread, "skip": skipped}
+    patience = WAIT_SECONDS if options.once else OUTAGE_SECONDS
+    try:
+        answer = retry_while_unanswered(lambda: api.call("POST", "/v1/claims", body), patience)
+    except Refused as refusal:
+        if refusal.code != "attempt_over":
+            raise
+        return Claimed(assignment=None, why_not=str(refusal))
+    return Claimed.model_validate(answer)
+
+
+def _do(
+    api: Api, given: Assignment, command: list[str], allowed: Allowed, options: Namespace
+) -> None:
+    task = None if given.kind == "merge" else given.tasks[0].task.task
+    title = {"task": task, "check": f"The check of {task}", "merge": "The merge"}[given.kind]
+    say(f"{title}, attempt {given.attempt}, of {given.thread_id}")
+    try:
+        with workspace_for(api, given, allowed) as workspace:
+            outcome = implement(workspace, command) if given.kind == "task" else verify(workspace)
+    except Refused as refusal:
+        outcome = f"refused. {refusal}"
+    except GitError as error:
+        outcome = f"failed. {error}"
+    except Unanswered as error:
+        if options.once:
+            raise
+        outcome = f"given up, as its lease has run out. {error}"
+    say(f"{title}: {outcome}")
+    if options.json:
+        print_json(
+            given.model_dump(include={"thread_id", "attempt"}) | {"task": task, "outcome": outcome}
+        )
+
+
+def _allowed(options: Namespace) -> Allowed:
+    paths = {
+        name: [each.expanduser().resolve() for each in getattr(options, name) or ()]
+        for name in ("writable", "readable")
+    }
+    for name, named in paths.items():
+        if missing := [each for each in named if not each.exists()]:
+            raise InputError(f"--{name}: there is nothing at {missing[0]}.")
+    if unset := [each for each in options.env or () if each not in os.environ]:
+        raise InputError(f"--env takes a variable's name, and {unset[0].split('=')[0]} isn't one.")
+    return Allowed(paths["writable"], paths["readable"], options.env or ())
+
+
+def _command(options: Namespace) -> list[str]:
+    command: list[str] = options.command
+    if code_of(options.role) == VERIFIER:
+        if command:
+            raise InputError("A verifier takes no command: it runs the plan's acceptance.")
+        return []
+    if not command:
+        raise InputError("Give the command that does the work, after `--`.")
+    program, *arguments = command
+    if os.path.exists(program) and "/" in program:
+        program = os.path.abspath(program)
+    # A relative path may be a script in the worktree.
+    is_outside = os.path.isabs(program) or "/" not in program
+    if is_outside and not shutil.which(program, path=search_path()):
+        raise InputError(f"There is no program {program}.")
+    return [program, *arguments]

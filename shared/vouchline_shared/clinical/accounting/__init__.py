@@ -1,9 +1,0 @@
-"""Checks that a rule accounts for every word of its criterion. See docs/criteria.md.
-
-It knows nothing of the compiler's parser. It takes the criterion's text and the spans that each
-test claims, and reads the rest with a small, strict grammar of its own.
-"""
-
-from vouchline_shared.clinical.accounting.guards import guarded
-
-__all__ = ["guarded"]

@@ -1,8 +1,0 @@
-import pytest
-
-from vouchline_shared.clinical.terms.loading import load_terms
-
-
-@pytest.fixture(scope="session")
-def terms():
-    return load_terms()

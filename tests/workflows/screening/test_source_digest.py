@@ -1,0 +1,56 @@
+import sys
+
+import pytest
+
+from vouchline_workflows.screening.source_digest import source_digest, sources
+
+FILES = {
+    "__init__.py": "",
+    "domain/__init__.py": "",
+    "domain/deep/rules.py": "from vouchline_sample.common import (\n    Other,\n    words,\n)\n",
+    "common/__init__.py": "",
+    "common/words.py": "def late():\n    from vouchline_sample.units import GRAM\n",
+    "common/words.tsv": "no\tnot\n",
+    "common/unused.py": "",
+    "units.py": "GRAM = 1\n",
+}
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    for name, text in FILES.items():
+        path = tmp_path / "vouchline_sample" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path / "vouchline_sample"
+    del sys.modules["vouchline_sample"]
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("domain/deep/rules.py", True),
+        ("common/words.py", True),
+        ("common/words.tsv", True),
+        ("units.py", True),
+        ("common/unused.py", False),
+    ],
+)
+def test_the_digest_follows_what_the_code_leans_on(package, name, counts):
+    before = source_digest("vouchline_sample.domain")
+    (package / name).write_text(FILES[name] + "# changed\n")
+    assert (source_digest("vouchline_sample.domain") != before) is counts
+
+
+def test_a_checkout_with_other_line_ends_has_the_same_digest(package):
+    before = source_digest("vouchline_sample.domain")
+    (package / "units.py").write_bytes(b"GRAM = 1\r\n")
+    assert source_digest("vouchline_sample.domain") == before
+
+
+def test_the_compiler_is_more_than_the_catalogs_domain():
+    found = sources("vouchline_workflows.screening.roles.catalog.domain")
+    assert "vouchline_contracts/rules.py" in found
+    assert "vouchline_shared/clinical/terms/scanning.py" in found
+    assert not any(name.startswith("vouchline_services/review") for name in found)
