@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import httpx
-import jwt
 import orjson
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
@@ -16,17 +16,19 @@ from vouchline_shared.errors import VouchlineError
 from vouchline_shared.inputs.shapes import mappings, string
 from vouchline_shared.sources.origins import configured_root, configured_url
 
+if TYPE_CHECKING:
+    from joserfc.jwk import Key
+
 PREFIX = "VOUCHLINE_FHIR_"
 _SMART = ("CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL")
 _NAMES = ("URL", "TOKEN", *_SMART, "ORIGINS")
 TOKEN_FORM = re.compile("[!-~]+")
-SigningKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 
 
 @dataclass(frozen=True)
 class SmartClient:
     client_id: str
-    key: SigningKey = field(repr=False)
+    key: "Key" = field(repr=False)
     key_id: str
     # Found by trying when it isn't given.
     scope: str | None
@@ -107,23 +109,25 @@ def _key_text(written: str) -> bytes:
         raise VouchlineError(f"{PREFIX}KEY is neither a key nor a file that can be read.") from None
 
 
-def _signing_key(text: bytes, wanted_id: str | None) -> tuple[SigningKey, str]:
+def _signing_key(text: bytes, wanted_id: str | None) -> tuple["Key", str]:
     """The key, and the id that it states itself."""
+    from joserfc import errors, jwk
+
     key: object
     try:
         if text.startswith(b"{"):
             content = orjson.loads(text)
             private = [each for each in mappings(content.get("keys", content)) if "d" in each]
-            (jwk,) = [each for each in private if each.get("kid") == wanted_id] or private
-            key, own_id = jwt.PyJWK(jwk).key, string(jwk.get("kid"))
+            (chosen,) = [each for each in private if each.get("kid") == wanted_id] or private
+            key, own_id = jwk.import_key(chosen).raw_value, string(chosen.get("kid"))
         else:
             key, own_id = load_pem_private_key(text, None), ""
-    except (ValueError, TypeError, UnsupportedAlgorithm, jwt.PyJWTError):
+    except (ValueError, TypeError, UnsupportedAlgorithm, KeyError, errors.JoseError):
         key, own_id = None, ""
     if isinstance(key, rsa.RSAPrivateKey) and key.key_size >= 2048:
-        return key, own_id
+        return jwk.RSAKey.import_key(key), own_id
     if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP384R1):
-        return key, own_id
+        return jwk.ECKey.import_key(key), own_id
     raise VouchlineError(
         f"{PREFIX}KEY must be one private key, as PEM or JWK and without a passphrase: "
         "RSA of 2048 bits or more, or EC on P-384."

@@ -5,11 +5,8 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
-from uuid import uuid4
 
 import httpx
-import jwt
-from cryptography.hazmat.primitives.asymmetric import rsa
 
 from vouchline_clinical.fhir.shapes import number
 from vouchline_clinical.inputs.outcomes import LINKING, RECORD_TYPES
@@ -23,7 +20,7 @@ from vouchline_shared.sources.transport import Clock, Request, Transport
 
 _JSON = {"Accept": "application/json"}
 # Five minutes is the most that servers take, and their clocks differ from ours.
-_ASSERTION_SECONDS = 240
+_ASSERTION_SECONDS, _CLOCK_SKEW_SECONDS = 300, 60
 _USUAL_TOKEN_SECONDS = 300
 _RENEW_AT = 0.8
 _REFUSALS = ("bad_request", "unauthorized", "forbidden")
@@ -126,18 +123,20 @@ class SmartTokens:
         return url
 
     async def _form(self, audience: httpx.URL, scope: str) -> dict[str, str]:
-        client, now = self._client, int(time.time())
-        claims = {
-            "iss": client.client_id,
-            "sub": client.client_id,
-            "aud": str(audience),
-            "exp": now + _ASSERTION_SECONDS,
-            "jti": uuid4().hex,
-        }
-        algorithm = "RS384" if isinstance(client.key, rsa.RSAPrivateKey) else "ES384"
+        from authlib.oauth2.rfc7523 import JWTBearerClientAssertion, private_key_jwt_sign
+
+        assertion = private_key_jwt_sign(
+            self._client.key,
+            self._client.client_id,
+            str(audience),
+            "RS384" if self._client.key.key_type == "RSA" else "ES384",
+            header={"kid": self._client.key_id},
+            issued_at=int(time.time()) - _CLOCK_SKEW_SECONDS,
+            expires_in=_ASSERTION_SECONDS,
+        )
         return {
             "grant_type": "client_credentials",
             "scope": scope,
-            "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-            "client_assertion": jwt.encode(claims, client.key, algorithm, {"kid": client.key_id}),
+            "client_assertion_type": JWTBearerClientAssertion.CLIENT_ASSERTION_TYPE,
+            "client_assertion": assertion,
         }

@@ -152,3 +152,10 @@ def test_inconsistent_settings_are_explained_without_their_values(settings, mess
     with pytest.raises(VouchlineError, match=message) as raised:
         FhirServer.from_environment({f"VOUCHLINE_FHIR_{k}": v for k, v in settings.items()})
     assert "secret" not in str(raised.value)
+
+
+async def test_the_tries_of_a_sign_in_are_not_multiplied_by_those_of_the_request(connect, site):
+    site.fail("/token", lambda usual: Reply(503), times=100)
+    with pytest.raises(SourceUnavailable, match="sign_in_server_error"):
+        await connect().read("Patient", "ann")
+    assert len(site.asked("/token")) == 4

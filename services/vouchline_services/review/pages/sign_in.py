@@ -1,7 +1,5 @@
 """Signing in with a token, a link or the site's OpenID Connect provider, and signing out."""
 
-import base64
-import hashlib
 import hmac
 import os
 import re
@@ -9,7 +7,6 @@ import secrets
 from http import HTTPStatus
 from urllib.parse import quote, unquote
 
-import httpx
 from fastapi import APIRouter, Response
 
 from vouchline_services.review.pages.guard import OpenRoute, PageRoute
@@ -45,21 +42,14 @@ async def sign_in_with_link(page: AnyPage) -> Response:
 
 @open_router.get("/provider")
 async def go_to_provider(page: AnyPage) -> Response:
-    provider, client_id = _provider(page)
+    sign_on, client_id = _provider(page)
     secret = secrets.token_urlsafe(32)
-    challenge = hashlib.sha256(_derived(page, "verifier", secret).encode()).digest()
-    query = {
-        "response_type": "code",
-        "client_id": client_id,
-        "redirect_uri": _callback(page),
-        "scope": os.environ.get("VOUCHLINE_OIDC_SCOPE") or "openid profile",
-        "state": _derived(page, "state", secret),
-        "nonce": _derived(page, "nonce", secret),
-        "code_challenge": base64.urlsafe_b64encode(challenge).decode().rstrip("="),
-        "code_challenge_method": "S256",
-    }
-    address = httpx.URL(await provider.endpoint("authorization_endpoint"))
-    response = redirect(str(address.copy_merge_params(query)))
+    derived = {name: _derived(page, name, secret) for name in ("state", "nonce", "code_verifier")}
+    scope = os.environ.get("VOUCHLINE_OIDC_SCOPE") or "openid profile"
+    address = await sign_on.provider.authorization_url(
+        client_id, redirect_uri=_callback(page), scope=scope, **derived
+    )
+    response = redirect(address)
     page.set_cookie(response, "sign_on", f"{secret}.{quote(page.asked('next'), safe='')}")
     return response
 
@@ -74,7 +64,7 @@ async def return_from_provider(page: AnyPage) -> Response:
     grant = {
         "code": page.asked("code"),
         "redirect_uri": _callback(page),
-        "code_verifier": _derived(page, "verifier", secret),
+        "code_verifier": _derived(page, "code_verifier", secret),
     }
     nonce = _derived(page, "nonce", secret)
     person = await provider.signed_on(client_id, grant, nonce) if grant["code"] else None
