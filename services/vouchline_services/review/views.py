@@ -4,6 +4,7 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from vouchline_clinical.ages import with_ages
 from vouchline_clinical.masking import masked
 from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.api import ReviewView, RunView, StepView
@@ -65,6 +66,8 @@ class Views:
         if not documents and known.has_stopped and "thread" in known.request.inputs:
             # Nothing else would show that it has been erased.
             await self.thread_of(known)
+        if not caller.identifies:
+            documents = [with_ages(d) if isinstance(d, Assessment) else d for d in documents]
         for document in documents:
             fields |= _fields_from(document, fields)
         assessment = next((each for each in documents if isinstance(each, Assessment)), None)
@@ -72,7 +75,7 @@ class Views:
             record = known.state.artifacts.get("record")
             fields["plain_quotes"] = await plain_quotes(self._artifacts, assessment, record)
         plain = fields.get("plain_quotes", {})
-        fields |= await self._standing.of(known, assessment, plain, caller.scope)
+        fields |= await self._standing.of(known, assessment, plain, caller)
         entry = next((each for each in documents if isinstance(each, LogEntry)), None)
         past = await self._holds.of(known, fields.get("candidates", ()), caller, entry)
         fields |= vars(past) | {"notices": (*fields.get("notices", ()), *past.notices)}

@@ -31,6 +31,7 @@ FIXED = (
     | dict.fromkeys(("criterion", "citation", "item", "part", "entry"), 0)
     | dict.fromkeys(("name", "key", "record", "sync_id", "scenario", "claim", "token_id"), "none")
 )
+BIRTH_DATES = (f"{year}-11-04" for year in range(1931, 1960))
 BODIES = {"resume_run": {"approved": False}, "set_owner": {"owner": "me"}}
 
 
@@ -47,7 +48,8 @@ class Patient:
 
 def admit(stack, importer, ward, trial):
     source_id, family, number, file = (f"{kind}{uuid4().hex[:10]}7" for kind in "snrf")
-    person = {"name": [{"family": family}], "identifier": [{"value": number}]}
+    born = next(BIRTH_DATES)
+    person = {"name": [{"family": family}], "identifier": [{"value": number}], "birthDate": born}
     record = bundle_of(
         *(
             each | person if each["resourceType"] == "Patient" else each
@@ -65,7 +67,7 @@ def admit(stack, importer, ward, trial):
         stack.http("POST", "/v1/handovers", each).json()
         for each in ({"cutoff": CUTOFF, "patient_id": patient_id}, asked)
     ]
-    patient = Patient(ward, trial, [source_id, family, number, file], [patient_id])
+    patient = Patient(ward, trial, [source_id, family, number, file, born], [patient_id])
     for run in (decided, stack.screen(patient_id=patient_id, trials=[trial]), *handovers):
         patient.ids += [run["run_id"], run["thread_id"]]
         patient.values.append(

@@ -1,6 +1,8 @@
--- When time alone may lift what rules the patient out of one of the trials.
-ALTER TABLE review.screenings ADD expires timestamptz;
-CREATE INDEX ON review.screenings (expires) WHERE superseded_by IS NULL AND outdated IS NULL;
+-- When time alone may lift what rules the patient out of one of the trials. It can be a birthday,
+-- so it is encrypted with the run's key, and review says when it has passed.
+ALTER TABLE review.screenings ADD expires bytea, ADD has_expired boolean NOT NULL DEFAULT false;
+CREATE INDEX ON review.screenings (run_id)
+WHERE has_expired AND superseded_by IS NULL AND outdated IS NULL;
 
 -- Pruned runs were marked and then left. Without the mark they are found again.
 UPDATE review.screenings SET outdated = NULL
@@ -27,6 +29,6 @@ SELECT run_id, CASE
     WHEN screening.compiler IS DISTINCT FROM wanted.compiler THEN 'compiler'
     WHEN screening.reader IS DISTINCT FROM wanted.reader THEN 'reader'
     WHEN screening.terminology IS DISTINCT FROM wanted.terminology THEN 'terminology'
-    WHEN expires <= now() THEN 'time'
+    WHEN has_expired THEN 'time'
 END AS cause
 FROM review.screenings AS screening LEFT JOIN review.wanted_versions AS wanted ON true;

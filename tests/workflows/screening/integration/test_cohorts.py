@@ -3,13 +3,17 @@
 import csv
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
 
+from tests.support.pages import signed_in
 from tests.support.records import bundle, verdict
 from tests.support.stack import Stack, eventually
+from vouchline_shared.keys import KeyRing
+from vouchline_workflows.screening.review.worklists.lapses import Lapses
 
 AS_OF = "2024-03-01T00:00:00Z"
 CRITERIA = "Inclusion:\n- Type 2 diabetes\n- HbA1c 7-10% in the last 90 days\n- Age 18 to {}"
@@ -178,6 +182,36 @@ def test_a_signed_off_patient_comes_back_when_the_washout_ends(stack):
         "time",
         None,
     )
+
+
+def screened_child(stack, trial):
+    child = record(uuid4().hex, 8, born=datetime.now(UTC).year - 10)
+    return stack.screen(patient_id=stack.import_patients({"bundle": child})[0], trials=[trial])
+
+
+async def test_the_database_does_not_tell_when_a_patient_comes_of_age(stack, trial):
+    year = datetime.now(UTC).year
+    run = screened_child(stack, trial)
+    assert verdict(run, "Age")["expires"].startswith(f"{year + 8}-07-")
+    async with stack.database("review") as database:
+        query = "SELECT * FROM review.screenings WHERE run_id = $1"
+        row = await database.fetchrow(query, run["run_id"])
+    assert row["expires"]
+    assert f"{year + 8}-07".encode() not in row["expires"]
+    assert [name for name, each in row.items() if isinstance(each, datetime)] == ["created_at"]
+
+
+async def test_a_replica_that_did_not_store_a_lapse_notes_it_when_it_is_due(stack, trial):
+    due, later = (screened_child(stack, trial) for _ in range(2))
+    async with stack.database("review") as database:
+        await database.execute("SET search_path = review")
+        lapses = Lapses(database, KeyRing(stack.home.credentials.master_key.read_text()))
+        query = "SELECT id AS run_id, wrapped FROM store.keys WHERE id = $1"
+        sealed = lapses.seal(await database.fetchrow(query, due["run_id"]), datetime.now(UTC))
+        query = "UPDATE review.screenings SET expires = $2 WHERE run_id = $1"
+        await database.execute(query, due["run_id"], sealed)
+        await lapses.note_due()
+    assert [stack.settled(each["thread_id"])["outdated"] for each in (due, later)] == ["time", None]
 
 
 def test_an_earlier_override_is_shown_and_holds_the_referral_back(stack, trial):
@@ -366,3 +400,28 @@ def test_a_referred_patient_is_followed_after_the_run_was_pruned(stack, trial):
     assert stack.http("GET", f"/v1/workflows/{thread}").status_code == 410
     stack.import_patients({"bundle": record(name, 12)})
     eventually(lambda: queue(stack, trial, recommendation="not_eligible") == [name])
+
+
+def test_without_identify_a_run_and_its_changes_give_ages_and_no_birthday(stack, trial):
+    name, year = uuid4().hex, datetime.now(UTC).year
+    known = {"name": [{"family": name}], "identifier": [{"system": "urn:mrn", "value": name}]}
+    wrong, right = (bundle(name, birthDate=f"{year - age}-01-01", **known) for age in (30, 10))
+    (patient,) = stack.import_patients({"bundle": wrong})
+    first = stack.screen(patient_id=patient, trials=[trial])["thread_id"]
+    assert stack.import_patients({"bundle": right}) == [patient]
+    later = stack.successor(first)
+    note = stack.screen(note=f"DOB: 1 January {year - 30}\nType 2 diabetes.", trials=[trial])
+    token = stack.token("reviewer", without=["identify"])
+
+    for run, age in ((later, "10 years"), (note, "30 years")):
+        answer = stack.http("GET", f"/v1/workflows/{run['thread_id']}", token=token)
+        assert [each["quote"] for each in verdict(answer.json(), "Age")["evidence"]] == [age]
+        with signed_in(stack, token) as client:
+            page = client.get(f"/runs/{run['run_id']}").text
+        assert age in page
+        assert "May lapse" not in page
+        dates = (
+            rf"(?:{year - 30}|{year - 10}|{year + 8})-01-01|{year + 7}-12-31|January {year - 30}"
+        )
+        assert re.search(dates, json.dumps(run))
+        assert not re.search(dates, answer.text + page)

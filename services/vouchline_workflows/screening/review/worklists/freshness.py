@@ -44,12 +44,14 @@ class Freshness:
         await self._pool.execute(conditions.within(SQL["mark"]), *conditions.arguments)
 
     async def mark_expired(self) -> None:
+        await self._projection.lapses.note_due()
         if expired := [row["run_id"] for row in await self._pool.fetch(SQL["expired"])]:
             await self.mark(expired)
 
     async def cause(self, run_ids: Sequence[str]) -> Outdated | None:
         """Why any of them is outdated as things are now, since marking lags."""
         await self.notice_new_terms()
+        await self._projection.lapses.note(run_ids)
         cause: Outdated | None = await self._pool.fetchval(SQL["cause"], run_ids)
         return cause
 

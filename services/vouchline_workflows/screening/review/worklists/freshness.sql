@@ -6,7 +6,7 @@ SELECT since FROM wanted_versions;
 
 -- name: expired
 SELECT run_id FROM screenings
-WHERE expires <= now() AND superseded_by IS NULL AND outdated IS NULL
+WHERE has_expired AND superseded_by IS NULL AND outdated IS NULL
     AND status NOT IN ('running', 'cancelled', 'failed');
 
 -- name: mark

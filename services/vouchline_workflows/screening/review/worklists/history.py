@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from vouchline_clinical.ages import with_ages
 from vouchline_contracts.api import EarlierDecision, EarlierOverride, Scope
 from vouchline_contracts.artifacts import ReviewDecision, Thread
 from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Tokens
+from vouchline_services.review.tokens import Caller, Tokens
 from vouchline_shared.database import load_queries
 from vouchline_shared.service import Service
 from vouchline_workflows.screening.models.assessments import Assessment
@@ -26,7 +27,7 @@ class ScreeningHistory:
         self._tokens = tokens
 
     async def of(
-        self, run: KnownRun, assessment: Assessment | None, plain: dict[str, str], scope: Scope
+        self, run: KnownRun, assessment: Assessment | None, plain: dict[str, str], caller: Caller
     ) -> dict[str, Any]:
         """As fields of a `RunView`. Other workflows' runs have none."""
         await self._freshness.notice_new_terms()
@@ -42,13 +43,15 @@ class ScreeningHistory:
         earlier, later = (found.get(Thread, row[name]) for name in ("earlier", "later"))
         before = found.get(Assessment, row["assessed_before"])
         if before:
+            before = before if caller.identifies else with_ages(before)
             plain = plain | await plain_quotes(self._artifacts, before, row["record_before"])
         return {
             "outdated": row["cause"],
             "supersedes": earlier and earlier.thread_id,
             "superseded_by": later and later.thread_id,
             "changes": changes(before, assessment, plain) if before and assessment else (),
-            "earlier_decision": row["last_decided"] and await self._decided(run.run_id, scope),
+            "earlier_decision": row["last_decided"]
+            and await self._decided(run.run_id, caller.scope),
             "owner": row["owner"] and (await self._tokens.names([row["owner"]])).get(row["owner"]),
             "cohort_id": row["cohort_id"],
         }

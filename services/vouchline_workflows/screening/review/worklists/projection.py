@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import asyncpg
@@ -13,11 +14,13 @@ from vouchline_contracts.events import CancelRequested
 from vouchline_contracts.runs import References, Run
 from vouchline_services.review.runs import NewRun, report
 from vouchline_services.review.tokens import FRESHNESS
-from vouchline_shared.artifacts import Artifacts, Present
-from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_shared.artifacts import Present
+from vouchline_shared.database import Connection, load_queries
 from vouchline_shared.outbox import Outbox
+from vouchline_shared.service import Service
 from vouchline_workflows.screening.models.artifacts import ScreeningRequest, Search, Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.review.worklists.lapses import Lapses
 from vouchline_workflows.screening.review.worklists.rechecking import (
     carried_overrides,
     decision_stands,
@@ -69,9 +72,10 @@ async def add_rows(connection: Connection, rows: Sequence[NewRow]) -> None:
 
 
 class Projection:
-    def __init__(self, pool: Pool, artifacts: Artifacts) -> None:
-        self._pool = pool
-        self._artifacts = artifacts
+    def __init__(self, service: Service) -> None:
+        self._pool = service.pool
+        self._artifacts = service.artifacts
+        self.lapses = Lapses(service.pool, service.keys)
 
     async def refresh(self, run_ids: Sequence[str]) -> None:
         """Passes over runs that are no screening, are moving, or are level already."""
@@ -90,13 +94,20 @@ class Projection:
         documents = await self._artifacts.present(digests)
         # In one order, so that two of these can't deadlock.
         pairs = sorted(zip(runs, rows, strict=True), key=lambda pair: pair[0].run_id)
+        saved, times = [], {}
+        for run, row in pairs:
+            values, expires = _saved(run, row, documents)
+            has_expired = expires is not None and expires <= datetime.now(UTC)
+            saved.append((*values, self.lapses.seal(row, expires), has_expired))
+            times[run.run_id] = expires
         async with self._pool.acquire() as connection, connection.transaction():
-            await connection.executemany(SQL["save"], [_saved(*pair, documents) for pair in pairs])
+            await connection.executemany(SQL["save"], saved)
             for name in ("share_decisions", "share_referrals"):
                 await connection.execute(SQL[name], [run.run_id for run in runs])
             if replacing := [run.run_id for run in runs if run.supersedes]:
                 replaced = await connection.fetch(SQL["link"], replacing)
                 await Outbox.add(connection, cancellations(replaced, FRESHNESS))
+        self.lapses.watch(times)
 
     async def follow_merges(self) -> None:
         """A merged patient's screenings become the survivor's, whose record outdates them."""
@@ -117,7 +128,10 @@ def _verified(run: Run) -> References:
     return run.artifacts if run.reviews else {}
 
 
-def _saved(run: Run, row: asyncpg.Record, documents: Present) -> tuple[object, ...]:
+def _saved(
+    run: Run, row: asyncpg.Record, documents: Present
+) -> tuple[tuple[object, ...], datetime | None]:
+    """The values that are stored as they are, and when a rule-out lapses."""
     named = _verified(run)
     assessment = documents.get(Assessment, named.get("assessment"))
     shortlist = documents.get(Shortlist, named.get("shortlist"))
@@ -141,7 +155,7 @@ def _saved(run: Run, row: asyncpg.Record, documents: Present) -> tuple[object, .
     # One that was asked as of a given time stays true of that time.
     expiring = () if request is None or request.as_of_given else candidates
     label = documents.get(PatientLabel, run.artifacts.get("patient_label"))
-    return (
+    values = (
         *(run.run_id, run.version, run.status, row["patient_id"], run.artifacts.get("record")),
         *(named.get("assessment"), decided, unchanged),
         [each.trial_id for each in candidates],
@@ -151,7 +165,7 @@ def _saved(run: Run, row: asyncpg.Record, documents: Present) -> tuple[object, .
         row["last_decided"],
         sorted({*(row["referred"] or ()), *(decision.refer if decision else ())}),
         *(made.versions if made else (None, None, None)),
-        min(filter(None, (each.expires for each in expiring)), default=None),
         [finding_of(each, listed[each.trial_id].protocol) for each in candidates],
         bool(label and label.deceased) or any(each.has_died for each in found),
     )
+    return values, min(filter(None, (each.expires for each in expiring)), default=None)

@@ -6,7 +6,7 @@ INSERT INTO screenings (
 
 -- name: behind
 SELECT screening.run_id, screening.queued, run.state,
-    keys.belongs_to AS patient_id,
+    keys.belongs_to AS patient_id, keys.wrapped,
     decided.run_id AS last_decided, decided.referred,
     decided.assessment AS earlier_assessment, decided.decision AS earlier_decision,
     CASE WHEN earlier.unchanged THEN earlier.assessment END AS last_unchanged,
@@ -28,7 +28,8 @@ SET version = $2, status = $3, patient_id = $4, record = coalesce(record, $5),
     assessment = $6, decision = $7, unchanged = $8, trials = $9, protocols = $10, criteria = $11,
     recommendation = $12, verdicts = $13, obstacles = $14, first_obstacle = $15, one_away = $16,
     rank = $17, last_decided = $18, referred = $19,
-    compiler = $20, reader = $21, terminology = $22, expires = $23, findings = $24, has_died = $25
+    compiler = $20, reader = $21, terminology = $22, findings = $23, has_died = $24,
+    expires = $25, has_expired = $26
 WHERE run_id = $1 AND version < $2;
 
 -- name: share_decisions

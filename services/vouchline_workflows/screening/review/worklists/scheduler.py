@@ -47,7 +47,7 @@ class CohortScheduler:
         self._runs = runs
         self._outbox = outbox
         self._workflow = workflow.in_background()
-        self.projection = Projection(service.pool, service.artifacts)
+        self.projection = Projection(service)
         self.freshness = Freshness(service.pool, self.projection)
         self._has_news = asyncio.Event()
         self._data_changed = asyncio.Event()
