@@ -17,10 +17,10 @@ from vouchline_contracts.views.literature import Assertion
 from vouchline_workflows.research.literature.bibliography import Paper, Section
 from vouchline_workflows.research.literature.evidence import Evidence
 from vouchline_workflows.research.literature.reading.assertions import completed
-from vouchline_workflows.research.literature.reading.effects import effect_in
+from vouchline_workflows.research.literature.reading.effects import comparison_of, effect_on
 from vouchline_workflows.research.literature.reading.grounding import ungrounded
 from vouchline_workflows.research.literature.reading.proposals import propose
-from vouchline_workflows.research.literature.reading.strength import strength_of
+from vouchline_workflows.research.literature.reading.strength import wording_of
 from vouchline_workflows.research.literature.reading.terms import abbreviations_in
 from vouchline_workflows.research.quotes import locate
 
@@ -87,7 +87,7 @@ def causal_wording(halves=HALVES) -> dict:
     return {
         half: _scores(
             [
-                (STRENGTHS[int(row["label"])], strength_of(row["sentence"]))
+                (STRENGTHS[int(row["label"])], wording_of(row["sentence"]).strength)
                 for row in rows
                 if _half_of(row["sentence"]) == half
             ]
@@ -135,7 +135,8 @@ def _parts(row):
 def _given_the_quote(rows):
     """Every doctor's row counts, and no answer counts as wrong."""
     pairs = [
-        (EFFECTS[row["Label Code"]], effect_in(row["Annotations"], *_parts(row))) for row in rows
+        (EFFECTS[row["Label Code"]], effect_on(comparison_of(*_parts(row)), row["Annotations"]))
+        for row in rows
     ]
     answered = [label == ours for label, ours in pairs if ours]
     return _scores(pairs) | {

@@ -4,7 +4,7 @@ import pytest
 
 from vouchline_contracts.views.literature import Assertion
 from vouchline_workflows.research.literature.reading.assertions import completed
-from vouchline_workflows.research.literature.reading.effects import effect_in
+from vouchline_workflows.research.literature.reading.effects import comparison_of, effect_on
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ from vouchline_workflows.research.literature.reading.effects import effect_in
     ],
 )
 def test_effect(passage, effect):
-    assert effect_in(passage, "yoga", "rest", "pain") == effect
+    assert effect_on(comparison_of("yoga", "rest", "pain"), passage) == effect
 
 
 @pytest.mark.parametrize(

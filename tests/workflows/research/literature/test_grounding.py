@@ -217,6 +217,56 @@ def test_a_claim_that_says_more_than_its_quote_goes_to_a_person(quote, claim):
     assert ("wording", "needs_review") in reviewed(quote, claim).conclusion
 
 
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "Zorbex reduced pain in 3 of 40 patients.",
+        "Zorbex reduced pain in three out of forty patients.",
+        "Zorbex reduced pain in 3/40 patients (p = 0.04).",
+        "Zorbex reduced pain in 3 (7.5%) of the 40 patients.",
+        "Zorbex reduced pain in 3 patients.",
+        "Zorbex reduced pain in one patient.",
+        "Zorbex reduced pain in one in ten patients.",
+        "Zorbex reduced pain in 8% of patients.",
+        "Zorbex reduced pain in about 8 per cent.",
+        "Zorbex reduced pain in 5-10% of participants.",
+        "Zorbex reduced pain (8% of patients).",
+        "Zorbex reduced pain in 8% of patients at 1 week and in 9% at 2 weeks.",
+        "Zorbex reduced pain compared with placebo in 3 of 40 patients (8%).",
+        "Zorbex reduced pain in 8% of patients compared with placebo (95% CI 2 to 9).",
+        "Zorbex reduced pain in a minority of patients.",
+        "Zorbex reduced pain more than placebo in a minority of patients.",
+        "Zorbex reduced pain in some patients.",
+        "Zorbex reduced pain in a few patients.",
+        "Zorbex reduced pain in a proportion of patients.",
+        "Zorbex reduced pain in a third of patients.",
+        "Zorbex reduced pain, but in 8% of patients.",
+        "In 3 of 40 patients, Zorbex reduced pain.",
+        "8% of patients had less pain with Zorbex.",
+        "Three patients had less pain with Zorbex.",
+    ],
+)
+def test_a_finding_in_some_of_the_people_is_no_general_one(quote):
+    assert ("wording", "needs_review") in reviewed(quote, "Zorbex reduces pain.").conclusion
+
+
+@pytest.mark.parametrize(
+    ("quote", "kept"),
+    [
+        ("Zorbex reduced pain in 3 of 40 patients.", " in 3 of 40 patients"),
+        ("Zorbex reduced pain in 8% of patients.", " in 8% of patients"),
+        ("Zorbex reduced pain in a minority of patients.", " in a minority of patients"),
+        ("Zorbex reduced pain in 40 of 40 patients.", ""),
+        ("Zorbex reduced pain (3/40 vs 12/40, p = 0.01).", ""),
+        ("In this trial in 300 patients, Zorbex reduced pain.", ""),
+        ("Pain was lower with Zorbex (8% of patients) than with placebo (30%).", ""),
+        ("Pain occurred in 8% of patients with Zorbex and 30% with placebo (p < 0.01).", ""),
+    ],
+)
+def test_a_share_that_is_kept_or_that_confines_nothing_passes(quote, kept):
+    assert reviewed(quote, f"Zorbex reduces pain{kept}.").conclusion == []
+
+
 def test_a_quote_is_read_with_the_rest_of_its_sentence():
     review = reviewed("It is doubtful that Zorbex reduces gout.", "Zorbex reduces gout.")
     review.judge(review.passage("Zorbex reduces gout."))

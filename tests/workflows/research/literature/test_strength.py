@@ -3,7 +3,7 @@
 import pytest
 
 from vouchline_workflows.research.literature.reading.sentences import sentences_in
-from vouchline_workflows.research.literature.reading.strength import strength_of, wording_of
+from vouchline_workflows.research.literature.reading.strength import wording_of
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_blank_line_ends_a_heading():
     ],
 )
 def test_strength(sentence, strength):
-    assert strength_of(sentence) == strength
+    assert wording_of(sentence).strength == strength
 
 
 def test_the_deciding_words_are_given():

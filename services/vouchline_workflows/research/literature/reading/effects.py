@@ -94,14 +94,8 @@ def comparison_of(
     return Comparison(arms, measured, outcome or "")
 
 
-def effect_in(
-    passage: str, intervention: str | None, comparator: str | None, outcome: str | None
-) -> Effect | None:
-    """The passage is taken to be about the outcome. A change that isn't significant is none."""
-    return effect_on(comparison_of(intervention, comparator, outcome), passage)
-
-
 def effect_on(asked: Comparison, passage: str) -> Effect | None:
+    """The passage is taken to be about the outcome. A change that isn't significant is none."""
     clauses = _clauses(passage)
     shares = [Words(each).share_of(asked.outcome) for each in clauses]
     best = max(shares, default=0)

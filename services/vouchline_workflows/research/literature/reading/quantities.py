@@ -94,11 +94,13 @@ class Quantity:
         return self.is_change or self.unit in (*_RATIOS, "fold", "percent", "percentage point")
 
     def is_given_by(self, quoted: "Quantity") -> bool:
+        # The 3 of "in 3 of 40" has no neighbour.
+        is_named_alike = self.neighbours & quoted.neighbours or self.neighbours == quoted.neighbours
         return (
             abs(self.value - quoted.value) <= self.leeway
             and (self.unit, self.is_change, self.bound)
             == (quoted.unit, quoted.is_change, quoted.bound)
-            and bool(self.unit or self.is_change or self.neighbours & quoted.neighbours)
+            and bool(self.unit or self.is_change or is_named_alike)
         )
 
 

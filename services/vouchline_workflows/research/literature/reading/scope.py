@@ -24,6 +24,7 @@ from vouchline_workflows.research.literature.reading.quantities import (
     quantities_in,
 )
 from vouchline_workflows.research.literature.reading.sentences import clauses_in, sentences_in
+from vouchline_workflows.research.literature.reading.shares import shares_left_out
 from vouchline_workflows.research.literature.reading.terms import Synonyms, Words, terms_of
 
 _HARMLESS = (
@@ -115,12 +116,13 @@ def findings_in(quote: str, claim: Assertion, synonyms: Synonyms) -> Iterator[Fi
         for run in ((term.stem,), *term.alternatives)
         for stem in run
     }
-    stated = [each for each in quantities_in(normalised(claim.text)) if not each.is_an_effect]
+    text = normalised(claim.text)
+    stated = [each for each in quantities_in(text) if not each.is_an_effect]
     is_hedged = bool(_HEDGE.search(claim.text))
     for statement in _statements(normalised(quote)):
         clauses = [_read(each, known, is_hedged) for each in statement]
         for own in (each for each in clauses if "O" in each.letters):
-            limits = [*_within(own, claim, stated)]
+            limits = [*_within(own, claim, stated), *shares_left_out(own.text, text)]
             others = [each for each in clauses if each is not own]
             limits += [e.text.strip(" ,;.") for e in others if not _is_apart(e, own, stated)]
             # In "… but increased bleeding" the subject is the earlier clause's.

@@ -92,10 +92,6 @@ class Wording:
     words: str = ""
 
 
-def strength_of(sentence: str) -> Strength:
-    return wording_of(sentence).strength
-
-
 def wording_of(sentence: str) -> Wording:
     """A denial counts as what it denies: "did not reduce" is causal."""
     text = _asserted(" ".join(without_brackets(sentence).lower().split()))
