@@ -115,6 +115,22 @@ def test_a_name_that_says_fpkm_is_asked_about(name):
     assert "Are these values raw counts?" in Gated(study).said
 
 
+@pytest.mark.parametrize("genes", [20, 60, 300])
+@pytest.mark.parametrize("least", [0, 50], ids=["any genes", "high genes"])
+def test_a_small_matrix_of_rounded_fpkm_is_asked_about_and_one_of_counts_is_not(genes, least):
+    study, chance = invented(genes=genes), np.random.default_rng(8)
+    lengths = chance.lognormal(0.7, 0.7, (15_000, 1))
+    means = chance.lognormal(0, 1.8, (15_000, 1)) * lengths * chance.uniform(70, 140, 8)
+    counts = chance.negative_binomial(60, 60 / (60 + means))
+    fpkm = (counts / counts.sum(axis=0) * 1e6 / lengths).round()
+    rows = np.flatnonzero(fpkm.mean(axis=1) >= least)[:genes]
+
+    study.counts = counts[rows]
+    assert Gated(study).verdicts[0].status == "passed"
+    study.counts = fpkm[rows]
+    assert Gated(study).verdicts[0].status != "passed" and "FPKM" in Gated(study).said
+
+
 def test_rounded_fpkm_is_blocked_though_subjects_differ_much_and_counts_are_not():
     study, chance = invented(genes=5000), np.random.default_rng(8)
     lengths = chance.lognormal(0.7, 0.7, (5000, 1))

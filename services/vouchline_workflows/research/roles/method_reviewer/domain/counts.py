@@ -23,6 +23,12 @@ _MANY_GENES = 1000
 _A_UNIT = re.compile(r"(?i)(?<![a-z])(?<!scaled[ _.-])(?:[fr]pkm|tpm|cpm|rpm)s?(?![a-z\d])")
 # At most a tenth of counted genes are among the steadiest tenth that chance gives.
 _STEADIEST, _TOO_MANY_STEADY = 0.1, 0.2
+# With fewer genes, that test can miss.
+_ENOUGH_TO_TELL = 2000
+# The largest library over the smallest, once each was divided by its size.
+_LEVEL, _NEARLY_LEVEL = 1.15, 1.4
+# Few genes have so high an FPKM.
+_HIGH = 1000
 _BANDS = ((1, 3), (1, 10), (3, 30), (10, 100), (30, 300))
 
 
@@ -60,6 +66,11 @@ def raw_counts(prepared: Prepared, manifest: Manifest) -> Answers:
         yield doubted(
             "All libraries have the same size. Were the counts normalised, or sampled down?"
         )
+    elif len(values) < _ENOUGH_TO_TELL and (why := _why_unlike_counts(values)):
+        yield doubted(
+            f"{why} With {len(values):,} genes, counts can't be told from rounded FPKM or TPM."
+            " Are these values raw counts?"
+        )
     elif not are_whole:
         yield noted("These are estimated counts, and are rounded to whole numbers.")
     if empty := [name for name, total in zip(prepared.samples, totals, strict=True) if not total]:
@@ -79,11 +90,41 @@ def _add_up_like_fpkm(totals: Matrix) -> bool:
     return bool(0.7 * totals.max() < totals.min() and totals.max() < 3 * _A_MILLION)
 
 
-def _is_too_steady(values: Matrix) -> bool:
-    """Counts vary at least as Poisson's do. Values that were divided by a library's size don't."""
+def _informative(values: Matrix) -> Matrix:
     # A copied sample is the method gate's affair.
     values = values[:, [*{e.tobytes(): n for n, e in enumerate(values.T) if e.any()}.values()]]
-    values = values[values.sum(axis=1) >= values.shape[1]]
+    return values.compress(values.sum(axis=1) >= values.shape[1], axis=0)
+
+
+def _why_unlike_counts(values: Matrix) -> str | None:
+    """Counts show themselves by libraries of unlike size, or by the noise of their low values."""
+    values = _informative(values)
+    complete = values[(values > 0).all(axis=1)]
+    if values.shape[1] < 3 or not complete.size:
+        return None
+    # Among few genes, a total is that of the highest.
+    logs = np.log(complete)
+    depths = np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
+    means, expected = values.mean(axis=1), np.outer(values.sum(axis=1), depths / depths.sum())
+    # Each gene's noise as a quantile of Poisson's. For counts, these average a half or more.
+    noise = special.chdtr(len(depths) - 1, ((values - expected) ** 2 / expected).sum(axis=1))
+
+    def errors_above(quantile: float, below: float) -> float:
+        low = noise[means < below]
+        return float((low.mean() - quantile) * np.sqrt(12 * len(low))) if len(low) else 0
+
+    spread = depths.max() / depths.min()
+    steadiest = min(errors_above(0.5, below) for below in (3, 10, 30, 100))
+    if steadiest < (-1.8 if spread < _NEARLY_LEVEL else -2.6):
+        return "Low values vary less between samples than counts usually do."
+    if spread < _LEVEL and np.median(means) < _HIGH and errors_above(0.3, 10) < 1:
+        return "The samples are on one scale, and too few low values show the noise of counting."
+    return None
+
+
+def _is_too_steady(values: Matrix) -> bool:
+    """Counts vary at least as Poisson's do. Values that were divided by a library's size don't."""
+    values = _informative(values)
     if values.shape[1] < 3 or not values.size:
         return False
     means, totals = values.mean(axis=1), values.sum(axis=0)
