@@ -13,7 +13,7 @@ import pytest
 from tests.support.teams import Repository, task
 from vouchline_contracts.views.team import Report
 from vouchline_workflows.team.commands import sandbox
-from vouchline_workflows.team.commands.runner_summaries import tally_in
+from vouchline_workflows.team.commands.runner_summaries import skipped_in, tally_in
 from vouchline_workflows.team.commands.sandbox import Allowed, why_not_isolated
 from vouchline_workflows.team.commands.verifying import verify
 from vouchline_workflows.team.commands.workspaces import workspace_for
@@ -189,6 +189,72 @@ def test_a_skip_that_the_base_has_too_needs_nobody(repository, base):
     repository.commit(base)
     report = report_on(repository, PYTEST, {"calc.py": "N = 2"})
     assert (report.failure, report.doubt, report.ran[0].tests.skipped) == (None, None, 1)
+
+
+UNITTEST = "python -m unittest discover tests"
+TWO = """import unittest
+from loader import FLAG
+class T(unittest.TestCase):
+    {}
+    def test_a(self): pass
+    {}
+    def test_b(self): pass
+"""
+BY_FLAG = TWO.format("@unittest.skipIf(FLAG, 'off')", "@unittest.skipIf(not FLAG, 'off')")
+FLAGGED = {
+    "tests/test_two.py": BY_FLAG,
+    "loader.py": "from calc import FLAG",
+    "calc.py": "FLAG = 1",
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "base", "change", "says"),
+    [
+        (PYTEST, {}, {"calc.py": "FLAG = 0"}, "doesn't skip tests/test_two.py::T::test_b"),
+        (f"{UNITTEST} -v", {}, {"calc.py": "FLAG = 0"}, "doesn't skip test_b"),
+        (UNITTEST, {}, {"loader.py": "FLAG = 0"}, "a skip in tests/test_two.py"),
+        (
+            UNITTEST,
+            {"tests/test_two.py": TWO.format("@unittest.skip('off')", "")},
+            {
+                "tests/test_two.py": TWO.format("", "@unittest.skip('later')"),
+                "tests/test_new.py": TWO.format("", ""),
+            },
+            "tests/test_two.py has a skip that the base commit lacks",
+        ),
+    ],
+)
+def test_one_test_skipped_in_place_of_another_needs_a_person(
+    repository, command, base, change, says
+):
+    repository.commit(FLAGGED | base)
+    report = report_on(repository, command, change)
+    assert (report.failure, report.doubt.kind) == (None, "skipped_tests")
+    assert says in report.doubt.message
+
+
+@pytest.mark.parametrize("command", [PYTEST, UNITTEST, f"{UNITTEST} -v"])
+def test_the_same_test_skipped_as_before_needs_nobody(repository, command):
+    repository.commit(FLAGGED)
+    report = report_on(repository, command, {"calc.py": "FLAG = 2"})
+    assert (report.failure, report.doubt, report.ran[0].tests.skipped) == (None, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [
+        ("t.py::a[x y] SKIPPED (off) [ 50%]\nSKIPPED [1] t.py:3: off", "t.py::a[x y]"),
+        ("[gw1] [ 50%] XFAIL t.py::a ", "t.py::a"),
+        ("SKIPPED [1] t.py:2: could not import 'x'", "t.py"),
+        ("--- PASS: TestA (0.00s)\n--- SKIP: TestB (0.00s)", "TestB"),
+        ("test t::a ... ok\ntest t::b ... ignored, slow", "t::b"),
+        ("ok 1 - adds\nok 2 - divides # SKIP", "divides"),
+        ("  ✓ adds (1 ms)\n  ○ skipped divides", "divides"),
+    ],
+)
+def test_a_skipped_tests_name_is_read(output, name):
+    assert skipped_in(output) == {name: 1}
 
 
 @pytest.mark.parametrize(

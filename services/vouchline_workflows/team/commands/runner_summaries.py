@@ -25,6 +25,26 @@ _TOTALS = (
     (r"^(\d+) runs, \d+ assertions", r"^\d+ runs, .* (\d+) skips"),
     (r"^--- (?:PASS|FAIL|SKIP): ()", r"^--- SKIP: ()"),
 )
+# Lines that name a skipped test: pytest, also with xdist, unittest, Go, Cargo, Node, Jest.
+_SKIPPED = (
+    r"^(\S+::.+?) (?:<- \S+ )?(?:SKIPPED|XFAIL)\b",
+    r"^\[gw\d+\].*? (?:SKIPPED|XFAIL) (\S+::.+?) *$",
+    r"^(\S+ \(\S+\)) \.\.\. skipped ",
+    r"^ *--- SKIP: (\S+)",
+    r"^test (.+) \.\.\. ignored",
+    r"^ *(?:ok \d+ -|﹣) (.+?)(?: \([\d.]+ms\))? # ",
+    r"^ *○ skipped (.+)",
+)
+# Only this line tells of a file that pytest skips whole.
+_SKIPPED_IN = re.compile(r"(?m)^SKIPPED \[\d+\] ([^:\n]+):")
+
+
+def skipped_in(output: str) -> Counter[str]:
+    """The skipped tests that the runner names."""
+    output = _COLOUR.sub("", output).replace("\r", "")
+    names = Counter(name for each in _SKIPPED for name in re.findall(each, output, re.M))
+    files = {name.partition("::")[0] for name in names}
+    return names + Counter(each for each in _SKIPPED_IN.findall(output) if each not in files)
 
 
 def tally_in(output: str) -> Tally | None:

@@ -22,7 +22,7 @@ from vouchline_workflows.team.commands.sandbox import (
     Outcome,
     why_not_isolated,
 )
-from vouchline_workflows.team.commands.skips import why_skips_matter
+from vouchline_workflows.team.commands.skips import why_skips_differ, why_skips_matter
 from vouchline_workflows.team.commands.workspaces import Workspace, as_text, scrubbed
 from vouchline_workflows.team.models.api import Checked
 from vouchline_workflows.team.models.paths import covers
@@ -88,8 +88,8 @@ class _Verification:
         self._versions = Versions()
         self._checkouts = itertools.count()
         self._doubts: list[Case] = []
-        # Passes that skipped tests, each with the commands that led up to it.
-        self._skipping: list[tuple[list[Case], Case, Tally]] = []
+        # Passes that skipped tests, each with the commands up to it, its commit and its output.
+        self._skipping: list[tuple[list[Case], str, str, Tally]] = []
         objects = [each / "objects" for each in (self._scratch.folder, self._scratch.lender)]
         self._sandbox = AcceptanceSandbox(
             workspace.sandbox.writable,
@@ -159,16 +159,27 @@ class _Verification:
 
     def _doubtful_skips(self, base: str, commit: str) -> Iterator[Case]:
         # A test of code that isn't there yet must not keep pytest from counting the others.
-        settings = {"PYTEST_ADDOPTS": "--continue-on-collection-errors"}
+        settings = {"PYTEST_ADDOPTS": "--continue-on-collection-errors -vvv -rs"}
         on_base: dict[tuple[str | None, ...], Outcome] = {}
-        for cases, case, now in self._skipping:
+        for cases, tested, output, now in self._skipping:
             if (key := tuple(each.command for each in cases)) not in on_base:
                 on_base[key] = [*self._outcomes(cases, base, settings)][-1]
-            before, failed = tally_in(on_base[key].output), bool(on_base[key].exit_status)
-            if why := why_skips_matter(self._scratch, base, commit, before, now, failed=failed):
+            earlier, failed = on_base[key].output, bool(on_base[key].exit_status)
+            why = why_skips_matter(
+                self._scratch, base, commit, tally_in(earlier), now, failed=failed
+            )
+            if not why:
+                named = output
+                # Pytest names its tests only when it is asked to.
+                if "test session starts" in earlier:
+                    named = [*self._outcomes(cases, tested, settings)][-1].output
+                why = why_skips_differ(self._scratch, base, commit, earlier, named, now.skipped)
+            if why:
                 said = scrubbed(as_text(f"It ran {now.ran} and skipped {now.skipped}. {why}"))
                 doubt = {"kind": "skipped_tests", "commit": commit, "message": said}
-                yield case.model_copy(update=doubt)
+                yield cases[-1].model_copy(
+                    update=doubt | {"output": scrubbed(output[-MOST_SHOWN:])}
+                )
 
     def _breaches(self, base: str, commit: str) -> Iterator[Case]:
         task = self._space.task
@@ -233,8 +244,7 @@ class _Verification:
                 idle = {"kind": "no_tests", "commit": commit, "output": output[-16_000:]}
                 self._doubts.append(case.model_copy(update=idle))
             elif status == 0 and tests and tests.skipped and not case.needs_others:
-                passed = case.model_copy(update={"output": output[-16_000:]})
-                self._skipping.append((cases[: index + 1], passed, tests))
+                self._skipping.append((cases[: index + 1], commit, outcome.output, tests))
             if status != 0:
                 late = "\nIt was stopped when the time budget ended." if status is None else ""
                 seen = {"commit": commit, "output": output[-16_000:] + late}
