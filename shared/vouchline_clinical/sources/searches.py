@@ -59,11 +59,12 @@ _SEARCHES = {
         rarer_categories=("survey", "exam", "imaging", "procedure", "therapy", "activity"),
     ),
     "Procedure": _Search(status=("status", "preparation,in-progress,stopped,completed,unknown")),
+    "ServiceRequest": _Search(status=("status", "active,on-hold,revoked,completed,unknown")),
 }
 
 
 async def search_type(server: FhirServer, kind: str, filters: Parameters) -> Found:
-    """All resources of one of RECORD_TYPES that match the filters, and perhaps what they name."""
+    """All resources of a type above that match the filters, and perhaps what they name."""
     for parameters, by_category in _ways_to_ask(kind):
         try:
             search = _by_category if by_category else FhirServer.find

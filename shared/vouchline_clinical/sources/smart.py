@@ -106,7 +106,11 @@ class SmartTokens:
                 raise
             offered = Capabilities({})
         for access in ("read", "rs"):
-            yield " ".join(f"system/{kind}.{access}" for kind in _EVER_READ if offered.lists(kind))
+            needed = [f"system/{kind}.{access}" for kind in _EVER_READ if offered.lists(kind)]
+            # Only a handover reads these, so an application may not be registered for them.
+            if offered.lists("ServiceRequest"):
+                yield " ".join((*needed, f"system/ServiceRequest.{access}"))
+            yield " ".join(needed)
 
     async def _discover(self) -> httpx.URL:
         try:

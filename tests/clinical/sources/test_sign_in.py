@@ -107,7 +107,7 @@ async def test_a_token_endpoint_elsewhere_must_be_configured(connect, site, else
 @pytest.mark.parametrize(
     ("part", "fault", "code", "requests"),
     [
-        ("/token", 400, "sign_in_refused", 3),
+        ("/token", 400, "sign_in_refused", 5),
         ("/token", 404, "sign_in_not_found", 1),
         ("/token", 503, "sign_in_server_error", 4),
         ("/token", Reply(307, headers={"Location": "/token"}), "sign_in_refused", 1),

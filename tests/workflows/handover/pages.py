@@ -1,8 +1,10 @@
 """Makes a page without a stack."""
 
 from datetime import datetime
+from functools import cache
 
 from tests.support.ward import CUTOFF, at, stay_with
+from vouchline_clinical.terms.loading import load_terms
 from vouchline_workflows.handover.models.api import window_of
 from vouchline_workflows.handover.models.summary import HandoverRequest, Supplied
 from vouchline_workflows.handover.roles.handover.domain.snapshots import snapshot_of
@@ -20,9 +22,12 @@ def snapshot(*sources, cutoff=CUTOFF, timezone=None, hours=24, read_at=6, **aske
     return snapshot_of(request, supplied)
 
 
+terms = cache(load_terms)
+
+
 class Page:
     def __init__(self, made_from):
-        self.summary, self.records = summarise(made_from)
+        self.summary, self.records = summarise(made_from, terms())
         self.sections = self.summary.sections
         self.items = {
             item.source_record_id.partition("/")[2]: item

@@ -38,6 +38,7 @@ Concern = Literal[
     "stale_import",
     "outside_stay",
     "results_elsewhere",
+    "test_orders_unread",
     "linked_encounter",
     "allergy_conflict",
     "time_unclear",

@@ -76,6 +76,7 @@ Reason = Literal[
     "allergies_changed",
     "orders_changed",
     "results_elsewhere",
+    "test_orders_unread",
     Flag,
 ]
 
@@ -103,6 +104,8 @@ class Supplied(Model):
     partial: tuple[Section, ...] = ()
     # Resources, as Type/id, of which the bundle holds every version.
     whole_histories: tuple[str, ...] = ()
+    # It didn't give all its ServiceRequests, so a test that is only ordered may be missing.
+    lacks_test_orders: bool = False
 
 
 class HandoverRequest(Model):
@@ -142,6 +145,7 @@ class Reading(Model):
     versions: dict[str, tuple[Version, ...]] = {}
     aliases: dict[str, str] = {}
     whole_histories: tuple[str, ...] = ()
+    lacks_test_orders: bool = False
     # How this source names the encounters that are asked for.
     encounters: tuple[str, ...] = ()
     # Everything in it was stored after the cutoff, so `lastUpdated` dates a copy and not an entry.

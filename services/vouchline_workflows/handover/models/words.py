@@ -146,6 +146,7 @@ _CONCERNS = {
     "stale_import": ("Import last changed", "导入记录最后更新于"),
     "linked_encounter": ("Another encounter left out", "另一就诊未列入"),
     "results_elsewhere": ("Results in another encounter", "其他就诊有结果"),
+    "test_orders_unread": ("Orders for tests not read", "检验医嘱未读取"),
     "news": ("Late, changed or stopped", "延迟报告、变更或停止"),
 }
 _STATEMENTS = {
@@ -179,6 +180,10 @@ _REASONS = {
     "stale_import": (
         "The imported record last changed before the cutoff. What came after that is missing.",
         "导入的记录最后更新于截止时间之前，此后的内容未列入本页。",
+    ),
+    "test_orders_unread": (
+        "The orders for tests could not be read. A test that has no result yet may be missing.",
+        "未能读取检验医嘱，尚无结果的检验可能未列入本页。",
     ),
     "outside_stay": ("The cutoff lies outside this encounter.", "截止时间不在本次就诊期间内。"),
     "critical": ("The source flags this as critical.", "来源标记为危急值。"),
@@ -307,8 +312,9 @@ class Words:
 
     def notices(self, summary: Summary, name: str) -> list[str]:
         """What must stand above a section's items, so that they aren't read alone."""
-        changes = (each.reason for each in summary.to_confirm if each.reason == f"{name}_changed")
-        return [*map(self.reason, changes)]
+        wanted = (f"{name}_changed", "test_orders_unread")
+        about = (each.reason for each in summary.to_confirm if each.section == name)
+        return [self.reason(each) for each in about if each in wanted]
 
     def left_out(self, section: SectionView) -> str:
         counts = [

@@ -4,6 +4,8 @@ import asyncio
 from functools import partial
 
 from vouchline_clinical.records import Person
+from vouchline_clinical.site_terms import configured_terms
+from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tools import READ_RECORD
 from vouchline_contracts.model import canonical_json
 from vouchline_shared.database import load_queries
@@ -12,7 +14,7 @@ from vouchline_shared.service import Service
 from vouchline_shared.sources.failures import SourceUnavailable
 from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_shared.work.failures import StepFailure
-from vouchline_shared.work.worker import work
+from vouchline_shared.work.worker import Handler, work
 from vouchline_workflows.handover.models.summary import (
     SECTIONS,
     HandoverRequest,
@@ -34,19 +36,24 @@ SQL = load_queries(__file__)
 
 
 async def serve(service: Service) -> None:
-    handlers = {"read_sources": Reader(service).read_sources, "summarise": _summarise}
+    terms = configured_terms()
+    reader = Reader(service, terms)
+    handlers: dict[str, Handler] = {
+        "read_sources": reader.read_sources,
+        "summarise": partial(_summarise, terms),
+    }
     await work(service, handlers, slots=4)
 
 
-async def _summarise(attempt: Attempt) -> Done:
-    return Done(
-        await attempt.write(*await asyncio.to_thread(summarise, await attempt.read(Snapshot)))
-    )
+async def _summarise(terms: Terms, attempt: Attempt) -> Done:
+    snapshot = await attempt.read(Snapshot)
+    return Done(await attempt.write(*await asyncio.to_thread(summarise, snapshot, terms)))
 
 
 class Reader:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, terms: Terms) -> None:
         self._service = service
+        self._terms = terms
         self._site = Site.from_environment()
 
     async def read_sources(self, attempt: Attempt) -> Done:
@@ -117,7 +124,7 @@ class Reader:
         self, attempt: Attempt, snapshot: Snapshot, stay_key: str
     ) -> Snapshot:
         rows = await self._service.pool.fetch(SQL["earlier"], stay_key, attempt.run_id)
-        if not rows or not await asyncio.to_thread(_lacks_history, snapshot):
+        if not rows or not await asyncio.to_thread(_lacks_history, snapshot, self._terms):
             return snapshot
         earlier = await attempt.read_many(Snapshot, [row["snapshot"] for row in rows])
         before = [reading for each in earlier for reading in each.readings]
@@ -130,9 +137,9 @@ class Reader:
         return snapshot.model_copy(update={"readings": readings})
 
 
-def _lacks_history(snapshot: Snapshot) -> bool:
+def _lacks_history(snapshot: Snapshot, terms: Terms) -> bool:
     wanting = {"history_unavailable", "pending", "revised_since"}
-    sections = summarise(snapshot)[0].sections.values()
+    sections = summarise(snapshot, terms)[0].sections.values()
     return any(wanting & {*item.flags} for each in sections for item in each.items)
 
 

@@ -83,6 +83,8 @@ async def read_stay(server: sources.FhirServer, query: StayQuery, *, is_main: bo
     entries = [*entries_of(record.bundle)]
     keys = {each.key for each in entries}
     entries += [each for each in awaited if each.key not in keys]
+    requests, has_all = await _test_orders(server, query) if "labs" in sections else ([], True)
+    entries += requests
     changed = [each for each in entries if _has_changed(each, query.window)]
     # Those of the night first, as there may be more than are read.
     changed.sort(key=lambda each: not _is_of_the_night(each, query.window))
@@ -103,7 +105,19 @@ async def read_stay(server: sources.FhirServer, query: StayQuery, *, is_main: bo
         failed=failed,
         partial=in_part,
         whole_histories=tuple(key for key, each in histories.items() if _is_whole(each)),
+        lacks_test_orders=not has_all,
     )
+
+
+async def _test_orders(server: sources.FhirServer, query: StayQuery) -> tuple[list[Entry], bool]:
+    """With whether those are all. Read apart, so that no failure here costs the results."""
+    try:
+        # Of any status, since one that is over now may have been open at the cutoff.
+        record = await sources.read_record(server, query.patient, {"ServiceRequest": {}})
+    except SourceUnavailable:
+        return [], False
+    found = [each for each in entries_of(record.bundle) if each.type == "ServiceRequest"]
+    return found, not (record.unavailable or record.gaps)
 
 
 async def _bounds_and_awaited(
@@ -137,7 +151,7 @@ def _specimens_in(entries: Sequence[Entry], window: Window) -> list[str]:
 
 
 def _has_changed(entry: Entry, window: Window) -> bool:
-    if not any(entry.type in kinds for kinds in TYPES.values()):
+    if not any(entry.type in kinds for kinds in (*TYPES.values(), ("ServiceRequest",))):
         return False
     if string(entry.resource, "meta", "versionId") == "1":
         return False

@@ -10,6 +10,7 @@ from vouchline_clinical.fhir.medications import course_of, read_drug, was_not_gi
 from vouchline_clinical.fhir.shapes import at, members, number, string
 from vouchline_clinical.fhir.statuses import stands
 from vouchline_clinical.fhir.times import UNDATED, Timed, read_period
+from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.model import Json
 from vouchline_workflows.handover.models.summary import Flag
 from vouchline_workflows.handover.roles.handover.domain.dosages import (
@@ -65,7 +66,7 @@ class Order:
     is_shown: bool
 
 
-def orders(source: Source) -> Iterator[Order]:
+def orders(source: Source, terms: Terms) -> Iterator[Order]:
     for then in source.as_known("MedicationRequest", lambda it: source.time(it, "authoredOn")):
         order = then.resource
         if then.state == "later" or is_unordered(order):
@@ -95,7 +96,7 @@ def orders(source: Source) -> Iterator[Order]:
         starts = filter(None, (period.start, authored.start))
         yield Order(
             line,
-            DrugName.of(names),
+            DrugName.of(names, terms),
             order,
             began=max(starts, key=lambda each: each.latest, default=then.available.start),
             halted=halted.end,
@@ -198,7 +199,7 @@ def _order(source: Source, then: Then, period: Timed, display: str) -> Line | No
     )
 
 
-def administrations(source: Source, ordered: Source | None) -> Iterator[Dose]:
+def administrations(source: Source, ordered: Source | None, terms: Terms) -> Iterator[Dose]:
     """`ordered` is the source of the orders, which may name a drug that a dose gives by code."""
     for then in source.as_known("MedicationAdministration", lambda _: Timed()):
         dose, when = then.resource, source.time(then.resource, "effective")
@@ -227,7 +228,7 @@ def administrations(source: Source, ordered: Source | None) -> Iterator[Dose]:
         # With no time at all, it may be from any day of the stay.
         was_given &= bool(when or then.available)
         order_key = key_of(source.reading.aliases, request, "MedicationRequest")
-        yield Dose(line, DrugName.of(names), order_key, was_given, is_shown)
+        yield Dose(line, DrugName.of(names, terms), order_key, was_given, is_shown)
 
 
 def _administration(source: Source, then: Then, when: Timed, display: str) -> tuple[Line, bool]:

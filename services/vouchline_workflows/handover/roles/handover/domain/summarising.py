@@ -1,9 +1,10 @@
-"""Puts the sections together, with what is to confirm. The same snapshot gives the same page."""
+"""Puts the sections together, with what is to confirm. A snapshot and terms give one page."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from vouchline_clinical.inputs.fhir_entries import Entry
+from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_workflows.handover.models.api import zone_named
 from vouchline_workflows.handover.models.summary import (
     SECTIONS,
@@ -41,7 +42,7 @@ _MOST_UNORDERED = 3
 _IDENTITY = ("resourceType", "id", "name", "identifier", "birthDate", "gender")
 
 
-def summarise(snapshot: Snapshot) -> tuple[Summary, ShownRecords]:
+def summarise(snapshot: Snapshot, terms: Terms) -> tuple[Summary, ShownRecords]:
     window = snapshot.window
     stay = period_of(snapshot.encounter, window)
     sources: dict[PageSection, Source] = {
@@ -55,7 +56,7 @@ def summarise(snapshot: Snapshot) -> tuple[Summary, ShownRecords]:
     }
     lines = {
         name: with_repeats(sorted(found, key=lambda line: line.order))
-        for name, found in (_results(usable) | _drugs(usable, partial)).items()
+        for name, found in (_results(usable) | _drugs(usable, partial, terms)).items()
     }
     left_out = _left_out(usable, lines)
     names: list[PageSection] = [*SECTIONS]
@@ -71,6 +72,8 @@ def summarise(snapshot: Snapshot) -> tuple[Summary, ShownRecords]:
         for name in names
     }
     to_confirm = [*_of_the_stay(snapshot), *_of_sections(sections, partial), *_of_changes(usable)]
+    if "labs" in usable and usable["labs"].reading.lacks_test_orders:
+        to_confirm.append(_note("test_orders_unread", None, "labs"))
     summary = Summary(
         patient_id=Entry(snapshot.patient).key.partition("/")[2],
         encounter_id=Entry(snapshot.encounter).key.partition("/")[2],
@@ -104,19 +107,19 @@ def _results(sources: Mapping[PageSection, Source]) -> dict[PageSection, list[Li
 
 
 def _drugs(
-    sources: Mapping[PageSection, Source], partial: set[PageSection]
+    sources: Mapping[PageSection, Source], partial: set[PageSection], terms: Terms
 ) -> dict[PageSection, list[Line]]:
     """Allergies, orders and doses."""
     found: dict[PageSection, list[Line]] = {}
     if source := sources.get("allergies"):
         found["allergies"] = list(allergies(source))
     giving, ordering = sources.get("administrations"), sources.get("orders")
-    doses = list(medication.administrations(giving, ordering)) if giving else []
+    doses = list(medication.administrations(giving, ordering, terms)) if giving else []
     dose_lines = [each.line for each in doses if each.is_shown]
     if ordering:
         # Without all the doses, nobody can say that one is missing.
         is_whole = giving is not None and "administrations" not in partial
-        orders = list(medication.orders(ordering))
+        orders = list(medication.orders(ordering, terms))
         found["orders"], dose_lines = reconcile(
             ordering,
             orders,

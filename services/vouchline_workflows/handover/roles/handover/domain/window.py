@@ -60,6 +60,7 @@ class Held:
     failed: tuple[Section, ...] = ()
     partial: tuple[Section, ...] = ()
     whole_histories: tuple[str, ...] = ()
+    lacks_test_orders: bool = False
 
     @property
     def patient(self) -> Json:
@@ -92,7 +93,7 @@ def held_in_chart(source: Supplied, fetched_at: datetime, chart: Chart) -> Held:
     for entry in chart.entries:
         if entry.resource not in versions[entry.key]:
             versions[entry.key].append(entry.resource)
-    lacking = (source.failed, source.partial, source.whole_histories)
+    lacking = (source.failed, source.partial, source.whole_histories, source.lacks_test_orders)
     return Held(source.name, fetched_at, record, dict(versions), *lacking)
 
 
@@ -164,6 +165,7 @@ def reading_of(held: Held, sections: Sequence[Section], stay: Stay, window: Wind
         },
         aliases={at: key for at, key in record.aliases.items() if key in kept or key in encounters},
         whole_histories=tuple(key for key in held.whole_histories if key in kept),
+        lacks_test_orders=held.lacks_test_orders,
         encounters=tuple(sorted(encounters)),
         loaded_later=all(is_stored_after(each, window) for each in record.resources.values()),
         left_out=count_left_out(
