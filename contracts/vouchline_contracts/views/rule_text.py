@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from vouchline_contracts.finding_text import describe_finding
 from vouchline_contracts.views.rules import (
     AgeTest,
     AliveTest,
@@ -10,7 +11,6 @@ from vouchline_contracts.views.rules import (
     Allowed,
     AnyOf,
     ConditionTest,
-    FindingTest,
     MeasurementTest,
     MedicationTest,
     Not,
@@ -27,65 +27,15 @@ from vouchline_contracts.views.values import Interval
 __all__ = ["STAGES", "describe", "describe_duration", "describe_range", "describe_substages"]
 
 STAGES = ("I", "II", "III", "IV")
-_LIMITS = {"ULN": "times the upper limit of normal", "LLN": "times the lower limit of normal"}
+_LIMITS = {"ULN": "the upper limit of normal", "LLN": "the lower limit of normal"}
 _NO_UNIT = {"", "1", "score", "{score}", "ratio"}
-_OPENINGS = {
-    ("condition", "ever"): "has ever had",
-    ("condition", "current"): "has",
-    ("condition", "active"): "currently has",
-    ("condition", "within"): "had",
-    ("medication", "ever"): "has ever taken",
-    ("medication", "current"): "takes",
-    ("medication", "active"): "takes",
-    ("medication", "within"): "took",
-    ("procedure", "ever"): "has had",
-    ("procedure", "current"): "is having",
-    ("procedure", "active"): "is having",
-    ("procedure", "within"): "had",
-    ("allergy", "ever"): "has ever had an allergy to",
-    ("allergy", "current"): "has an allergy to",
-    ("allergy", "active"): "has an allergy to",
-    ("allergy", "within"): "had an allergy to",
-}
+# Scales whose steps have names, from 1 upwards.
+_STEPS = {"cancer stage": STAGES, "NYHA class": STAGES, "Child-Pugh class": ("A", "B", "C")}
 
 
 def describe(rule: Rule) -> str:
-    """One line, such as "has asthma and (age is at least 18 years or [at a visit: consent])"."""
-    match rule:
-        case AllOf():
-            return " and ".join(_bracketed(part) for part in rule.rules)
-        case AnyOf():
-            return " or ".join(_bracketed(part) for part in rule.rules)
-        case Not():
-            return f"not ({describe(rule.rule)})"
-        case AgeTest():
-            return f"age is {describe_range(rule.range)} {rule.unit}"
-        case SexTest():
-            return f"is {rule.sex}"
-        case AliveTest():
-            return "is alive"
-        case ConditionTest() | MedicationTest() | ProcedureTest() | AllergyTest():
-            return _finding(rule, rule.test)
-        case MeasurementTest():
-            unit = "" if rule.unit in _NO_UNIT else f" {_LIMITS.get(rule.unit, rule.unit)}"
-            others = "".join(
-                f" ({describe_range(form.range)}{unit} for a result in {form.unit})"
-                for form in rule.as_written[1:]
-            )
-            return (
-                f"{rule.name} is {describe_range(rule.range)}{unit}{others}{_window(rule.within)}"
-            )
-        case ResultTest():
-            return f"{rule.name} is {rule.result}{_window(rule.within)}"
-        case SubstageTest():
-            return f"cancer stage is {'/'.join(describe_substages(rule))}"
-        case Allowed():
-            return f"[restricts nothing: {rule.text}]"
-        case Unknown():
-            opening = "at a visit" if rule.reason == "needs_visit" else "not understood"
-            return f"[{opening}: {' '.join(rule.text.split())}]"
-        case _:
-            assert_never(rule)
+    """One line, such as "has asthma and (is not pregnant or [at a visit: consent])"."""
+    return _said(rule, holds=True)
 
 
 def describe_range(interval: Interval) -> str:
@@ -109,26 +59,65 @@ def describe_substages(test: SubstageTest) -> list[str]:
     return [STAGES[test.stage - 1] + letter for letter in test.letters]
 
 
-def _bracketed(rule: Rule) -> str:
-    return f"({describe(rule)})" if isinstance(rule, AllOf | AnyOf) else describe(rule)
+def _said(rule: Rule, holds: bool, outer: str = "") -> str:
+    """A negation goes to each test, as it does in speech. `outer` joins it to its neighbours."""
+    is_ = "is" if holds else "is not"
+    match rule:
+        case AllOf() | AnyOf():
+            joiner = " and " if isinstance(rule, AllOf) == holds else " or "
+            # Chemotherapy is tested as a drug and as a procedure, and is said once.
+            parts = dict.fromkeys(_said(part, holds, joiner) for part in rule.rules)
+            said = joiner.join(parts)
+            return said if outer in ("", joiner) or len(parts) == 1 else f"({said})"
+        case Not():
+            return _said(rule.rule, not holds, outer)
+        case AgeTest():
+            ages = describe_range(rule.range)
+            unit = rule.unit.removesuffix("s") if ages.split()[-1] == "1" else rule.unit
+            return f"age {is_} {ages} {unit}"
+        case SexTest():
+            return f"{is_} {rule.sex}"
+        case AliveTest():
+            return f"{is_} alive"
+        case ConditionTest() | MedicationTest() | ProcedureTest() | AllergyTest():
+            lasting = describe_duration(rule.for_at_least) if rule.for_at_least else ""
+            return describe_finding(rule, holds, _window(rule.within), lasting)
+        case MeasurementTest():
+            others = "".join(
+                f" ({_amount(rule, form.range)} for a result in {form.unit})"
+                for form in rule.as_written[1:]
+            )
+            return f"{rule.name} {is_} {_amount(rule, rule.range)}{others}{_window(rule.within)}"
+        case ResultTest():
+            return f"{rule.name} {is_} {rule.result}{_window(rule.within)}"
+        case SubstageTest():
+            return f"cancer stage {is_} {'/'.join(describe_substages(rule))}"
+        case Allowed():
+            return f"{'' if holds else 'not '}[restricts nothing: {rule.text}]"
+        case Unknown():
+            opening = "at a visit" if rule.reason == "needs_visit" else "not understood"
+            return f"{'' if holds else 'not '}[{opening}: {' '.join(rule.text.split())}]"
+        case _:
+            assert_never(rule)
 
 
-def _finding(test: FindingTest, domain: str) -> str:
-    words = [_OPENINGS[domain, "within" if test.within else test.timing]]
-    if isinstance(test, ConditionTest) and test.subject == "relative":
-        words = ["has a relative with"]
-    if isinstance(test, ConditionTest) and test.tissue_proven:
-        words.append("tissue-proven")
-    words += [*test.qualifiers, test.name]
-    if test.excepting:
-        words.append(f"(other than {', '.join(term.name for term in test.excepting)})")
-    if test.for_at_least:
-        words.append(f"since at least {describe_duration(test.for_at_least)} ago")
-    return " ".join(words) + _window(test.within)
+def _amount(test: MeasurementTest, interval: Interval) -> str:
+    figures, unit = describe_range(interval), test.unit
+    if steps := _STEPS.get(test.name):
+        names = {str(number): name for number, name in enumerate(steps, start=1)}
+        return " ".join(names.get(word, word) for word in figures.split())
+    if unit in _LIMITS:
+        is_the_limit = figures in ("over 1", "under 1", "at least 1", "at most 1")
+        times = figures.removesuffix(" 1") if is_the_limit else f"{figures} times"
+        return f"{times} {_LIMITS[unit]}"
+    if unit in _NO_UNIT:
+        return figures
+    gap = "" if unit.startswith(("%", "/")) else " x " if unit.startswith("10^") else " "
+    return figures + gap + unit
 
 
 def _window(within: Duration | None) -> str:
-    return f" in the last {describe_duration(within)}" if within else ""
+    return f" in the last {describe_duration(within).removeprefix('1 ')}" if within else ""
 
 
 def _number(value: float) -> str:

@@ -82,7 +82,7 @@ def test_a_changed_kind_outlasts_an_edit_of_the_rule_and_can_be_taken_back():
     first = pasted("", set_kind(pasted("").criteria[-2], "exclusion"))
     shown, standing = first.criteria[-2], first.corrections
     second = pasted("", set_kind(shown, None, "condition: stroke"), standing=standing)
-    assert (read(second)[0], second.undone) == (("exclusion", "Gout", None, "has stroke"), ())
+    assert (read(second)[0], second.undone) == (("exclusion", "Gout", None, "has a stroke"), ())
     back = pasted("", set_kind(shown, "inclusion"), standing=standing)
     assert (back.corrections.items, back.undone) == ((), standing.items)
 

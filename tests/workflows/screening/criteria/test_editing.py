@@ -29,7 +29,7 @@ def test_a_person_may_use_synonyms_and_other_units():
       - {measurement: Hb, at_least: 90, unit: g/L}
     """
     assert describe(rule_from_yaml(text, terms())) == (
-        "has type 2 diabetes mellitus since at least 1 year ago and not (takes warfarin)"
+        "has had type 2 diabetes mellitus for at least 1 year and is not taking warfarin"
         " and hemoglobin is at least 9 g/dL"
     )
 

@@ -29,7 +29,7 @@ def test_a_wording_compiles_to_its_rule(line, expected):
 
 def test_a_lead_in_lends_its_window_to_its_list():
     criterion = compiled("- Any of the following within 6 months:\n  * stroke\n  * gout")
-    expected = "had stroke in the last 6 months or had gout in the last 6 months"
+    expected = "has had a stroke in the last 6 months or has had gout in the last 6 months"
     assert describe(criterion.rule) == expected
 
 

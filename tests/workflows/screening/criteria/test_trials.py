@@ -59,7 +59,7 @@ def test_escapes_are_removed_and_wrapped_lines_joined():
 def test_alternatives_stay_under_their_lead_in():
     assert rules("* One of the following:\n  * asthma\n  * gout\n* Stroke") == [
         "has asthma or has gout",
-        "has stroke",
+        "has a stroke",
     ]
 
 
@@ -79,7 +79,7 @@ def test_each_value_under_a_lead_in_is_its_own_criterion():
 
 def test_a_lead_in_leaves_the_logic_within_an_item_alone():
     text = "Exclusion:\n* Any of the following:\n  * Gout with asthma\n  * NYHA IV heart failure"
-    assert rules(text) == ["has gout and has asthma", "has heart failure and NYHA class is 4"]
+    assert rules(text) == ["has gout and has asthma", "has heart failure and NYHA class is IV"]
 
 
 def test_alternatives_that_lost_their_indent_cannot_rule_out():

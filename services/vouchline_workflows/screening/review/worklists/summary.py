@@ -88,7 +88,7 @@ def _changes(before: Candidate, after: Candidate, plain: Mapping[str, str]) -> I
 
 
 def _said(verdict: Verdict) -> object:
-    return verdict.status, verdict.reason, verdict.rule, _quotes(verdict, {})
+    return verdict.status, verdict.reason, _quotes(verdict, {})
 
 
 def _quotes(verdict: Verdict | None, plain: Mapping[str, str]) -> tuple[str, ...]:
