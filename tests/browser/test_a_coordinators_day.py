@@ -297,7 +297,7 @@ def test_a_protocol_is_pasted_corrected_and_amended(page, stack):
         "{measurement: HbA1c, over: 8, unit: '%'}"
     )
     press(page, "Read my corrections back")
-    expect(row(page, "Poor sugar control")).to_contain_text("is over 8 %")
+    expect(row(page, "Poor sugar control")).to_contain_text("is over 8%")
     press(page, "Approve as a new version")
     expect(page.get_by_role("heading", level=1)).to_contain_text(MARKUP)
 

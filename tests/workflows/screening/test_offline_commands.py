@@ -36,7 +36,7 @@ def test_every_criterion_is_listed_understood_or_not(vouchline):
 def test_an_edited_rule_reads_back_in_english(vouchline, tmp_path, encoding):
     written = vouchline("criteria", "compile", "study.json", "--yaml").out
     (tmp_path / "rules.yaml").write_text(written.replace(": 10", ": 11"), encoding)
-    assert "7 to 11 %" in vouchline("criteria", "check", "rules.yaml").out
+    assert "7 to 11%" in vouchline("criteria", "check", "rules.yaml").out
 
 
 def test_a_sites_synonym_is_used_and_changes_the_version(vouchline, tmp_path):

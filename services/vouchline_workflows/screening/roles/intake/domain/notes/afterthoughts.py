@@ -44,7 +44,7 @@ _POINTS_BACK = re.compile(
     rf"\b{_PRONOUN}|^(?:or|not according|such|at least,? (?:s?he|so|that|according|in|on))\b"
     r"|^so \w+ \w+\W*$"
     r"|\bthat (?:back|last)\b|\b(?:told|said|says|thought) so\b|^(?:in theory|on paper)\b"
-    r"|\b(?:so|otherwise)\W*$|^\w+(?:edly|ently|ibly|ably)\b\W*(?:\w+\W*){0,2}$"
+    r"|\b(?:so|otherwise)\W*$|^\w+(?:edly|ently|ibly|ably)(?:\W+\w+){0,2}\W*$"
 )
 _DISSENT = re.compile(
     r"\b(?:doubt(?:s|ed)?|disagree\w*|dispute[sd]?|(?:un)?convinced|s[ck]eptical|overturned"
