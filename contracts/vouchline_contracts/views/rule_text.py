@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from vouchline_contracts.finding_text import describe_finding
+from vouchline_contracts.views.finding_text import describe_finding
 from vouchline_contracts.views.rules import (
     AgeTest,
     AliveTest,
