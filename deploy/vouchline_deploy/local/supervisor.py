@@ -175,7 +175,7 @@ class _Supervisor:
             except OSError as error:
                 print(
                     f"Neither this NATS nor this disk syncs each write ({error.strerror}), so a "
-                    "power cut can lose a NATS request that has no outcome yet. Use NATS 2.10.",
+                    "NATS request that has no outcome after a power cut must be sent again.",
                     file=sys.stderr,
                 )
 

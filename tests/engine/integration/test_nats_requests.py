@@ -1,4 +1,8 @@
+import asyncio
+import contextlib
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +44,45 @@ async def test_a_requester_follows_its_run_to_the_end_without_patient_data(
         "$JS.API.DIRECT.GET.VOUCHLINE_OUTCOMES.vouchline.outcome.request-1", b""
     )
     assert json.loads(last.data)["data"]["status"] == "approved"
+
+
+async def test_a_request_is_accepted_only_once_it_is_committed(stack, requester, thread):
+    event = request(thread, patient_id="synthetic-eligible", trials=[TRIAL])
+    latest = f"$JS.API.DIRECT.GET.VOUCHLINE_OUTCOMES.vouchline.outcome.{thread}"
+    count = "SELECT count(*) FROM review.requests"
+    waits = "SELECT count(*) FROM pg_locks WHERE relation = $1::text::regclass AND NOT granted"
+    outcomes = await requester.subscribe(f"vouchline.outcome.{thread}")
+    async with stack.database("admin") as connection:
+        async with connection.transaction(), asyncio.timeout(60):
+            await connection.execute("LOCK review.requests IN SHARE MODE")
+            before = await connection.fetchval(count)
+            await requester.jetstream().publish(SUBJECT, event)
+            while not await connection.fetchval(waits, "review.requests"):  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+            assert (await requester.request(latest, b"")).data == b""
+            assert outcomes.pending_msgs == 0
+        first = await outcomes.next_msg(timeout=60)
+        assert json.loads(first.data)["data"]["status"] == "accepted"
+        assert await connection.fetchval(count) > before
+
+
+async def test_the_manuals_requester_sends_a_lost_request_again(stack, requester, thread):
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    names = {"json": json, "contextlib": contextlib}
+    exec(re.search(r"async def submit[^`]+", manual)[0], names)
+    event = json.loads(request(thread, patient_id="synthetic-eligible", trials=[TRIAL]))
+    publish = requester.publish
+
+    async def lose_one(*_):
+        requester.publish = publish
+
+    requester.publish = lose_one
+    async with asyncio.timeout(60):
+        assert (await names["submit"](requester, event, 0.5))["status"] == "accepted"
+        # As after an outcome that was lost.
+        stack.settled(thread)
+        assert (await names["submit"](requester, event, 0.5))["status"] != "refused"
+    assert len(stack.events(thread, "run.started")) == 1
 
 
 def test_a_request_that_is_sent_again_starts_nothing_new(stack, thread):
