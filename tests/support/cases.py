@@ -28,6 +28,12 @@ class Case:
         records = (bundle(uuid4().hex, identifier=number, **each) for each in ({}, second))
         return [self.stack.import_patients({"bundle": each})[0] for each in records]
 
+    def flagged_chain(self, length):
+        """Other patients, of whom each has a record number in common with the next alone."""
+        numbers = [{"system": f"urn:mrn:{n}", "value": uuid4().hex} for n in range(length + 1)]
+        records = (bundle(uuid4().hex, identifier=numbers[n : n + 2]) for n in range(length))
+        return [self.stack.import_patients({"bundle": each})[0] for each in records]
+
     def screen(self, **body):
         return self.stack.screen(**{"patient_id": self.patient, "trials": [self.trial]} | body)
 

@@ -93,7 +93,7 @@ _ROLES = (
         reads=("assessment", "verification", "decision", "thread", "patient_label"),
         writes=("log_entry",),
         own_tables="SELECT, INSERT",
-        views=("intake.patients_v1", "intake.duplicates_v1"),
+        views=("intake.patients_v1", "intake.duplicate_chains_v1"),
         permissions=("screening_log:append", "referrals:send"),
         background=True,
     ),
@@ -110,6 +110,7 @@ _FOR_REVIEW = Grants(
     ),
     views=(
         *("intake.patients_v1", "intake.merged_v1", "intake.duplicates_v1"),
+        "intake.duplicate_chains_v1",
         *("catalog.trials_v1", "catalog.versions_v1", "catalog.syncs_v1"),
         "governance.screening_log_v1",
     ),

@@ -24,7 +24,7 @@ SELECT * FROM (
 WHERE place <= 10 OR place > places - 10;
 
 -- name: patients
--- The run's own, and those who are flagged as likely duplicates of them.
+-- The run's own, and those who are flagged as likely duplicates of them or of each other.
 SELECT patient_id, patient_id = belongs_to AS is_own, label, record, imported, changed_at, EXISTS (
     -- A record that came with another request may know of a death before any import does.
     SELECT FROM screenings AS other
@@ -33,7 +33,6 @@ SELECT patient_id, patient_id = belongs_to AS is_own, label, record, imported, c
         AND (NOT imported OR other.created_at > changed_at)
 ) AS is_reported_dead
 FROM store.keys JOIN intake.patients_v1 AS patient ON patient_id = ANY(belongs_to || ARRAY(
-    SELECT CASE WHEN pair.patient_id = belongs_to THEN other_id ELSE pair.patient_id END
-    FROM intake.duplicates_v1 AS pair WHERE belongs_to IN (pair.patient_id, other_id)
+    SELECT other_id FROM intake.duplicate_chains_v1 AS chain WHERE chain.patient_id = belongs_to
 ))
 WHERE id = $1;

@@ -273,8 +273,23 @@ def test_a_likely_duplicates_death_holds_a_referral_back(stack, case):
     assert "A likely duplicate has died" in refused.text
 
 
-def test_of_two_likely_duplicates_approved_at_once_one_is_referred(stack, case):
-    one, other = case.flagged_pair()
+@pytest.mark.parametrize("apart", [(0, 3), (1, 2)])
+def test_a_referral_holds_back_along_a_chain_of_flags_until_it_is_broken(stack, case, apart):
+    chain = case.flagged_chain(4)
+    assert stack.resume(case.screen(patient_id=chain[0])["thread_id"], approved=True).is_success
+    last = case.screen(patient_id=chain[-1])
+    assert reasons(last) == ["likely_duplicate"]
+    assert stack.resume(last["thread_id"], approved=True).json()["code"] == "likely_duplicate"
+
+    one, other = (chain[each] for each in apart)
+    stack.http("POST", f"/v1/patients/{one}/keep-apart", {"other_id": other})
+
+    assert len(stack.resume(last["thread_id"], approved=True).json()["referrals"]) == 1
+
+
+@pytest.mark.parametrize("length", [2, 3])
+def test_of_two_likely_duplicates_approved_at_once_one_is_referred(stack, case, length):
+    one, *_, other = case.flagged_chain(length)
     runs = [case.screen(patient_id=each) for each in (one, other)]
     # Review then lets both through, as it does with two approvals in the same instant.
     hide = "UPDATE intake.duplicates SET why = $2 WHERE $1 IN (patient_id, other_id)"

@@ -11,7 +11,6 @@ INSERT INTO deliveries (run_id, attempt, state) VALUES ($1, $2, $3);
 -- name: labels
 SELECT label
 FROM store.keys JOIN intake.patients_v1 ON patient_id = ANY(belongs_to || ARRAY(
-    SELECT CASE WHEN pair.patient_id = belongs_to THEN other_id ELSE pair.patient_id END
-    FROM intake.duplicates_v1 AS pair WHERE belongs_to IN (pair.patient_id, other_id)
+    SELECT other_id FROM intake.duplicate_chains_v1 AS chain WHERE chain.patient_id = belongs_to
 ))
 WHERE id = $1;
