@@ -35,10 +35,16 @@ class Arrival:
     shared: tuple[Entry, ...] = ()
     # Keys of resources that the source has since filed under another patient.
     refiled: tuple[str, ...] = ()
+    # Of the item that closes an export of changes: the types of what it lost of unknown patients.
+    lost: tuple[str, ...] | None = None
 
     @property
     def says_who(self) -> bool:
         return self.record.patient is not None or self.record.note is not None
+
+    @property
+    def looks_complete(self) -> bool:
+        return not self.is_delta and len(self.record.resources) > 1
 
     @property
     def left_open(self) -> set[Gap]:
@@ -59,6 +65,11 @@ def parse_arrival(content: Json) -> Arrival:
     exported_at = instant(said.get("exported_at"))
     if "exported_at" in said and exported_at is None:
         raise InputError('"exported_at" should be a time, such as "2026-03-01T02:00:00Z"')
+    if is_closing(content):
+        lost = _types(said, "lost")
+        if not {*lost} <= {*RECORD_TYPES}:
+            raise InputError(f'"lost" should list only these: {", ".join(RECORD_TYPES)}')
+        return Arrival(PatientRecord(source_id=""), (), True, exported_at, lost=lost)
     types, is_delta = _types(said, "types"), bool(said.get("delta"))
     narrowed = (_types(said, "filtered") or RECORD_TYPES) if is_delta else ()
     keys = [key_in(address) for address in deletions_in(bundle)]
@@ -82,6 +93,11 @@ def parse_arrival(content: Json) -> Arrival:
     unused = (each for each in shared if each.key not in own or each.type != "Binary")
     is_partial = arrival.is_delta or len(own) == 1
     return replace(arrival, shared=tuple(unused)) if is_partial else arrival
+
+
+def is_closing(content: Json) -> bool:
+    """It holds no record, and only says what an export of changes has lost, if anything."""
+    return "lost" in content and content.keys() <= {"lost", "exported_at"}
 
 
 def standing_alone(content: Json) -> Json:

@@ -9,6 +9,7 @@ from threading import Thread
 
 import orjson
 
+from vouchline_clinical.inputs.arrivals import is_closing
 from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_contracts.model import Json
 from vouchline_shared.errors import InputError
@@ -119,7 +120,10 @@ def import_all(
     def take_in(batch: Sequence[Item], done: Future[None]) -> None:
         try:
             for item, receipt in zip(batch, _receipts(send, batch), strict=True):
-                tally.add(item.where, receipt)
+                if is_closing(item.content) and receipt.outcome != "rejected":
+                    tally.remarks += [Rejection(item.where, each) for each in receipt.notices]
+                else:
+                    tally.add(item.where, receipt)
             tally.in_doubt = 0
             after_batch()
             done.set_result(None)
@@ -132,7 +136,8 @@ def import_all(
     try:
         for batch in _batches(readable()):
             sending.result()
-            sending, tally.in_doubt = Future(), len(batch)
+            sending = Future()
+            tally.in_doubt = sum(not is_closing(each.content) for each in batch)
             # A pool's thread would keep the process alive for as long as the server is silent.
             Thread(target=take_in, args=(batch, sending), daemon=True).start()
         sending.result()

@@ -88,8 +88,8 @@ def _lines(
                     line = text.readline(limits.MEGABYTE)
                 yield Rejection(place, str(limits.too_large("the line", limits.RECORD_BYTES)))
             # Files joined end to end keep their byte-order marks.
-            elif line := line.lstrip("\ufeff").rstrip():
-                yield _checked(place, orjson.loads(line))
+            elif written := line.lstrip("\ufeff").rstrip():
+                yield _checked(place, orjson.loads(written))
         except orjson.JSONDecodeError as error:
             on_damage(place, line or "")
             yield Rejection(place, _invalid(error))

@@ -16,6 +16,7 @@ from typing import Any, Literal
 import orjson
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from vouchline_clinical.inputs import damage
 from vouchline_clinical.inputs.arrivals import owner_named
 from vouchline_clinical.inputs.charts import Chart, Lookups, sort_by_patient
 from vouchline_clinical.inputs.exports import deletion_entries
@@ -36,8 +37,7 @@ Folder = tuple[str, ...]
 # Of the ownerless resources that make one item.
 _MOST_SHARED, _MOST_SHARED_BYTES = 500, 2**20
 _PLACE = re.compile(r"(?:, [a-z]+ \d+)+$")
-_TYPE_IN_LINE = re.compile(r'"resourceType"\s*:\s*"(\w+)"')
-_PATIENT_IN_LINE = re.compile(r'"reference"\s*:\s*"((?:[^"]{1,300}/)?Patient/[^"]{1,100})"')
+_EXPORTED = re.compile(r"(?i)\.(?:ndjson|jsonl)(?:\.\w+)?$")
 # Each BLOB is encrypted, or is a keyed hash.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -60,6 +60,7 @@ class _File:
     path: Folder
     # What its bundles say of themselves.
     said: Json = field(default_factory=dict)
+    types: set[str] = field(default_factory=set)
     is_damaged: bool = False
 
 
@@ -89,6 +90,10 @@ class ResourcePool:
         # Likewise, the types of what was left out or is damaged, and may be anybody's.
         self._unattributed: dict[int, set[str]] = defaultdict(set)
         self._unattributed_in: dict[Folder, set[str]] = defaultdict(set)
+        # The files that lost a part of unknown patients, and the last damaged line that didn't.
+        self._lost_in: set[int] = set()
+        self._told_of: str | None = None
+        self._folders_with_changes: set[Folder] = set()
         self._nearest = lru_cache(maxsize=50_000)(self._search)
 
     def close(self) -> None:
@@ -98,6 +103,7 @@ class ResourcePool:
         """Takes the entries of one document or line."""
         number, place = self._number(file), where.removeprefix(file)
         self._files[number].said |= said
+        self._files[number].types.update(entry.type for entry in entries if entry.type)
         for entry in entries:
             if entry.type in SHARED:
                 self._add_target(entry, number, place, None)
@@ -116,19 +122,20 @@ class ResourcePool:
     def note_damage(self, where: str) -> None:
         """What couldn't be read is taken to be like the rest of its file, or as its name says."""
         file = _PLACE.sub("", where)
-        number, name = self._number(file), PurePath(file).name.lower()
-        named = {kind for kind in RECORD_TYPES if re.search(rf"\b{kind.lower()}s?(\b|_|\d)", name)}
-        self._unattributed[number] |= named if "json" in name else set()
+        number = self._number(file)
+        self._unattributed[number] |= damage.types_in_name(file) & {*RECORD_TYPES}
         self._files[number].is_damaged = True
+        if where != self._told_of:
+            self._lost_in.add(number)
 
     def note_damaged_line(self, where: str, line: str) -> None:
         """It may be the only change to a stored patient, whom what is left of it still names."""
         file = _PLACE.sub("", where)
-        types = {*_TYPE_IN_LINE.findall(line)} & {*RECORD_TYPES}
-        owners: list[Json] = [
-            {"reference": each} for each in sorted({*_PATIENT_IN_LINE.findall(line)})
-        ]
-        for entry in warnings_of(types, owners) if owners else ():
+        types = damage.types_in_line(line)
+        self._files[self._number(file)].types |= types
+        self._told_of = where if damage.names_all_it_lost(line) else None
+        owners: list[Json] = [{"reference": each} for each in damage.patients_in_line(line)]
+        for entry in warnings_of(types & {*RECORD_TYPES}, owners) if owners else ():
             lookups = self._seal(entry.lookups(entry.owner or {}, "Patient"))
             place = where.removeprefix(file)
             self._insert("unsorted", self._store(entry), self._number(file), place, "", lookups)
@@ -170,7 +177,40 @@ class ResourcePool:
                 yield Rejection(where, "this deletes resources, which only an import can do")
             else:
                 yield _changes(where, deletion_entries(addresses), self._said([file]) | said)
+        if self._deltas != "none":
+            yield from self._closings()
         yield from self._strays.rejections()
+
+    def _closings(self) -> Iterator[Item]:
+        """What changes have lost may be of a stored patient whom the rest of them don't name.
+
+        A dated export that has lost nothing says so too, since an earlier copy of it may have.
+        """
+        lost: dict[str | None, tuple[str, set[str]]] = {}
+        for number, file in enumerate(self._files):
+            said, export = self._said([number]), self._export(number)
+            is_listed = export is not None and self._exports[export].get("delta")
+            types = self._lost_from(number, said) | (self._lacking[number] if is_listed else set())
+            if types or (is_listed and "exported_at" in said):
+                where, before = lost.get(said.get("exported_at"), (file.name, set()))
+                lost[said.get("exported_at")] = where if before else file.name, before | types
+        for at, (where, types) in lost.items():
+            yield Item(where, {"lost": sorted(types)} | ({"exported_at": at} if at else {}))
+
+    def _lost_from(self, number: int, said: Json) -> set[str]:
+        file, reach = self._files[number], self._reach(number)
+        if number not in self._lost_in:
+            return set()
+        types = file.types | damage.types_in_name(file.name)
+        if not (types or _EXPORTED.search(file.name)):
+            return set()
+        has_changes = reach in self._folders_with_changes
+        if reach in self._folders_with_patients:
+            # In a complete export, those whose Patient was lost only look like changes.
+            is_change = has_changes and bool(types) and "Patient" not in types
+        else:
+            is_change = has_changes or self._deltas == "all"
+        return damage.left_open_by(types) if is_change or said.get("delta") else set()
 
     def _unused_shared(self) -> Iterator[Item]:
         """A changed Medication or Binary may come without the stored resource that refers to it."""
@@ -252,6 +292,7 @@ class ResourcePool:
             if not (kind or is_change):
                 continue
             if is_change:
+                self._folders_with_changes.add(self._reach(file))
                 folder = self._export(file) or self._files[file].path[:-1]
                 # The same id on another server is another person.
                 server = lookups[0] if lookups[-1].startswith("*/") else ""

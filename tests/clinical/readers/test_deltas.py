@@ -42,7 +42,8 @@ EXPORT = {
 def arrivals_in(*paths, **options):
     found = list(read_arrivals(paths, **options))
     arrivals = [parse_arrival(each.content) for each in found if isinstance(each, Item)]
-    return arrivals, [each for each in found if not isinstance(each, Item)]
+    records = [each for each in arrivals if each.lost is None]
+    return records, [each for each in found if not isinstance(each, Item)]
 
 
 def outline(arrivals):
@@ -303,3 +304,30 @@ def test_a_named_scratch_file_reads_back_what_was_last_written_and_shows_none_of
         file.seek(7)
         assert file.read() == content[7:]
     assert b"Secret" not in path.read_bytes()
+
+
+WHOLE = lines(about("Patient/a", "1"))
+NAMING = lines(about("Patient/b", "2", code={"text": "Stroke"}))[:-9]
+SINCE = "?_since=2025-12-01"
+
+
+@pytest.mark.parametrize(
+    ("files", "lost"),
+    [
+        ({"x.ndjson": WHOLE + b'{"resourceTy\n' + WHOLE}, ["Condition"]),
+        ({"x.ndjson": WHOLE + NAMING}, ["Condition"]),
+        ({"x.ndjson": WHOLE + NAMING + b"\n" + WHOLE}, None),
+        ({"x.ndjson": WHOLE, "Procedure.ndjson.gz": gzip.compress(WHOLE)[:15]}, ["Procedure"]),
+        ({"x.ndjson": WHOLE, "y.ndjson.gz": gzip.compress(WHOLE)[:15]}, RECORD_TYPES),
+        ({"x.ndjson": WHOLE, "Patient.ndjson": b'{"resourceTy'}, RECORD_TYPES),
+        ({"x.ndjson": WHOLE, "Claim.ndjson": b'{"resourceTy', "package.json": b"{}"}, None),
+        ({"Condition.ndjson": b'{"resourceTy'} | manifest(SINCE), ["Condition"]),
+        ({"x.ndjson": WHOLE} | manifest(SINCE, output=[listed("Procedure")]), ["Procedure"]),
+        ({"x.ndjson": WHOLE} | manifest(SINCE), []),
+        ({"x.ndjson": WHOLE + b'{"resourceTy', "Patient.ndjson": lines(patient("a"))}, None),
+    ],
+)
+def test_changes_end_with_what_they_lost_of_unknown_patients(tmp_path, files, lost):
+    items = [each for each in read_arrivals([write(tmp_path, files)]) if isinstance(each, Item)]
+    closings = [each.content["lost"] for each in items if "lost" in each.content]
+    assert closings == ([] if lost is None else [list(lost)])

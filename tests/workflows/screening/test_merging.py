@@ -12,10 +12,11 @@ from vouchline_clinical.inputs.arrivals import Arrival, parse_arrival, referred_
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.models.artifacts import Changes
 from vouchline_workflows.screening.roles.intake.combining import Part, combined
+from vouchline_workflows.screening.roles.intake.gaps import after_loss
+from vouchline_workflows.screening.roles.intake.history import History
 from vouchline_workflows.screening.roles.intake.merging import (
     DEATH_KEPT,
     NOT_REPLACED,
-    History,
     less_deleted,
     merged,
 )
@@ -352,3 +353,36 @@ def test_of_merged_notes_an_edit_replaces_and_another_note_is_added():
     texts = ("A man of 60 with gout and asthma.", "A man of 60 with gout and eczema.", "Stroke.")
     notes = parts(*({"note": each, "source_id": "n"} for each in texts))
     assert combined(notes).note == "A man of 60 with gout and eczema.\n\nStroke."
+
+
+def losing(result, lost, at):
+    record, history = after_loss(
+        result.record, result.history, lost, at and datetime.fromisoformat(at).timestamp()
+    )
+    return replace(result, record=record, history=history)
+
+
+def then(result, content):
+    return merged(result.record, result.history, parse_arrival(content), "merge")
+
+
+def test_a_loss_of_anybodys_stays_until_its_export_comes_whole_or_a_later_one_does():
+    stored = after(file(ANN, GOUT, exported_at=JANUARY))
+    hit = losing(stored, ["Condition"], JUNE)
+    assert hit.record.unattributed == ("Condition",)
+    assert losing(hit, ["Condition"], JUNE) == hit
+    for other in (losing(hit, [], JULY), then(hit, file(lab(7), exported_at=JULY))):
+        assert other.record.unattributed == ("Condition",)
+    assert losing(hit, [], JUNE) == stored
+    assert then(hit, file(ANN, GOUT, exported_at=JULY)).record == stored.record
+    assert (
+        losing(after(file(ANN, GOUT, exported_at=JULY)), ["Condition"], JUNE).record
+        == stored.record
+    )
+
+
+@pytest.mark.parametrize("at", [JUNE, JULY, None])
+def test_a_whole_copy_fills_no_other_gap(at):
+    flaw = {"resourceType": "Condition", "subject": {"display": "Unknown"}}
+    flawed = after(file(ANN, GOUT, exported_at=JANUARY), file(STROKE, flaw, exported_at=at))
+    assert losing(losing(flawed, ["Condition"], JUNE), [], JUNE).record == flawed.record

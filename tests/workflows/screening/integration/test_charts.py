@@ -288,3 +288,27 @@ def test_an_interrupted_import_says_what_was_stored(stack, who, sent):
         report, said = json.loads(process.stdout.read()), process.stderr.read()
     assert (report["interrupted"], report["imported"] + report["in_doubt"]) == (True, 100)
     assert "stopped early" in said and process.returncode == 130
+
+
+def test_damaged_changes_leave_a_gap_in_those_whom_they_dont_name(stack, who, tmp_path):
+    named, unnamed = (receipt(stack, bundle(who + n), source=who)["id"] for n in "ab")
+    elsewhere = receipt(stack, bundle(who + "c"), source=who + "c")["id"]
+    subject = {"reference": f"Patient/{who}a"}
+    gout = {"resourceType": "Condition", "id": who, "subject": subject, "code": {"text": "Gout"}}
+    manifest = {"transactionTime": "2024-02-01T00:00:00Z", "request": "$export?_since=2024"}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"output": []}))
+
+    def imported(rest):
+        (tmp_path / "Condition.ndjson").write_text(json.dumps(gout) + rest)
+        done = stack.run("patients", "import", tmp_path, "--source", who)
+        return done.stdout + done.stderr
+
+    def has_gap(patient_id):
+        run = stack.screen(patient_id=patient_id, **ASKED)
+        return "unattributed" in [each["kind"] for each in run["unread"]]
+
+    assert "unread in 1 other stored record" in imported('\n{"resourceTy')
+    assert [*map(has_gap, (named, unnamed, elsewhere))] == [True, True, False]
+    said = imported("\n")
+    assert "fills the gap" in said and "Read 1 patient" in said
+    assert not has_gap(named) and not has_gap(unnamed)

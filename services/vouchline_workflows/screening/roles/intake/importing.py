@@ -22,6 +22,7 @@ from vouchline_workflows.screening.models.artifacts import Changes, Receipt, Rec
 from vouchline_workflows.screening.roles.intake.charts import Filing
 from vouchline_workflows.screening.roles.intake.combining import awaits_successor
 from vouchline_workflows.screening.roles.intake.duplicates import Pairer
+from vouchline_workflows.screening.roles.intake.losses import spread_loss
 from vouchline_workflows.screening.roles.intake.merging import (
     Mode,
     less_deleted,
@@ -80,6 +81,8 @@ class Importer:
     async def _take_in(self, job: _Job, content: Json) -> Receipt:
         try:
             arrival = await asyncio.to_thread(parse_arrival, content)
+            if arrival.lost is not None:
+                return await spread_loss(self._register, job.filing, job.source, arrival)
             if job.mode == "fetch":
                 arrival = replace(arrival, exported_at=time.time())
             if arrival.is_delta or arrival.shared:

@@ -10,11 +10,13 @@ from vouchline_clinical.inputs.arrivals import Arrival
 from vouchline_clinical.inputs.fhir_entries import SHARED
 from vouchline_clinical.inputs.identity import death_in
 from vouchline_clinical.inputs.versions import is_later, last_updated, latest_date, seems_later
-from vouchline_clinical.records import Gap, PatientRecord, sorted_gaps
-from vouchline_contracts.model import Json, Model, content_digest
+from vouchline_clinical.records import PatientRecord
+from vouchline_contracts.model import Json, content_digest
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.shapes import mapping, mappings, string
 from vouchline_workflows.screening.models.artifacts import Changes
+from vouchline_workflows.screening.roles.intake.gaps import Gaps, as_first, doubts_of
+from vouchline_workflows.screening.roles.intake.history import History
 from vouchline_workflows.screening.roles.intake.references import likeness, rekeyed, target, type_of
 
 Mode = Literal["merge", "replace", "fetch"]
@@ -34,22 +36,6 @@ UNORDERED = (
 _MOST_REMEMBERED = 400
 
 
-class History(Model):
-    """What orders versions that don't say when they were written."""
-
-    # Digests of what has arrived, the oldest first.
-    arrivals: tuple[str, ...] = ()
-    # When the last export that held each resource was made.
-    seen: dict[str, float] = {}
-    # The types that the last complete export was asked for, empty for all, and when it was made.
-    complete: tuple[str, ...] | None = ()
-    complete_at: float | None = None
-    # When each was deleted, and the digest of its last version.
-    deleted: dict[str, tuple[float | None, str]] = {}
-    # Each type that an export left in doubt, with when that was made, or 0 if none gave it whole.
-    doubts: tuple[tuple[str, float], ...] = ()
-
-
 @dataclass(frozen=True)
 class Merged:
     record: PatientRecord
@@ -62,20 +48,16 @@ def merged(held: PatientRecord | None, history: History, arrival: Arrival, mode:
     """The record is `held` itself if nothing has changed."""
     record, at = arrival.record, arrival.exported_at
     if held is None:
-        is_complete = _looks_complete(arrival)
+        is_complete = arrival.looks_complete
         first = History(
             arrivals=(_digest(record),),
             seen={} if at is None else dict.fromkeys(record.resources, at),
             complete=arrival.types if is_complete else None,
             complete_at=at if is_complete else None,
             deleted={} if at is None else dict.fromkeys(arrival.deleted, (at, "")),
-            doubts=() if mode == "fetch" else tuple(sorted(_doubts(arrival, arrival.left_open))),
+            doubts=() if mode == "fetch" else tuple(sorted(doubts_of(arrival, arrival.left_open))),
         )
-        if arrival.left_open:
-            record = record.model_copy(
-                update={"gaps": sorted_gaps({*record.gaps, *arrival.left_open})}
-            )
-        return Merged(record, first)
+        return Merged(as_first(arrival), first)
     if not history.arrivals:
         history = history.model_copy(update={"arrivals": (_digest(held),)})
     if held.note is not None:
@@ -143,12 +125,19 @@ class _Merge:
             self._unconfirmed |= {key for key in added if _covers(self._history.complete, key)}
         else:
             self._unconfirmed -= self._new.resources.keys() - self._deleted.keys()
-        if self._replaces or _looks_complete(self._arrival):
+        if self._replaces or self._arrival.looks_complete:
             for key in self._lacking:
                 self._miss(key, is_older)
-        return Merged(
-            self._record(), self._next_history(), Changes(**self._counts), tuple(self._notices)
+        gaps = Gaps(
+            self._history,
+            self._arrival,
+            self._replaces,
+            self._is_fetch,
+            self._is_repeat,
+            self._has_own,
         )
+        record, history = self._record(gaps), self._next_history(gaps)
+        return Merged(record, history, Changes(**self._counts), tuple(self._notices))
 
     def _aligned(self, new: PatientRecord) -> PatientRecord:
         """Under the stored keys where it is the same resource, and under others where it isn't."""
@@ -330,55 +319,14 @@ class _Merge:
         lacking = [key for key in {*self._lacking} - {*held.unconfirmed} if _covers((), key)]
         first = min((latest_date(held.resources[key]) or 0 for key in lacking), default=0)
         is_within = new.resources.keys() <= held.resources.keys()
-        return _looks_complete(self._arrival) and is_within and first > _latest(new, latest_date)
+        return self._arrival.looks_complete and is_within and first > _latest(new, latest_date)
 
-    @cached_property
-    def _open_doubts(self) -> set[tuple[str, float]]:
-        """The stored ones that this doesn't settle."""
-        arrival, brought = self._arrival, {*map(type_of, self._new.resources)}
-        partial = {gap.resource_type for gap in arrival.left_open}
-        says_enough = arrival.types or len(arrival.record.resources) > 1
-
-        def settles(kind: str, at: float) -> bool:
-            # The same export again, perhaps with the file that it lacked.
-            if at == self._at and self._has_own:
-                return True
-            if kind in partial or not says_enough:
-                return False
-            if self._at is not None:
-                return self._at >= at
-            return not self._is_repeat and (kind in brought or not at)
-
-        return {each for each in self._history.doubts if not (self._replaces or settles(*each))}
-
-    @cached_property
-    def _left_open(self) -> set[Gap]:
-        return self._arrival.left_open if self._replaces else set()
-
-    def _record(self) -> PatientRecord:
+    def _record(self, gaps: Gaps) -> PatientRecord:
         held, new, resources = self._held, self._new, self._resources
         unconfirmed = tuple(sorted((self._unconfirmed & resources.keys()) - {held.patient}))
-        # What the source once failed to give is in doubt until a whole record brings it.
-        brought = {*map(type_of, new.resources)} if _looks_complete(self._arrival) else set()
-        unavailable = {*new.unavailable} | (
-            set() if self._replaces else {*held.unavailable} - brought
-        )
-        is_whole = self._replaces or _looks_complete(self._arrival)
-        still_open = {kind for kind, _ in self._open_doubts}
-        filled = (brought | {kind for kind, _ in self._history.doubts}) - still_open
-        old_gaps = [] if self._replaces else [g for g in held.gaps if g.resource_type not in filled]
-        old_strays = (
-            k for k in held.unattributed if k in still_open or not (is_whole or k in filled)
-        )
-        strays = Counter(old_strays) | Counter(new.unattributed)
-        kept_out = held.left_out - len(held.unattributed) + strays.total()
-        fields: Json = {
+        fields = gaps.fields(held) | {
             "resources": resources,
             "unconfirmed": unconfirmed,
-            "unavailable": tuple(sorted(unavailable)),
-            "gaps": sorted_gaps({*new.gaps, *old_gaps, *self._left_open}),
-            "left_out": new.left_out if is_whole else max(new.left_out, kept_out),
-            "unattributed": tuple(sorted(strays.elements())),
             "synthetic": new.synthetic or (held.synthetic and not self._replaces),
         }
         if all(value == getattr(held, name) for name, value in fields.items()):
@@ -386,31 +334,20 @@ class _Merge:
         aliases = {at: key for at, key in (held.aliases | new.aliases).items() if key in resources}
         return held.model_copy(update=fields | {"aliases": aliases})
 
-    def _next_history(self) -> History:
+    def _next_history(self, gaps: Gaps) -> History:
         before = self._history
         arrivals = () if self._replaces else before.arrivals[-_MOST_REMEMBERED:]
-        is_whole = self._replaces or _looks_complete(self._arrival)
+        is_whole = self._replaces or self._arrival.looks_complete
         is_latest = is_whole and (self._at is None or self._at >= (before.complete_at or 0))
-        # What a server wouldn't give, an export of it is silent on too.
-        new_doubts = set() if self._is_fetch else _doubts(self._arrival, self._left_open)
         return History(
             arrivals=tuple(dict.fromkeys((*arrivals, self._digest))),
             seen={key: at for key, at in self._seen.items() if key in self._resources},
             complete=self._arrival.types if is_latest else before.complete,
             complete_at=(self._at if is_latest else None) or before.complete_at,
             deleted=self._deleted,
-            doubts=tuple(sorted(self._open_doubts | new_doubts)),
+            doubts=gaps.doubts,
+            losses=gaps.losses,
         )
-
-
-def _doubts(arrival: Arrival, left_open: set[Gap]) -> set[tuple[str, float]]:
-    record, at = arrival.record, arrival.exported_at
-    flawed = (*record.unattributed, *(gap.resource_type for gap in record.gaps))
-    return {(gap.resource_type, 0.0) for gap in left_open} | {(kind, at) for kind in flawed if at}
-
-
-def _looks_complete(arrival: Arrival) -> bool:
-    return not arrival.is_delta and len(arrival.record.resources) > 1
 
 
 def _digest(record: PatientRecord) -> str:

@@ -3,7 +3,8 @@
 from vouchline_clinical.inputs.arrivals import Arrival
 from vouchline_clinical.inputs.versions import is_later, last_updated, latest_date
 from vouchline_clinical.records import PatientRecord
-from vouchline_workflows.screening.roles.intake.merging import History, are_unrelated, written_at
+from vouchline_workflows.screening.roles.intake.history import History
+from vouchline_workflows.screening.roles.intake.merging import are_unrelated, written_at
 
 
 def has_moved(

@@ -25,8 +25,8 @@ from vouchline_contracts.runs import References
 from vouchline_shared.database import Connection, Pool, load_queries
 from vouchline_shared.keys import Key, KeyRing
 from vouchline_workflows.screening.models.artifacts import Erasure
+from vouchline_workflows.screening.roles.intake.history import History
 from vouchline_workflows.screening.roles.intake.identity import addresses, clues, same_person
-from vouchline_workflows.screening.roles.intake.merging import History
 
 SQL = load_queries(__file__)
 # Invented people need no disguise, and a fixed id lets the README name one.
@@ -133,6 +133,16 @@ class Register:
         hidden = {self.hide_clues("resource", [key])[0]: key for key in keys}
         rows = await connection.fetch(SQL["deletions"], source or "", [*hidden])
         return {hidden[resource]: at for resource, at in rows}
+
+    async def note_damaged(self, source: str | None, exported_at: float) -> None:
+        await self._pool.execute(SQL["note_damaged"], source or "", exported_at)
+
+    async def was_damaged(self, source: str | None, exported_at: float | None) -> bool:
+        return bool(await self._pool.fetchval(SQL["was_damaged"], source or "", exported_at))
+
+    async def imported_from(self, source: str | None) -> dict[int, str]:
+        """The source key of each chart, by its id."""
+        return dict(map(tuple, await self._pool.fetch(SQL["imported_from"], source)))
 
     async def unindexed(self, most: int) -> list[Chart]:
         condition = "clues IS NULL AND record IS NOT NULL"

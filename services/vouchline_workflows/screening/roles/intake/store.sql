@@ -22,6 +22,16 @@ SELECT true FROM deletions WHERE source = $1 LIMIT 1;
 -- name: deletions
 SELECT resource, deleted_at FROM deletions WHERE source = $1 AND resource = ANY($2);
 
+-- name: note_damaged
+INSERT INTO damaged_exports (source, exported_at) VALUES ($1, $2) ON CONFLICT DO NOTHING;
+
+-- name: was_damaged
+SELECT true FROM damaged_exports WHERE source = $1 AND exported_at = $2;
+
+-- name: imported_from
+SELECT chart_id, source_key FROM charts
+WHERE source IS NOT DISTINCT FROM $1 AND imported_by IS NOT NULL ORDER BY chart_id;
+
 -- name: add_patient
 INSERT INTO patients (patient_id) VALUES ($1);
 
