@@ -10,6 +10,7 @@ from vouchline_clinical.fhir.attachments import attachment_text, is_marked_up
 from vouchline_clinical.fhir.chart import Chart, Resource, source_version
 from vouchline_clinical.fhir.shapes import at, members, string
 from vouchline_clinical.fhir.statuses import entered, stands, was_known
+from vouchline_clinical.fhir.successors import lacking_successors, replaced_by
 from vouchline_clinical.fhir.times import Timed, read_period, read_time, so_far, start_of
 from vouchline_clinical.markup.layout import flatten, opens_with_a_tag
 from vouchline_clinical.records import NOTE_SOURCE
@@ -84,7 +85,14 @@ def attachments(chart: Chart, as_of: datetime) -> Iterator[Attached]:
         yield from _attached_to(chart, resource, dated, as_of)
 
 
+def outdated_documents(chart: Chart, as_of: datetime) -> Iterator[tuple[Resource, Timed]]:
+    """Those available at `as_of` whose later version isn't in the record."""
+    if outdated := lacking_successors(chart):
+        yield from (each for each in _standing(chart, as_of) if each[0].key in outdated)
+
+
 def _written(chart: Chart, as_of: datetime) -> Iterator[Document]:
+    unconfirmed = chart.unconfirmed | lacking_successors(chart)
     for resource, dated in _standing(chart, as_of):
         found = []
         if conclusion := string(resource.content, "conclusion"):
@@ -94,12 +102,12 @@ def _written(chart: Chart, as_of: datetime) -> Iterator[Document]:
                 is_html = is_marked_up(each.content)
                 note = text_within(each.holder, each.path, text, each.when, as_of, is_html)
                 found.append(replace(note, language=each.language))
-        is_confirmed = resource.key not in chart.unconfirmed
+        is_confirmed = resource.key not in unconfirmed
         yield from (replace(note, is_confirmed=is_confirmed) for note in found)
 
 
 def _standing(chart: Chart, as_of: datetime) -> Iterator[tuple[Resource, Timed]]:
-    replaced = _replaced(chart, as_of)
+    replaced = replaced_by(chart, as_of)
     for resource in chart.of_type(*DOCUMENT_TYPES):
         content = resource.content
         about = read_time(content, "effective") or read_period(at(content, "context", "period"))
@@ -131,19 +139,6 @@ def _attached_to(
             yield Attached(document, attachment, when, binary, "", binary.content)
         else:
             yield Attached(document, attachment, when, document, path, attachment)
-
-
-def _replaced(chart: Chart, as_of: datetime) -> set[str]:
-    return {
-        target.key
-        for document in chart.of_type("DocumentReference")
-        for _, relation in members(document.content, "relatesTo")
-        if relation.get("code") == "replaces"
-        and stands(document)
-        and document.key not in chart.unconfirmed
-        and not entered(document).seen_at(as_of).begins_after(as_of)
-        and (target := chart.resolve(document, relation.get("target")))
-    }
 
 
 def text_within(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from vouchline_clinical.inputs.arrivals import Arrival
 from vouchline_shared.keys import Erased
 from vouchline_workflows.screening.models.artifacts import Receipt
-from vouchline_workflows.screening.roles.intake.filing import Filing
+from vouchline_workflows.screening.roles.intake.charts import Filing
 from vouchline_workflows.screening.roles.intake.gaps import after_loss
 from vouchline_workflows.screening.roles.intake.store import Register
 

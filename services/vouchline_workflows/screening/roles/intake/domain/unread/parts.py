@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from vouchline_clinical.documents import Attached, attachments
+from vouchline_clinical.documents import Attached, attachments, outdated_documents
 from vouchline_clinical.facts import Death
 from vouchline_clinical.fhir.attachments import (
     attachment_text,
@@ -59,6 +59,11 @@ def unread_parts(
     for forms in by_document.values():
         for kind, topics, each in _unread_forms(forms):
             reading.unread.add(kind, topics, each.document.type, _entry(reading, each))
+    for document, when in outdated_documents(reading.chart, reading.as_of):
+        # Nothing says when its successor was written.
+        evidence = document.cite("/status", "superseded", when.written, document.type)
+        entry = UnreadEntry(evidence=evidence)
+        reading.unread.add("missing_reference", EVERY_TOPIC, document.type, entry)
     if reading.quarantined:
         _count_quarantined_fields(reading)
     _count_unread_dates(reading)
