@@ -47,6 +47,8 @@ class Index:
     combinations: list[str] = field(default_factory=list)
     # By kind, the words that may stand beside a term in a coded entry.
     entry_words: dict[str, str] = field(default_factory=dict)
+    # The English and clinical words that a name may be made of.
+    words: str = ""
     analytes: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 

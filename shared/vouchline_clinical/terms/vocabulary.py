@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vouchline_clinical.terms.analytes import Analyte
 from vouchline_clinical.terms.codes import broader_keys, is_history_code, system_key
 from vouchline_clinical.terms.context import in_context
+from vouchline_clinical.terms.dictionary import Dictionary
 from vouchline_clinical.terms.displays import (
     Span,
     asserted,
@@ -62,6 +63,7 @@ class Terms:
         self._combinations = frozenset(index.combinations)
         self._entry_words = {kind: frozenset(w.split()) for kind, w in index.entry_words.items()}
         self.unread_words = lru_cache(maxsize=8192)(self._unread_words)
+        self.dictionary = Dictionary(index.words, self.named)
         self._lineages: dict[str, _Lineage] = {}
         # A site's records use the same few thousand codes over and over.
         self._recently_coded = lru_cache(maxsize=8192)(self._coded)

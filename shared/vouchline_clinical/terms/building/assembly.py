@@ -8,6 +8,7 @@ import orjson
 
 from vouchline_clinical.terms.building import drugs, icd, mondo, tables
 from vouchline_clinical.terms.building.draft import Draft
+from vouchline_clinical.terms.building.words import known_words
 from vouchline_clinical.terms.index import Index
 from vouchline_clinical.terms.words import normal_word, phrase_key
 
@@ -30,6 +31,9 @@ def build_index() -> Index:
     icd.add_icd(index, categories, frozenset(map(phrase_key, ignored)))
     diseased = (c for c in icd.flattened(categories) if re.match("[A-NQ]|R[0-6]", c.code))
     index.entry_words = tables.entry_words([category.description for category in diseased])
+    labels = [disease["label"] for disease in diseases.values()]
+    coded = (text for c in icd.flattened(categories) for text in (c.description, *c.includes))
+    index.words = known_words([*definitions, *labels, *coded])
     content = orjson.dumps(vars(index), option=orjson.OPT_SORT_KEYS)
     index.version = hashlib.sha256(content).hexdigest()[:12]
     return index

@@ -492,3 +492,90 @@ def test_the_verifier_passes_an_honest_assessment_of_any_spoilt_entry(data):
     if isinstance(resource, dict) and key != record.patient:
         record = record.model_copy(update={"resources": record.resources | {key: resource}})
     assert screened(record)[1] == ()
+
+
+FOREIGN = """
+Diabete mellito; Schlaganfall; Insuffisance cardiaque; Ictus cerebri pregresso;
+Fibrillation auriculaire;
+Zuckerkrankheit; Hartaanval; Aivoinfarkti; Sydämen vajaatoiminta; Cukorbetegség; Kalp yetmezligi;
+Diabete con ictus;
+Mrtvice; Apendicitis; Tiroiditis; Syndrome coronarien aigu; Gagal jantung; Kisukari; Slaganfall;
+Niewydolnosc serca; DIABETE SUCRE; EPOC; Hjerneblodning
+"""
+
+
+@pytest.mark.parametrize("name", [each.strip() for each in FOREIGN.split(";")])
+def test_a_name_of_unknown_words_is_unread_in_any_language(name):
+    record = having(condition(name))
+    assert kinds(record) == [("language", 1)] and held_up(record) >= STROKE
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Full-time employment", "SPRAINED LEFT THUMB", "Zorblat syndrome", "Oedematous ankles"],
+)
+def test_a_name_of_known_words_is_read(name):
+    assert kinds(having(condition(name))) == []
+
+
+def replacing(**target):
+    return {"relatesTo": [{"code": "replaces", "target": target}]}
+
+
+PROGRESS = {"type": {"text": "Progress note"}}
+VISIT = {"context": {"encounter": [{"reference": "Encounter/1"}]}}
+OLD = document("No history of stroke.", "2026-05-01", status="superseded", **PROGRESS, **VISIT)
+LINK = replacing(reference="DocumentReference/0")
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [],
+        [document("Gout.", **PROGRESS)],
+        [document("Gout.", **VISIT)],
+        [document("Gout.", "2026-04-01", **PROGRESS, **VISIT)],
+        [document("Gout.", status="entered-in-error", **LINK)],
+        [document("Gout.", status="superseded", **LINK)],
+    ],
+)
+def test_the_absent_successor_of_a_superseded_note_is_unread(others):
+    record = having(OLD, *others)
+    assert (kinds(record), held_up(record)) == ([("missing_reference", 1)], CLINICAL)
+
+
+def test_a_superseded_note_without_its_successor_rules_nobody_out():
+    record = having(document("History of stroke.", status="superseded"))
+    assert verdicts(record)["stroke"].status == "unknown"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [document("Gout.", **LINK)],
+        [document("Gout.", "2026-07-01", **LINK)],
+        [document("Gout.", **replacing(identifier={"value": "n1"}))],
+        [document("Gout.", **PROGRESS, **VISIT)],
+        [
+            document("Well.", "2026-05-02", status="superseded", **PROGRESS),
+            document("Gout.", **PROGRESS),
+        ],
+    ],
+)
+def test_a_superseded_note_with_its_successor_leaves_nothing_unread(others):
+    assert kinds(having(OLD | {"masterIdentifier": {"value": "n1"}}, *others)) == []
+
+
+def test_a_note_that_replaces_its_own_earlier_version_is_read():
+    note = document("History of stroke.", **replacing(reference="DocumentReference/0/_history/1"))
+    assert verdicts(having(note))["stroke"].status == "met"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_read"),
+    [("Zorblax 5 mg", True), ("Zorblax cream", True), ("Zorblax 5 mg Filmtabletten", False)]
+    + [("Blutverduenner", False), ("Anticoagulante orale", False)],
+)
+def test_a_brand_is_read_beside_a_dose_or_a_known_word(name, is_read):
+    record = having(drug("Request", "active", medicationCodeableConcept={"text": name}))
+    assert held_up(record) == (set() if is_read else {"warfarin"})

@@ -1,7 +1,6 @@
 """Tells text that isn't English, in which a term or a "no" may look the same and mean otherwise."""
 
 import re
-from functools import lru_cache
 
 from vouchline_clinical.names import folded
 
@@ -22,9 +21,7 @@ _ENGLISH = frozenset(
     old years presents
     """.split()  # noqa: SIM905
 )
-_IN_FOREIGN_NAMES = (_FOREIGN | {"tipo", "typ"}) - {"der", "von", "en", "es", "et", "lat", "est"}
-_ACCENTED = re.compile(r"[\xc0-\xd6\xdf-\xf6\xf8-\u017f]")
-# A name has no grammar to tell it by. These are parts of medical words that English lacks.
+# A short line has no grammar to tell it by. These are parts of medical words that English lacks.
 _FOREIGN_STEM = re.compile(
     r"anfall|herz(?:in|sch|rhy|kl)|hirn|nieren|leberz|lungen|\wkrebs|krankh|erkrank|blut(?:h|ung)"
     r"|schmerz|infarkt|karzinom|vorhof|schwangersch|ziekte|hersen|kanker|hart(?:falen|inf)|boezem"
@@ -33,17 +30,6 @@ _FOREIGN_STEM = re.compile(
     r"|embarazo|gravidez|doenca|malattia|scompenso|tumore|maladie|grossesse|ac?cidente|beroerte"
     r"|choroba|cukrzyca|udar|zawa[lł]|agud[oa]|cronic[oa]|cardiac[oa]|pulmon(?:ar|are|aire)?|poumon"
     r"|demenz|gicht|asthme|cirrosi|embolie|avc|bpco|khk|z[. ]+n)\b)"
-)
-_FOREIGN_ENDING = re.compile(
-    r"(?:\w{4}(?:ung|ungen|rina|lina|mina)|[hk]eit|\wisch(?:e[mnrs]?)?|[aci]cion|[sz]ione|idade?"
-    r"|(?:ton|pat|path|[ae]m|tom|ps|pleg|mon|graph|scop|rap|erg|pen|at|ens)ie|[emt]ique|ulaire"
-    r"|(?:pat|ectom|terap)ia|iaque|emic[oa]|(?:thromb|arthr|irrh|s[ck]ler|sten|fibr|por)ose"
-    r"|(?:hepat|arthr|bronch|pancreat|gastr|nephr)ite|artritis|encia|ismo)\b"
-)
-# These show a name to be English, whoever it is called after.
-_IN_ENGLISH_NAMES = re.compile(
-    r"\b(?:disease|syndrome|disorder|finding|procedure|test|tablet|capsule|oral|injection|vaccine"
-    r"|extract|of|and|with|in|by|to|for)\b|['\u2019]s\b"
 )
 _SYMBOLS = frozenset("µμαβγκλø")
 # Two letters in a row of a script that isn't Latin. One alone is a symbol, as in "Δ".
@@ -54,19 +40,6 @@ _OTHER_SCRIPT = re.compile(
 
 def has_another_script(text: str) -> bool:
     return not text.isascii() and bool(_OTHER_SCRIPT.search(text))
-
-
-@lru_cache(maxsize=8192)
-def is_a_foreign_name(text: str) -> bool:
-    """It takes a sign of another language. Most names that we don't know are English."""
-    if has_another_script(text):
-        return True
-    if _IN_ENGLISH_NAMES.search(text.lower()):
-        return False
-    # In capitals, "CON" or "SIN" is an abbreviation.
-    if _ACCENTED.search(text) or not _IN_FOREIGN_NAMES.isdisjoint(_WORD.findall(text)):
-        return True
-    return has_a_foreign_term(text) or bool(_FOREIGN_ENDING.search(text.lower()))
 
 
 def has_a_foreign_term(text: str) -> bool:

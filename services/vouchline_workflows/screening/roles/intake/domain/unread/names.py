@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from vouchline_clinical.fhir.chart import Resource
 from vouchline_clinical.fhir.codes import Coded, labels, read_coded
@@ -17,7 +17,7 @@ from vouchline_contracts.views.rules import RECENT_DAYS
 from vouchline_contracts.views.unread import UnreadKind
 from vouchline_workflows.screening.roles.intake.domain.conditions import says_nothing_is_listed
 from vouchline_workflows.screening.roles.intake.domain.notes.language import (
-    is_a_foreign_name,
+    has_another_script,
     names_another_language,
 )
 from vouchline_workflows.screening.roles.intake.domain.reading import Reading
@@ -164,13 +164,15 @@ def _name(path: str, node: object, topics: Topics) -> Name:
 def _why_unread(reading: Reading, resource: Resource, name: Name) -> UnreadKind | None:
     texts = [text for form in name.forms for text in _worded(form)]
     is_foreign = names_another_language(string(resource.content, "language"))
-    if not is_foreign and not all(map(is_a_foreign_name, texts)):
+    reads = partial(reading.terms.dictionary.reads, is_a_drug=name.topics == ("medication",))
+    is_worded = any(reads(text) and not has_another_script(text) for text in texts)
+    if is_worded and not is_foreign:
         return None
     for form in name.forms:
         # An allergy list that nobody asked for presumes nothing. An unknown diagnosis is one.
         is_hidden = resource.type != "AllergyIntolerance" and form.codes <= _UNKNOWN
         is_empty_list = is_placeholder(form) or (says_nothing_is_listed(form) and not is_hidden)
-        if is_empty_list or any(reading.concepts(domain, form) for domain in _DOMAINS):
+        if is_empty_list or _is_known(reading, form, name, is_worded):
             return None
         # A code such as "IV therapy" is its own name, and hides nothing unless it holds a term.
         if any(" " in code and not reading.terms.mentions(code) for code in form.codes):
@@ -180,6 +182,15 @@ def _why_unread(reading: Reading, resource: Resource, name: Name) -> UnreadKind 
     if any(form.codings for form in name.forms):
         return "code_only"
     return "missing_reference" if name.path.startswith("/medicationReference") else "unnamed"
+
+
+def _is_known(reading: Reading, form: Coded, name: Name, is_worded: bool) -> bool:
+    """A term among unknown words doesn't account for a diagnosis: "Diabete con ictus"."""
+    terms = reading.terms
+    if name.topics == ("condition",) and not is_worded and _worded(form):
+        is_coded = any(terms.coded(domain, form.codings, ()) for domain in _DOMAINS)
+        return is_coded or any(map(terms.named, form.displays))
+    return any(reading.concepts(domain, form) for domain in _DOMAINS)
 
 
 @lru_cache(maxsize=8192)
