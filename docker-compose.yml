@@ -15,9 +15,6 @@ services:
     init: true
     cap_drop:
     - ALL
-    build:
-      context: .
-      dockerfile: deploy/Dockerfile
     environment:
       VOUCHLINE_HOME: /vouchline
       VOUCHLINE_NATS_URL: nats://nats:4222
@@ -30,12 +27,6 @@ services:
     - secrets-coordinator:/vouchline/secrets/coordinator:rw
     - secrets-audit:/vouchline/secrets/audit:rw
     - secrets-review:/vouchline/secrets/review:rw
-    - secrets-intake:/vouchline/secrets/intake:rw
-    - secrets-catalog:/vouchline/secrets/catalog:rw
-    - secrets-retrieval:/vouchline/secrets/retrieval:rw
-    - secrets-eligibility:/vouchline/secrets/eligibility:rw
-    - secrets-verifier:/vouchline/secrets/verifier:rw
-    - secrets-governance:/vouchline/secrets/governance:rw
     - secrets-handover:/vouchline/secrets/handover:rw
     - secrets-librarian:/vouchline/secrets/librarian:rw
     - secrets-connector:/vouchline/secrets/connector:rw
@@ -51,8 +42,17 @@ services:
     - secrets-restricted_omics:/vouchline/secrets/restricted_omics:rw
     - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:rw
     - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:rw
+    - secrets-intake:/vouchline/secrets/intake:rw
+    - secrets-catalog:/vouchline/secrets/catalog:rw
+    - secrets-retrieval:/vouchline/secrets/retrieval:rw
+    - secrets-eligibility:/vouchline/secrets/eligibility:rw
+    - secrets-verifier:/vouchline/secrets/verifier:rw
+    - secrets-governance:/vouchline/secrets/governance:rw
     - ./mounts/ca:/vouchline/ca:ro
     - trust:/vouchline/trust
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
   nats:
     image: nats:2.12.7-alpine
     command:
@@ -176,12 +176,6 @@ services:
     - secrets-coordinator:/vouchline/secrets/coordinator:ro
     - secrets-audit:/vouchline/secrets/audit:ro
     - secrets-review:/vouchline/secrets/review:ro
-    - secrets-intake:/vouchline/secrets/intake:ro
-    - secrets-catalog:/vouchline/secrets/catalog:ro
-    - secrets-retrieval:/vouchline/secrets/retrieval:ro
-    - secrets-eligibility:/vouchline/secrets/eligibility:ro
-    - secrets-verifier:/vouchline/secrets/verifier:ro
-    - secrets-governance:/vouchline/secrets/governance:ro
     - secrets-handover:/vouchline/secrets/handover:ro
     - secrets-librarian:/vouchline/secrets/librarian:ro
     - secrets-connector:/vouchline/secrets/connector:ro
@@ -197,6 +191,12 @@ services:
     - secrets-restricted_omics:/vouchline/secrets/restricted_omics:ro
     - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:ro
     - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:ro
+    - secrets-intake:/vouchline/secrets/intake:ro
+    - secrets-catalog:/vouchline/secrets/catalog:ro
+    - secrets-retrieval:/vouchline/secrets/retrieval:ro
+    - secrets-eligibility:/vouchline/secrets/eligibility:ro
+    - secrets-verifier:/vouchline/secrets/verifier:ro
+    - secrets-governance:/vouchline/secrets/governance:ro
   coordinator:
     image: vouchline:local
     pull_policy: never
@@ -321,6 +321,682 @@ services:
     ports:
     - 127.0.0.1::8080
     - 127.0.0.1:8000:8000
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  handover:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - handover
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/handover
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_FHIR_URL: null
+      VOUCHLINE_FHIR_TOKEN: null
+      VOUCHLINE_FHIR_CLIENT_ID: null
+      VOUCHLINE_FHIR_KEY: null
+      VOUCHLINE_FHIR_KEY_ID: null
+      VOUCHLINE_FHIR_SCOPE: null
+      VOUCHLINE_FHIR_TOKEN_URL: null
+      VOUCHLINE_FHIR_ORIGINS: null
+      VOUCHLINE_HANDOVER_ON_FAILURE: null
+      VOUCHLINE_HANDOVER_LABS_URL: null
+      VOUCHLINE_HANDOVER_LABS_TOKEN: null
+      VOUCHLINE_HANDOVER_LABS_CLIENT_ID: null
+      VOUCHLINE_HANDOVER_LABS_KEY: null
+      VOUCHLINE_HANDOVER_LABS_KEY_ID: null
+      VOUCHLINE_HANDOVER_LABS_SCOPE: null
+      VOUCHLINE_HANDOVER_LABS_TOKEN_URL: null
+      VOUCHLINE_HANDOVER_LABS_ORIGINS: null
+      VOUCHLINE_HANDOVER_VITALS_URL: null
+      VOUCHLINE_HANDOVER_VITALS_TOKEN: null
+      VOUCHLINE_HANDOVER_VITALS_CLIENT_ID: null
+      VOUCHLINE_HANDOVER_VITALS_KEY: null
+      VOUCHLINE_HANDOVER_VITALS_KEY_ID: null
+      VOUCHLINE_HANDOVER_VITALS_SCOPE: null
+      VOUCHLINE_HANDOVER_VITALS_TOKEN_URL: null
+      VOUCHLINE_HANDOVER_VITALS_ORIGINS: null
+      VOUCHLINE_HANDOVER_ORDERS_URL: null
+      VOUCHLINE_HANDOVER_ORDERS_TOKEN: null
+      VOUCHLINE_HANDOVER_ORDERS_CLIENT_ID: null
+      VOUCHLINE_HANDOVER_ORDERS_KEY: null
+      VOUCHLINE_HANDOVER_ORDERS_KEY_ID: null
+      VOUCHLINE_HANDOVER_ORDERS_SCOPE: null
+      VOUCHLINE_HANDOVER_ORDERS_TOKEN_URL: null
+      VOUCHLINE_HANDOVER_ORDERS_ORIGINS: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_URL: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_TOKEN: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_CLIENT_ID: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_KEY: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_KEY_ID: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_SCOPE: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_TOKEN_URL: null
+      VOUCHLINE_HANDOVER_ADMINISTRATIONS_ORIGINS: null
+      VOUCHLINE_HANDOVER_ALLERGIES_URL: null
+      VOUCHLINE_HANDOVER_ALLERGIES_TOKEN: null
+      VOUCHLINE_HANDOVER_ALLERGIES_CLIENT_ID: null
+      VOUCHLINE_HANDOVER_ALLERGIES_KEY: null
+      VOUCHLINE_HANDOVER_ALLERGIES_KEY_ID: null
+      VOUCHLINE_HANDOVER_ALLERGIES_SCOPE: null
+      VOUCHLINE_HANDOVER_ALLERGIES_TOKEN_URL: null
+      VOUCHLINE_HANDOVER_ALLERGIES_ORIGINS: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-handover:/vouchline/secrets/handover:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    - ./mounts/fhir:/vouchline/fhir:ro
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  librarian:
+    image: vouchline-research:local
+    pull_policy: build
+    command:
+    - vouchline
+    - serve
+    - librarian
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/librarian
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-librarian:/vouchline/secrets/librarian:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+      args:
+        LOCK: research
+  connector:
+    image: vouchline-research:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - connector
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/connector
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_DOWNLOAD_ORIGINS: null
+      VOUCHLINE_CONTACT_EMAIL: null
+      VOUCHLINE_EUROPEPMC_URL: null
+      VOUCHLINE_PUBMED_URL: null
+      VOUCHLINE_CROSSREF_URL: null
+      VOUCHLINE_OPENALEX_URL: null
+      VOUCHLINE_PUBMED_KEY: null
+      VOUCHLINE_CROSSREF_KEY: null
+      VOUCHLINE_OPENALEX_KEY: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-connector:/vouchline/secrets/connector:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  explorer:
+    image: vouchline-research:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - explorer
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/explorer
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-explorer:/vouchline/secrets/explorer:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  pipeline:
+    image: vouchline-research:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - pipeline
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/pipeline
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-pipeline:/vouchline/secrets/pipeline:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  omics:
+    image: vouchline-research:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - omics
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/omics
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-omics:/vouchline/secrets/omics:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  method_reviewer:
+    image: vouchline-research:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - method_reviewer
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/method_reviewer
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-method_reviewer:/vouchline/secrets/method_reviewer:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  provenance:
+    image: vouchline-research:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - provenance
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/provenance
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-provenance:/vouchline/secrets/provenance:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    profiles:
+    - research
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  restricted_librarian:
+    image: vouchline-restricted:local
+    pull_policy: build
+    command:
+    - vouchline
+    - serve
+    - restricted_librarian
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_librarian
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_librarian:/vouchline/secrets/restricted_librarian:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+      args:
+        LOCK: research
+  restricted_connector:
+    image: vouchline-restricted:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - restricted_connector
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_connector
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_connector:/vouchline/secrets/restricted_connector:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  restricted_explorer:
+    image: vouchline-restricted:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - restricted_explorer
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_explorer
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_explorer:/vouchline/secrets/restricted_explorer:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  restricted_pipeline:
+    image: vouchline-restricted:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - restricted_pipeline
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_pipeline
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_pipeline:/vouchline/secrets/restricted_pipeline:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  restricted_omics:
+    image: vouchline-restricted:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - restricted_omics
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_omics
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_omics:/vouchline/secrets/restricted_omics:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  restricted_method_reviewer:
+    image: vouchline-restricted:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - restricted_method_reviewer
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_method_reviewer
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  restricted_provenance:
+    image: vouchline-restricted:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - restricted_provenance
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_provenance
+      VOUCHLINE_HEALTH_PORT: '8080'
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:ro
+    profiles:
+    - restricted
+    networks:
+    - closed
     restart: unless-stopped
     healthcheck:
       test:
@@ -597,682 +1273,6 @@ services:
       timeout: 4s
       retries: 3
       start_period: 120s
-  handover:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - handover
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/handover
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_FHIR_URL: null
-      VOUCHLINE_FHIR_TOKEN: null
-      VOUCHLINE_FHIR_CLIENT_ID: null
-      VOUCHLINE_FHIR_KEY: null
-      VOUCHLINE_FHIR_KEY_ID: null
-      VOUCHLINE_FHIR_SCOPE: null
-      VOUCHLINE_FHIR_TOKEN_URL: null
-      VOUCHLINE_FHIR_ORIGINS: null
-      VOUCHLINE_HANDOVER_ON_FAILURE: null
-      VOUCHLINE_HANDOVER_LABS_URL: null
-      VOUCHLINE_HANDOVER_LABS_TOKEN: null
-      VOUCHLINE_HANDOVER_LABS_CLIENT_ID: null
-      VOUCHLINE_HANDOVER_LABS_KEY: null
-      VOUCHLINE_HANDOVER_LABS_KEY_ID: null
-      VOUCHLINE_HANDOVER_LABS_SCOPE: null
-      VOUCHLINE_HANDOVER_LABS_TOKEN_URL: null
-      VOUCHLINE_HANDOVER_LABS_ORIGINS: null
-      VOUCHLINE_HANDOVER_VITALS_URL: null
-      VOUCHLINE_HANDOVER_VITALS_TOKEN: null
-      VOUCHLINE_HANDOVER_VITALS_CLIENT_ID: null
-      VOUCHLINE_HANDOVER_VITALS_KEY: null
-      VOUCHLINE_HANDOVER_VITALS_KEY_ID: null
-      VOUCHLINE_HANDOVER_VITALS_SCOPE: null
-      VOUCHLINE_HANDOVER_VITALS_TOKEN_URL: null
-      VOUCHLINE_HANDOVER_VITALS_ORIGINS: null
-      VOUCHLINE_HANDOVER_ORDERS_URL: null
-      VOUCHLINE_HANDOVER_ORDERS_TOKEN: null
-      VOUCHLINE_HANDOVER_ORDERS_CLIENT_ID: null
-      VOUCHLINE_HANDOVER_ORDERS_KEY: null
-      VOUCHLINE_HANDOVER_ORDERS_KEY_ID: null
-      VOUCHLINE_HANDOVER_ORDERS_SCOPE: null
-      VOUCHLINE_HANDOVER_ORDERS_TOKEN_URL: null
-      VOUCHLINE_HANDOVER_ORDERS_ORIGINS: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_URL: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_TOKEN: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_CLIENT_ID: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_KEY: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_KEY_ID: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_SCOPE: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_TOKEN_URL: null
-      VOUCHLINE_HANDOVER_ADMINISTRATIONS_ORIGINS: null
-      VOUCHLINE_HANDOVER_ALLERGIES_URL: null
-      VOUCHLINE_HANDOVER_ALLERGIES_TOKEN: null
-      VOUCHLINE_HANDOVER_ALLERGIES_CLIENT_ID: null
-      VOUCHLINE_HANDOVER_ALLERGIES_KEY: null
-      VOUCHLINE_HANDOVER_ALLERGIES_KEY_ID: null
-      VOUCHLINE_HANDOVER_ALLERGIES_SCOPE: null
-      VOUCHLINE_HANDOVER_ALLERGIES_TOKEN_URL: null
-      VOUCHLINE_HANDOVER_ALLERGIES_ORIGINS: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-handover:/vouchline/secrets/handover:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    - ./mounts/fhir:/vouchline/fhir:ro
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  librarian:
-    image: vouchline-research:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - librarian
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/librarian
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-librarian:/vouchline/secrets/librarian:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  connector:
-    image: vouchline-research:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - connector
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/connector
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_DOWNLOAD_ORIGINS: null
-      VOUCHLINE_CONTACT_EMAIL: null
-      VOUCHLINE_EUROPEPMC_URL: null
-      VOUCHLINE_PUBMED_URL: null
-      VOUCHLINE_CROSSREF_URL: null
-      VOUCHLINE_OPENALEX_URL: null
-      VOUCHLINE_PUBMED_KEY: null
-      VOUCHLINE_CROSSREF_KEY: null
-      VOUCHLINE_OPENALEX_KEY: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-connector:/vouchline/secrets/connector:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  explorer:
-    image: vouchline-research:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - explorer
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/explorer
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-explorer:/vouchline/secrets/explorer:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  pipeline:
-    image: vouchline-research:local
-    pull_policy: build
-    command:
-    - vouchline
-    - serve
-    - pipeline
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/pipeline
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-pipeline:/vouchline/secrets/pipeline:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    build:
-      context: .
-      dockerfile: deploy/Dockerfile
-      args:
-        LOCK: research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  omics:
-    image: vouchline-research:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - omics
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/omics
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-omics:/vouchline/secrets/omics:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  method_reviewer:
-    image: vouchline-research:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - method_reviewer
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/method_reviewer
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-method_reviewer:/vouchline/secrets/method_reviewer:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  provenance:
-    image: vouchline-research:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - provenance
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/provenance
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-provenance:/vouchline/secrets/provenance:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    profiles:
-    - research
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_librarian:
-    image: vouchline-restricted:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - restricted_librarian
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_librarian
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_librarian:/vouchline/secrets/restricted_librarian:ro
-    profiles:
-    - restricted
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_connector:
-    image: vouchline-restricted:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - restricted_connector
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_connector
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_connector:/vouchline/secrets/restricted_connector:ro
-    profiles:
-    - restricted
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_explorer:
-    image: vouchline-restricted:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - restricted_explorer
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_explorer
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_explorer:/vouchline/secrets/restricted_explorer:ro
-    profiles:
-    - restricted
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_pipeline:
-    image: vouchline-restricted:local
-    pull_policy: build
-    command:
-    - vouchline
-    - serve
-    - restricted_pipeline
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_pipeline
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_pipeline:/vouchline/secrets/restricted_pipeline:ro
-    profiles:
-    - restricted
-    build:
-      context: .
-      dockerfile: deploy/Dockerfile
-      args:
-        LOCK: research
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_omics:
-    image: vouchline-restricted:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - restricted_omics
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_omics
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_omics:/vouchline/secrets/restricted_omics:ro
-    profiles:
-    - restricted
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_method_reviewer:
-    image: vouchline-restricted:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - restricted_method_reviewer
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_method_reviewer
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:ro
-    profiles:
-    - restricted
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  restricted_provenance:
-    image: vouchline-restricted:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - restricted_provenance
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/restricted_provenance
-      VOUCHLINE_HEALTH_PORT: '8080'
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:ro
-    profiles:
-    - restricted
-    networks:
-    - closed
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
   cli:
     image: vouchline:local
     pull_policy: never
@@ -1298,6 +1298,8 @@ services:
         condition: service_healthy
       review:
         condition: service_healthy
+      handover:
+        condition: service_healthy
       intake:
         condition: service_healthy
       catalog:
@@ -1309,8 +1311,6 @@ services:
       verifier:
         condition: service_healthy
       governance:
-        condition: service_healthy
-      handover:
         condition: service_healthy
     volumes:
     - secrets:/vouchline/secrets:ro
@@ -1344,12 +1344,6 @@ services:
     - secrets-coordinator:/vouchline/secrets/coordinator:rw
     - secrets-audit:/vouchline/secrets/audit:rw
     - secrets-review:/vouchline/secrets/review:rw
-    - secrets-intake:/vouchline/secrets/intake:rw
-    - secrets-catalog:/vouchline/secrets/catalog:rw
-    - secrets-retrieval:/vouchline/secrets/retrieval:rw
-    - secrets-eligibility:/vouchline/secrets/eligibility:rw
-    - secrets-verifier:/vouchline/secrets/verifier:rw
-    - secrets-governance:/vouchline/secrets/governance:rw
     - secrets-handover:/vouchline/secrets/handover:rw
     - secrets-librarian:/vouchline/secrets/librarian:rw
     - secrets-connector:/vouchline/secrets/connector:rw
@@ -1365,6 +1359,12 @@ services:
     - secrets-restricted_omics:/vouchline/secrets/restricted_omics:rw
     - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:rw
     - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:rw
+    - secrets-intake:/vouchline/secrets/intake:rw
+    - secrets-catalog:/vouchline/secrets/catalog:rw
+    - secrets-retrieval:/vouchline/secrets/retrieval:rw
+    - secrets-eligibility:/vouchline/secrets/eligibility:rw
+    - secrets-verifier:/vouchline/secrets/verifier:rw
+    - secrets-governance:/vouchline/secrets/governance:rw
     - terms:/vouchline/terms
 volumes:
   secrets: {}
@@ -1374,12 +1374,6 @@ volumes:
   secrets-coordinator: {}
   secrets-audit: {}
   secrets-review: {}
-  secrets-intake: {}
-  secrets-catalog: {}
-  secrets-retrieval: {}
-  secrets-eligibility: {}
-  secrets-verifier: {}
-  secrets-governance: {}
   secrets-handover: {}
   secrets-librarian: {}
   secrets-connector: {}
@@ -1395,6 +1389,12 @@ volumes:
   secrets-restricted_omics: {}
   secrets-restricted_method_reviewer: {}
   secrets-restricted_provenance: {}
+  secrets-intake: {}
+  secrets-catalog: {}
+  secrets-retrieval: {}
+  secrets-eligibility: {}
+  secrets-verifier: {}
+  secrets-governance: {}
   trust: {}
   nats: {}
   postgres: {}

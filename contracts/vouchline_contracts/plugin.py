@@ -41,6 +41,15 @@ class Grants:
     tables: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Packages:
+    """An optional set of Vouchline's dependencies, as in `pip install vouchline[EXTRA]`."""
+
+    extra: str
+    # A module that is there only if they are installed.
+    module: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Role(Grants):
     """A service of its own, with its own credentials, that does some steps."""
@@ -60,6 +69,16 @@ class Role(Grants):
     extra: str | None = None
     # Whether it sees only runs of patient data, or none of them. None for no such limit.
     patient_data: bool | None = None
+    # Whether its queries scan or join tables. The others' are planned as look-ups by key.
+    scans: bool = False
+    # What it can't run without. Compose gives it an image and a profile, named after its `extra`.
+    packages: Packages | None = None
+    # Variables that its process always has.
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # Folders of its own in the home, for what it can make again, by the variable that names each.
+    caches: Mapping[str, str] = field(default_factory=dict)
+    # Folders under ./mounts that Compose lets it read, such as one for a site's key file.
+    mounts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,5 +105,11 @@ class Plugin:
     schemas: Mapping[str, Ref] = field(default_factory=dict)
     # A folder of numbered SQL files, each applied once.
     migrations: Path | None = None
+    # Tables whose rows each have an encryption key, with the column that holds the key's id.
+    # A restore leaves out the rows whose key has been destroyed since.
+    key_owners: Mapping[str, str] = field(default_factory=dict)
+    # Folders in the home that hold a site's own files, which backups include. Each has a function
+    # that gives its path, or None if it can't be moved.
+    site_folders: Mapping[str, Ref] = field(default_factory=dict)
     # A subclass of `Extension`: the plugin's graphs, routes, pages and hooks in the review service.
     extension: Ref = None

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
+from vouchline_contracts.declarations import faults_of
 from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin, Ref, load
 from vouchline_contracts.topology import ENGINE_SERVICES, Service, worker_service
 
@@ -34,11 +35,18 @@ class PluginError(ValueError):
 
 class Registry:
     def __init__(self, plugins: Sequence[Plugin]) -> None:
+        for plugin in plugins:
+            if fault := next(faults_of(plugin), None):
+                raise PluginError(f"The plugin {plugin.name} is declared wrongly: {fault}.")
         self.plugins = _unique("plugin", ({each.name: each} for each in plugins))
         self.artifacts = _unique("artifact kind", [_ARTIFACTS, *(p.artifacts for p in plugins)])
         self.permissions = _unique("permission", [_PERMISSIONS, *(p.permissions for p in plugins)])
         workers = (worker_service(role) for each in plugins for role in each.roles)
         self.services = _unique("role", ({s.name: s} for s in (*ENGINE_SERVICES, *workers)))
+        _unique("queue", ({c.name: c} for s in self.services.values() for c in s.consumers))
+        self.site_folders = _unique("folder", (each.site_folders for each in plugins))
+        caches = ({name: None} for s in self.services.values() for name in s.caches.values())
+        _unique("folder", (self.site_folders, *caches))
         for plugin in plugins:
             for name, grants in plugin.grants.items():
                 if name not in self.services:
@@ -87,10 +95,11 @@ def _unique(what: str, declared: Iterable[Mapping[str, T]]) -> dict[str, T]:
 
 
 def _granted(service: Service, more: Grants) -> Service:
+    both = {t: f"{service.tables[t]}, {p}" for t, p in more.tables.items() if t in service.tables}
     return replace(
         service,
         reads=(*dict.fromkeys(service.reads + more.reads),),
         writes=(*dict.fromkeys(service.writes + more.writes),),
         views=(*dict.fromkeys(service.views + more.views),),
-        tables={**service.tables, **more.tables},
+        tables={**service.tables, **more.tables, **both},
     )

@@ -110,5 +110,6 @@ ENGINE_SERVICES = (
         ),
         keys="SELECT, INSERT, DELETE",
         watches=(AUDIT_INPUT,),
+        scans=True,
     ),
 )

@@ -1,6 +1,6 @@
 """Makes docker-compose.yml from the topology."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 import yaml
@@ -8,7 +8,8 @@ import yaml
 from vouchline_contracts.model import Json
 from vouchline_deploy.credentials import ADMIN
 from vouchline_deploy.environment import DATABASE, SITE_SETTINGS, Wiring
-from vouchline_shared.plugins import registry
+from vouchline_shared.errors import InputError
+from vouchline_shared.plugins import outside, registry
 from vouchline_shared.settings import database_user
 
 NATS_IMAGE = "nats:2.12.7-alpine"
@@ -19,15 +20,13 @@ JAEGER_IMAGE = "jaegertracing/jaeger:2.10.0"
 HOME = PurePosixPath("/vouchline")
 HEALTH_PORT = 8080
 WIRING = Wiring("nats:4222", "postgres:5432", HOME, http_host="0.0.0.0", http_port=8000)
-_SECRET_FOLDERS = (ADMIN, "nats", "postgres", *registry().services)
 # It leads to NATS and PostgreSQL, and nowhere else.
 CLOSED = "closed"
-_PROFILES = ("research", "restricted")
-_ALWAYS = [name for name, service in registry().services.items() if service.extra not in _PROFILES]
 # Docker hands the site's proxy to every container. BusyBox's wget ignores no_proxy.
 _WGET = ("wget", "-Y", "off", "-qO/dev/null")
 _TRUST = {"SSL_CERT_FILE": f"{HOME}/trust/bundle.pem"}
 _HEADER = "# Made by `./run generate` from deploy/vouchline_deploy/compose.py. Edit that instead.\n"
+_OWN_HEADER = "# Made by `vouchline setup compose`. Make it again after an upgrade.\n"
 
 
 class _Dumper(yaml.SafeDumper):
@@ -35,7 +34,10 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def compose_file() -> str:
+def compose_file(packages: Sequence[str] = ()) -> str:
+    """`packages` are what pip must add to the images, for the outside plugins in use."""
+    if outside() and not packages:
+        raise InputError("Say with --package what pip must install for the plugins.")
     services = {
         "secrets": _secrets(),
         "nats": _nats(),
@@ -47,11 +49,22 @@ def compose_file() -> str:
         "cli": _cli(),
         "restore": _restore(),
     }
+    added = {
+        "PACKAGES": " ".join(packages),
+        "VOUCHLINE_PLUGINS": ",".join(each.name for each in outside()),
+    }
+    # One service builds each of our images.
+    images = {each["image"]: name for name, each in reversed(services.items())}
+    for name in images.values():
+        if services[name].get("pull_policy") == "never":
+            services[name] |= _built(name, {key: value for key, value in added.items() if value})
     mounts = (mount for service in services.values() for mount in service.get("volumes", ()))
     volumes: Json = {mount.partition(":")[0]: {} for mount in mounts if not mount.startswith(".")}
     networks = {"default": {}, CLOSED: {"internal": True}}
     document = {"name": "vouchline", "services": services, "volumes": volumes, "networks": networks}
-    return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=100)
+    return (_OWN_HEADER if outside() else _HEADER) + yaml.dump(
+        document, Dumper=_Dumper, sort_keys=False, width=100
+    )
 
 
 def _ours(*command: str) -> Json:
@@ -63,6 +76,28 @@ def _ours(*command: str) -> Json:
         # Docker from a snap starts nothing with no-new-privileges. The image has no setuid file.
         "cap_drop": ["ALL"],
     }
+
+
+def _built(name: str, arguments: Json) -> Json:
+    if (role := registry().services.get(name)) and role.packages:
+        arguments = {"LOCK": role.packages.extra} | arguments
+    build: Json = {"context": ".", "dockerfile": "deploy/Dockerfile"}
+    return {"build": build | ({"args": arguments} if arguments else {}), "pull_policy": "build"}
+
+
+def mount_points() -> list[str]:
+    """A new volume takes its owner from the folder that it is mounted on, so the image has them."""
+    caches = (name for each in registry().services.values() for name in each.caches.values())
+    secrets = (f"secrets/{name}" for name in _secret_folders())
+    return ["cache", "trust", *registry().site_folders, *caches, *secrets]
+
+
+def _secret_folders() -> tuple[str, ...]:
+    return (ADMIN, "nats", "postgres", *registry().services)
+
+
+def _site_volumes(mode: str = "") -> list[str]:
+    return [f"{name}:{HOME}/{name}{mode}" for name in registry().site_folders]
 
 
 def _secret_mounts(folders: Iterable[str], mode: str = "ro") -> list[str]:
@@ -88,12 +123,10 @@ def _kept_healthy(*test: str) -> Json:
 def _secrets() -> Json:
     places = ("--nats-listen=0.0.0.0:4222", "--nats-monitor=127.0.0.1:8222", "--nats-store=/data")
     return _ours("vouchline", "setup", "secrets", *places, f"--authorities={HOME}/ca") | {
-        "build": {"context": ".", "dockerfile": "deploy/Dockerfile"},
-        "pull_policy": "build",
         "environment": WIRING.servers(),
         "volumes": [
             f"secrets:{HOME}/secrets",
-            *_secret_mounts(_SECRET_FOLDERS, "rw"),
+            *_secret_mounts(_secret_folders(), "rw"),
             _site_folder("ca"),
             f"trust:{HOME}/trust",
         ],
@@ -166,33 +199,26 @@ def _service(role: str) -> Json:
     # Without a value, Compose passes on the host's, if it has one.
     passed_on = {name: None for name, roles in SITE_SETTINGS.items() if role in roles}
     environment |= passed_on
-    volumes = [*_secret_mounts([role]), f"cache:{HOME}/cache", f"terms:{HOME}/terms:ro"]
+    volumes = [*_secret_mounts([role]), f"cache:{HOME}/cache", *_site_volumes(":ro")]
     service: Json = _ours("vouchline", "serve", role) | {
         "environment": environment,
         "depends_on": _after(done=["provision"]),
         "volumes": volumes,
     }
-    if (extra := registry().services[role].extra) in _PROFILES:
-        service |= {"profiles": [extra], "image": f"vouchline-{extra}:local"}
-        if role.endswith("pipeline"):
-            build = {
-                "context": ".",
-                "dockerfile": "deploy/Dockerfile",
-                "args": {"LOCK": "research"},
-            }
-            service |= {"build": build, "pull_policy": "build"}
-    if registry().services[role].patient_data:
+    declared = registry().services[role]
+    if declared.packages:
+        service |= {"profiles": [declared.extra], "image": f"vouchline-{declared.extra}:local"}
+    if declared.patient_data:
         del environment["OTEL_EXPORTER_OTLP_ENDPOINT"]
-        service |= {"networks": [CLOSED], "volumes": _secret_mounts([role])}
+        volumes = _secret_mounts([role])
+        service |= {"networks": [CLOSED], "volumes": volumes}
     else:
         environment |= _TRUST
         volumes.append(f"trust:{HOME}/trust:ro")
         # For metrics. Docker picks the host's port, so that none can be in use.
         service["ports"] = [f"127.0.0.1::{HEALTH_PORT}"]
-    if role in SITE_SETTINGS["VOUCHLINE_FHIR_KEY"]:
-        volumes.append(_site_folder("fhir"))
-    if role == "retrieval":
-        volumes.append(f"index:{HOME}/index")
+    volumes += map(_site_folder, declared.mounts)
+    volumes += (f"{name}:{HOME}/{name}" for name in declared.caches.values())
     if role == "review":
         environment["VOUCHLINE_SYNTHETIC_DATA"] = "1"
         environment["VOUCHLINE_TRACE_URL"] = "http://127.0.0.1:16686/trace/{trace_id}"
@@ -204,6 +230,7 @@ def _service(role: str) -> Json:
 
 def _cli() -> Json:
     """It only waits, so that `docker compose exec cli vouchline …` has somewhere to run."""
+    always = [name for name, each in registry().services.items() if not each.packages]
     return _ours("sleep", "infinity") | {
         "restart": "unless-stopped",
         "environment": {
@@ -213,12 +240,12 @@ def _cli() -> Json:
             "VOUCHLINE_PUBLISHED_URL": "http://127.0.0.1:8000",
             "VOUCHLINE_PUBLISHED_NATS": "127.0.0.1:4222",
         },
-        "depends_on": _after(healthy=_ALWAYS),
+        "depends_on": _after(healthy=always),
         "volumes": [
             f"secrets:{HOME}/secrets:ro",
             *_secret_mounts([ADMIN]),
             f"cache:{HOME}/cache",
-            f"terms:{HOME}/terms",
+            *_site_volumes(),
             f"trust:{HOME}/trust:ro",
             _site_folder("import"),
         ],
@@ -237,6 +264,6 @@ def _restore() -> Json:
         "volumes": [
             f"secrets:{HOME}/secrets",
             *_secret_mounts((ADMIN, *registry().services), "rw"),
-            f"terms:{HOME}/terms",
+            *_site_volumes(),
         ],
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from vouchline_deploy.credentials import TlsFiles
-from vouchline_shared.plugins import registry
+from vouchline_shared.plugins import outside, registry
 from vouchline_workflows.handover.models.summary import SECTIONS
 
 DATABASE = "vouchline"
@@ -66,6 +66,8 @@ class Wiring:
             "VOUCHLINE_NATS_URL": f"{'tls' if self.tls else 'nats'}://{self.nats_address}",
             "VOUCHLINE_DATABASE_URL": f"postgresql://{self.postgres_address}/{DATABASE}",
         } | ({"VOUCHLINE_TLS_CA": str(self.tls.authority)} if self.tls else {})
+        if named := ",".join(each.name for each in outside()):
+            own["VOUCHLINE_PLUGINS"] = named
         return own | dict(self.elsewhere)
 
     def service(self, role: str, health_port: int, replica: int = 1) -> dict[str, str]:
@@ -79,10 +81,7 @@ class Wiring:
         if role == "review" and self.tls:
             environment["VOUCHLINE_TLS_CERT"] = str(self.tls.certificate)
             environment["VOUCHLINE_TLS_KEY"] = str(self.tls.key)
-        if role == "retrieval":
-            environment["VOUCHLINE_INDEX_DIR"] = str(self.home / replica_name("index", replica))
-            # Its products are small, and idle BLAS threads spin.
-            environment["OPENBLAS_NUM_THREADS"] = "1"
-        if registry().services[role].patient_data is not None:
-            environment["OPENBLAS_NUM_THREADS"] = "1"
-        return environment
+        declared = registry().services[role]
+        for variable, folder in declared.caches.items():
+            environment[variable] = str(self.home / replica_name(folder, replica))
+        return environment | dict(declared.environment)

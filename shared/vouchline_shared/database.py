@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import asyncpg
 from tenacity import RetryCallState, wait_exponential
 
+from vouchline_shared.plugins import registry
 from vouchline_shared.retrying import retry
 from vouchline_shared.settings import Settings, database_user
 
@@ -34,9 +35,8 @@ UNAVAILABLE = (
     asyncpg.InternalClientError,
 )
 _BACKOFF = wait_exponential(0.1, max=2)
-# The other roles only look rows up by key. Planning a look-up each time costs more than doing it,
+# Most roles only look rows up by key. Planning a look-up each time costs more than doing it,
 # and a plan that is kept must not be the scan that suited a table while it was still empty.
-_SCANNERS = ("review", "catalog")
 _BY_KEY = {"plan_cache_mode": "force_generic_plan"} | {
     f"enable_{method}": "off" for method in ("seqscan", "hashjoin", "mergejoin")
 }
@@ -51,6 +51,7 @@ def load_queries(module_file: str) -> dict[str, str]:
 
 async def open_pool(settings: Settings, size: int = 8) -> Pool:
     named = {"search_path": settings.role, "application_name": settings.role}
+    planning = {} if registry().services[settings.role].scans else _BY_KEY
     return await asyncpg.create_pool(
         settings.database_url,
         user=database_user(settings.role),
@@ -58,7 +59,7 @@ async def open_pool(settings: Settings, size: int = 8) -> Pool:
         ssl=settings.tls,
         min_size=0,
         max_size=size,
-        server_settings=named | {"jit": "off"} | ({} if settings.role in _SCANNERS else _BY_KEY),
+        server_settings=named | {"jit": "off"} | planning,
         connect=_connect,
         reset=_keep_as_is,
     )

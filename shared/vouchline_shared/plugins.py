@@ -1,41 +1,86 @@
-"""Finds the plugins that this process runs with."""
+"""Finds the plugins that this process runs with.
+
+An outside plugin asks for grants, so it isn't even imported until an operator names it.
+"""
 
 import os
+import sys
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 
 from vouchline_contracts.plugin import Plugin
 from vouchline_contracts.registry import PluginError, Registry
 from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.paths import home_dir
 
 GROUP = "vouchline.workflows"
+_chosen: Registry | None = None
 
 
 @cache
 def installed() -> dict[str, EntryPoint]:
-    return {each.name: each for each in entry_points(group=GROUP)}
-
-
-def is_built_in(name: str) -> bool:
-    package = installed()[name].dist
-    return package is not None and package.name == "vouchline"
+    """No other package can take a built-in plugin's name."""
+    found = sorted(entry_points(group=GROUP), key=lambda each: each.name)
+    ours = {each.name: each for each in found if each.dist and each.dist.name == "vouchline"}
+    return ours | {each.name: each for each in found if each.name not in ours}
 
 
 @cache
+def is_built_in(name: str) -> bool:
+    package = installed()[name].dist if name in installed() else None
+    return package is not None and package.name == "vouchline"
+
+
 def registry() -> Registry:
-    """An outside plugin asks for grants, so it isn't even imported until an operator names it."""
-    named = filter(None, os.environ.get("VOUCHLINE_PLUGINS", "").split(","))
-    names = dict.fromkeys([*filter(is_built_in, installed()), *named])
+    """Unless `use` was called, with the plugins that the home's stack last started with."""
+    if _chosen:
+        return _chosen
+    record = record_in(home_dir())
+    remembered = record.read_text().split() if record.is_file() else []
+    usable: list[str] = []
+    for name in filter(installed().__contains__, remembered):
+        # One that has broken since mustn't stand in the way of `down`, `backup` or `up`.
+        try:
+            _load(name)
+        except VouchlineError as error:
+            print(f"{error} This command runs without it.", file=sys.stderr)
+        else:
+            usable.append(name)
+    return use(usable)
+
+
+def use(names: Iterable[str]) -> Registry:
+    """From now on this process has the built-in plugins, these, and those of VOUCHLINE_PLUGINS."""
+    global _chosen
+    named = filter(None, map(str.strip, os.environ.get("VOUCHLINE_PLUGINS", "").split(",")))
+    every = dict.fromkeys([*filter(is_built_in, installed()), *sorted({*names, *named})])
     try:
-        return Registry([_load(name) for name in names])
+        _chosen = Registry([_load(name) for name in every])
     except PluginError as error:
         raise VouchlineError(str(error)) from None
+    except (AttributeError, TypeError) as error:
+        raise VouchlineError(f"A plugin declares a value of the wrong type: {error}.") from None
+    return _chosen
+
+
+def outside() -> list[Plugin]:
+    return [each for name, each in registry().plugins.items() if not is_built_in(name)]
+
+
+def record_in(home: Path) -> Path:
+    """The file that names the outside plugins of a home's last start."""
+    return home / "plugins"
 
 
 def _load(name: str) -> Plugin:
     if name not in installed():
         raise InputError(f"No plugin called {name} is installed.")
-    plugin = installed()[name].load()
+    try:
+        plugin = installed()[name].load()
+    except Exception as error:
+        raise VouchlineError(f"The plugin {name} can't be imported: {error!r}.") from error
     if not isinstance(plugin, Plugin) or plugin.name != name:
-        raise PluginError(f"The entry point {name} should be a Plugin of that name.")
+        raise VouchlineError(f"The entry point {name} should be a Plugin of that name.")
     return plugin

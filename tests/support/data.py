@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+OUTSIDE_PLUGINS = REPOSITORY / "tests" / "support" / "outside"
 DATA = Path(os.environ.get("VOUCHLINE_TEST_DATA", REPOSITORY.parent / "shared" / "data"))
 
 needs_data = pytest.mark.skipif(

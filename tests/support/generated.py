@@ -6,7 +6,7 @@ from tests.support.data import REPOSITORY
 from vouchline_contracts.documents import asyncapi, json_schemas
 from vouchline_deploy.compose import compose_file
 from vouchline_services.review.http.api import create_api
-from vouchline_shared.plugins import registry
+from vouchline_shared.plugins import registry, use
 
 
 def generated_files():
@@ -20,6 +20,7 @@ def generated_files():
 
 
 if __name__ == "__main__":
+    use(())
     for path, content in generated_files().items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content, "utf-8")

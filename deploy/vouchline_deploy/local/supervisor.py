@@ -22,9 +22,10 @@ from vouchline_deploy.local.probes import is_ready
 from vouchline_deploy.local.process import Process
 from vouchline_deploy.nats_config import nats_config
 from vouchline_deploy.provisioning import provision
+from vouchline_deploy.selection import select_to_run
 from vouchline_deploy.servers import Servers, failures_named
 from vouchline_shared.errors import VouchlineError
-from vouchline_shared.plugins import registry
+from vouchline_shared.plugins import outside, record_in, registry
 
 SERVERS = ("nats", "postgres")
 START_SECONDS = 180
@@ -50,6 +51,7 @@ class _Interrupted(Exception):
 
 def supervise(home: Home, options: Options, when_ready: Callable[[], None]) -> None:
     """Returns after a signal to stop, with every process ended."""
+    select_to_run(options.extras)
     with _supervising(home, options) as supervisor:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: supervisor.stopping.set())
@@ -142,6 +144,7 @@ class _Supervisor:
         servers = self.start_servers()
         with failures_named():
             asyncio.run(provision(servers))
+        write_private(record_in(self._home.path), "".join(f"{each.name}\n" for each in outside()))
         self._make_requests_durable()
         self._start_services()
 

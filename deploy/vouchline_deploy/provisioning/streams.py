@@ -13,6 +13,7 @@ from nats.js.api import (
 from nats.js.errors import NotFoundError
 
 from vouchline_contracts import topology
+from vouchline_deploy.provisioning.outside_plugins import footprints
 from vouchline_deploy.provisioning.refilling import Starts, refill_log
 from vouchline_shared.database import Connection
 from vouchline_shared.plugins import registry
@@ -60,6 +61,8 @@ async def provision_streams(client: Client, connection: Connection, replicas: in
     for stream in STREAMS:
         await _ensure_stream(jetstream, stream.evolve(num_replicas=replicas))
     consumers = [each for service in registry().services.values() for each in service.consumers]
+    # A plugin that is left out keeps its place in the log, so that it does nothing again.
+    consumers += [each for plugin in await footprints(connection) for each in plugin.consumers]
     # Consumers are made last, so a log without any is new, or its refill was cut short.
     in_use = (await jetstream.stream_info(topology.LOG_STREAM)).state.consumer_count
     starts = Starts() if in_use else await refill_log(client, connection)

@@ -1,7 +1,7 @@
-"""Backs the database and the site's terms up while the stack runs, and restores them.
+"""Backs the database and the site's own files up while the stack runs, and restores them.
 
 The keys go into a file of their own. Without it the data is unreadable, and once it has been
-replaced, no older backup can bring an erased patient back.
+replaced, no older backup can bring erased data back.
 """
 
 import os
@@ -14,23 +14,37 @@ from pathlib import Path
 from typing import IO, Annotated, BinaryIO, Literal, cast
 
 import asyncpg
-from pydantic import AwareDatetime, Field
+from pydantic import AliasChoices, AwareDatetime, BeforeValidator, Field
 
 from vouchline_contracts.chain import public_key_of
 from vouchline_contracts.model import Model
 from vouchline_deploy.credentials import Credentials
-from vouchline_deploy.provisioning.database import applied_migrations, migrate, schemas
-from vouchline_deploy.upkeep.terms import read_terms, refuse_other_terms, write_terms
+from vouchline_deploy.provisioning.database import applied_migrations, migrate, quoted, schemas
+from vouchline_deploy.provisioning.outside_plugins import Footprint, advance, footprints
+from vouchline_deploy.upkeep.site_files import (
+    read_files,
+    refuse_other_files,
+    site_folders,
+    write_files,
+)
 from vouchline_shared.database import Connection, load_queries
 from vouchline_shared.errors import InputError
+from vouchline_shared.keys import KeyRing
+from vouchline_shared.plugins import is_built_in, registry
 
 SQL = load_queries(__file__)
 KEY_TABLE = "store.keys"
 FileName = Annotated[str, Field(pattern=r"^[^./\x00][^/\x00]*$")]
+# The first backups list one folder's files, under that folder's name.
+Folders = Annotated[
+    dict[str, tuple[FileName, ...]] | None,
+    BeforeValidator(lambda listed: {"terms": listed} if isinstance(listed, list) else listed),
+    Field(validation_alias=AliasChoices("folders", "terms")),
+]
 
 
 class Manifest(Model):
-    """A zip file holds this, each table in PostgreSQL's COPY text format, and `terms/`."""
+    """A zip file holds this, each table in PostgreSQL's COPY text format, and site folders."""
 
     format: Literal[1] = 1
     holds: Literal["data", "keys"]
@@ -39,8 +53,10 @@ class Manifest(Model):
     made_at: AwareDatetime
     migrations: tuple[str, ...]
     tables: tuple[str, ...]
-    # In the file of data only. None in a backup from before terms were included.
-    terms: tuple[FileName, ...] | None = None
+    # In the file of data only. None in a backup from before the site's files were included.
+    folders: Folders = None
+    # Each outside plugin's `Footprint` as JSON, by its keyed digest: a restore runs the SQL in it.
+    plugins: dict[str, str] = {}
     # In the file of keys only.
     master_key: str | None = None
     signing_key: str | None = None
@@ -48,10 +64,13 @@ class Manifest(Model):
 
 async def back_up(connection: Connection, credentials: Credentials, data: Path, keys: Path) -> None:
     master_key, signing_key = credentials.lasting_keys()
-    terms = read_terms()
     async with connection.transaction(isolation="repeatable_read", readonly=True):
         made_at: datetime = await connection.fetchval("SELECT now()")
-        tables = [row[0] for row in await connection.fetch(SQL["tables"], schemas())]
+        tables = [
+            row[0] for row in await connection.fetch(SQL["tables"], await schemas(connection))
+        ]
+        plugins = await footprints(connection)
+        files = {name: read_files(path) for name, path in site_folders(plugins).items()}
         of_data = Manifest(
             holds="data",
             stack=public_key_of(signing_key),
@@ -62,7 +81,16 @@ async def back_up(connection: Connection, credentials: Credentials, data: Path, 
         secret = {"master_key": master_key, "signing_key": signing_key, "tables": (KEY_TABLE,)}
         # The keys first: newer keys open older data, but not the other way round.
         await _write(connection, keys, of_data.model_copy(update={"holds": "keys"} | secret), {})
-        await _write(connection, data, of_data.model_copy(update={"terms": (*terms,)}), terms)
+        texts = (each.model_dump_json() for each in plugins)
+        more = {
+            "folders": {name: (*held,) for name, held in files.items()},
+            "plugins": {_digest(text, master_key): text for text in texts},
+        }
+        await _write(connection, data, of_data.model_copy(update=more), files)
+
+
+def _digest(footprint: str, master_key: str) -> str:
+    return KeyRing(master_key).master.digest("plugin", footprint.encode())
 
 
 def check_pair(data: Path, keys: Path) -> tuple[Manifest, Manifest]:
@@ -71,31 +99,60 @@ def check_pair(data: Path, keys: Path) -> tuple[Manifest, Manifest]:
         raise InputError(f"{keys} holds the keys of another installation than {data}.")
     if of_keys.made_at < of_data.made_at:
         raise InputError(f"{keys} is older than {data}, and can't open all of it.")
+    if any(_digest(text, str(of_keys.master_key)) != d for d, text in of_data.plugins.items()):
+        raise InputError(f"{data} has been changed since it was made.")
     return of_data, of_keys
 
 
 async def restore(connection: Connection, credentials: Credentials, data: Path, keys: Path) -> None:
     """All or nothing. The tables are made as they were then; the next start migrates them."""
     of_data, of_keys = check_pair(data, keys)
+    plugins = [Footprint.model_validate_json(text) for text in of_data.plugins.values()]
+    folders = site_folders(plugins)
+    if unknown := (of_data.folders or {}).keys() - folders.keys():
+        raise InputError(
+            f"{data} holds the folder {min(unknown)}, which this release doesn't know."
+        )
     with _opened(data) as archive:
-        terms = {name: archive.read(f"terms/{name}") for name in of_data.terms or ()}
+        files = {
+            folder: {name: archive.read(f"{folder}/{name}") for name in names}
+            for folder, names in (of_data.folders or {}).items()
+        }
     async with connection.transaction():
         if await connection.fetchval(SQL["holds_data"]):
             raise InputError("This stack has been started before. Restore into a new home.")
-        if of_data.terms is not None:
-            refuse_other_terms(terms)
+        for folder, wanted in files.items():
+            refuse_other_files(folder, folders[folder], wanted)
         await migrate(connection, up_to=of_data.migrations)
+        for each in plugins:
+            await advance(connection, Footprint(plugin=each.plugin), each)
         # Foreign keys wait, since the two files may be from different days.
-        references = await connection.fetch(SQL["references"], schemas())
+        references = await connection.fetch(SQL["references"], await schemas(connection))
         await _run_all(connection, references, "remove")
+        # A migration may have put rows in, which the backup holds too.
+        await _run_all(
+            connection, await connection.fetch(SQL["empty"], of_data.tables), "statement"
+        )
         for path, manifest in ((keys, of_keys), (data, of_data)):
             await _load(connection, path, manifest)
-        await connection.execute(SQL["drop_erased"])
+        await _drop_erased(connection, plugins)
         for step in ("put_back", "drop_orphans", "validate"):
             await _run_all(connection, references, step)
         await _run_all(connection, await connection.fetch(SQL["last_steps"]), "statement")
-        write_terms(terms)
+        for folder, wanted in files.items():
+            write_files(folders[folder], wanted)
         credentials.replace_lasting_keys(str(of_keys.master_key), str(of_keys.signing_key))
+
+
+async def _drop_erased(connection: Connection, plugins: Sequence[Footprint]) -> None:
+    built_in = (each.key_owners for name, each in registry().plugins.items() if is_built_in(name))
+    owned = ["SELECT run_id FROM review.requests"]
+    for owners in (*built_in, *(each.key_owners for each in plugins)):
+        for table, column in owners.items():
+            names = {"table": quoted(table), "column": quoted(column)}
+            await connection.execute(SQL["drop_erased"].format(**names))
+            owned.append("SELECT {column}::text FROM {table}".format(**names))
+    await connection.execute(SQL["drop_unused_keys"].format(owned=" UNION ALL ".join(owned)))
 
 
 async def _run_all(connection: Connection, rows: Sequence[asyncpg.Record], column: str) -> None:
@@ -105,12 +162,13 @@ async def _run_all(connection: Connection, rows: Sequence[asyncpg.Record], colum
 
 
 async def _write(
-    connection: Connection, path: Path, manifest: Manifest, terms: Mapping[str, bytes]
+    connection: Connection, path: Path, manifest: Manifest, files: Mapping[str, Mapping[str, bytes]]
 ) -> None:
     with _replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("manifest.json", manifest.model_dump_json(indent=2, exclude_none=True))
-        for name, content in terms.items():
-            archive.writestr(f"terms/{name}", content)
+        for folder, held in files.items():
+            for name, content in held.items():
+                archive.writestr(f"{folder}/{name}", content)
         for table in manifest.tables:
             schema, name = table.split(".")
             with archive.open(table, "w", force_zip64=True) as member:

@@ -1,17 +1,22 @@
 -- name: tables
-SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname = ANY($1) ORDER BY 1;
+SELECT schemaname || '.' || tablename FROM pg_tables WHERE schemaname = ANY($1) ORDER BY 1;
+
+-- name: empty
+SELECT format('TRUNCATE %I.%I', schemaname, tablename) AS statement FROM pg_tables
+WHERE schemaname || '.' || tablename = ANY($1) AND schemaname <> 'audit';
 
 -- name: holds_data
 SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'audit');
 
 -- name: drop_erased
--- The keys may be newer than the data. What was erased in between stays erased, and keys of what
--- came later have nothing to open.
-DELETE FROM intake.patients WHERE NOT EXISTS (SELECT FROM store.keys WHERE id = patient_id);
+-- The keys may be newer than the data. What was erased in between stays erased.
+DELETE FROM {table} AS own
+WHERE own.{column} IS NOT NULL AND NOT EXISTS (SELECT FROM store.keys WHERE id = own.{column}::text);
+
+-- name: drop_unused_keys
+-- Keys of what came after the data have nothing to open.
 DELETE FROM store.keys
-WHERE id <> 'patient-data'
-    AND NOT EXISTS (SELECT FROM intake.patients WHERE patient_id = id)
-    AND NOT EXISTS (SELECT FROM review.requests WHERE run_id = id);
+WHERE id <> 'patient-data' AND NOT EXISTS (SELECT FROM ({owned}) AS owned (key_id) WHERE key_id = id);
 UPDATE store.keys AS run SET belongs_to = NULL
 WHERE belongs_to IS NOT NULL AND NOT EXISTS (SELECT FROM store.keys WHERE id = run.belongs_to);
 
@@ -33,12 +38,12 @@ FROM pg_constraint, CAST(conrelid AS regclass) AS own, LATERAL (
     JOIN pg_attribute AS mine ON (mine.attrelid, mine.attnum) = (conrelid, pair.mine)
     JOIN pg_attribute AS theirs ON (theirs.attrelid, theirs.attnum) = (confrelid, pair.theirs)
 ) AS columns
-WHERE contype = 'f' AND connamespace::regnamespace::text = ANY($1);
+WHERE contype = 'f' AND connamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY($1));
 
 -- name: last_steps
 SELECT format('SELECT setval(pg_get_serial_sequence(%1$L, %2$L), max(%2$I)) FROM %1$s', name, column_name)
     AS statement
 FROM information_schema.columns, format('%I.%I', table_schema, table_name) AS name
-WHERE is_identity = 'YES'
+WHERE is_identity = 'YES' OR column_default LIKE 'nextval(%'
 UNION ALL
 SELECT 'DELETE FROM review.sessions' WHERE to_regclass('review.sessions') IS NOT NULL;

@@ -16,7 +16,7 @@ SHORTEST_STREAM_AGE = timedelta(days=30)
 
 
 async def prune_runs(connection: Connection, age: timedelta) -> int:
-    """Of runs that are over for good. Artifacts and the screening log stay."""
+    """Of runs that are over for good. Artifacts and the workflows' own tables stay."""
     total = 0
     while pruned := await connection.fetchval(SQL["prune_runs"], [*TERMINAL], age):
         total += pruned

@@ -20,10 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character should show a mark, and not stop the command.
         sys.stdout.reconfigure(errors="replace")
-    options = build_parser().parse_args(arguments)
-    # Only the chosen command's module is loaded, which keeps every command quick to start.
-    module, _, function = options.handler.partition(":")
     try:
+        options = build_parser().parse_args(arguments)
+        # Only the chosen command's module is loaded, which keeps every command quick to start.
+        module, _, function = options.handler.partition(":")
         with _loading():
             handler = getattr(import_module(f"{__name__}.{module}"), function)
         status: int | None = handler(options)

@@ -61,6 +61,14 @@ def users(options: Namespace) -> None:
         print(f"Run {for_postgres} in PostgreSQL.")
 
 
+def compose(options: Namespace) -> None:
+    from vouchline_deploy.compose import compose_file
+    from vouchline_deploy.selection import select
+
+    select(options.extras)
+    print(compose_file(options.package), end="")
+
+
 def servers(options: Namespace) -> None:
     from vouchline_deploy.provisioning import provision
     from vouchline_deploy.servers import Servers, failures_named

@@ -41,8 +41,8 @@ def _stack(commands: Commands) -> None:
         "--with",
         dest="extras",
         type=extras,
-        metavar=",".join(registry().extras),
-        help="more services",
+        metavar="NAME,…",
+        help=f"more services: {', '.join(registry().extras)}, or an installed plugin",
     )
     option("--replicas", type=int, choices=range(1, 9), metavar="N", help="of each service (1)")
     option("--nats", metavar="URL[,URL…]", help="use the site's own, from now on")
@@ -315,4 +315,7 @@ def _operations(commands: Commands) -> None:
     option("--nats-before-2.10", dest="old_nats", action="store_true", help="no fsync before acks")
     option("--authorities", type=Path, metavar="FOLDER", help="of a site's CA certificates")
     setup.add("users", "operations:users", "write the users that a site's own servers need")
+    option = setup.add("compose", "operations:compose", "print a Compose file with your plugins")
+    option("--with", dest="extras", type=extras, default=(), metavar="NAME,…", help="the plugins")
+    option("--package", action="append", default=[], help="what pip must add to the image")
     setup.add("servers", "operations:servers", "create the streams, tables, users and grants")

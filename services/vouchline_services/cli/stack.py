@@ -3,13 +3,13 @@
 import os
 from argparse import Namespace
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
 from vouchline_deploy.local import launcher
 from vouchline_deploy.local.home import Home
 from vouchline_deploy.local.ports import is_free
+from vouchline_deploy.selection import select_to_run
 from vouchline_services.cli.output import print_json, say
 from vouchline_services.cli.parser import DEFAULT_PORT
 from vouchline_shared.errors import InputError, VouchlineError
@@ -27,8 +27,7 @@ def up(options: Namespace) -> None:
         stop = "`down`" if options.detach else "Ctrl-C"
         say(f"Vouchline is ready at {current.url}. Stop it with {stop}.")
 
-    if {"research", "restricted"} & {*(options.extras or ())} and not find_spec("pydeseq2"):
-        raise VouchlineError("These roles need the extra: install 'vouchline[research]'.")
+    select_to_run(options.extras or ())
     elsewhere = _elsewhere(options)
     wanted = {"demo": options.demo, "tls": options.tls}
     wanted |= {"replicas": options.replicas} if options.replicas else {}

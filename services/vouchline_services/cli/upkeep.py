@@ -49,7 +49,7 @@ def restore(options: Namespace) -> None:
     keys = options.keys or options.data.with_name(f"{options.data.name}.keys")
     manifest, _ = backups.check_pair(options.data, keys)
     _with_servers(work, new_home=True)
-    if manifest.terms is None:
+    if manifest.folders is None:
         say("This backup is too old to hold terms. If the site has its own, add them before `up`.")
     made_at = manifest.made_at
     said = f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC. Start the stack with `up`."

@@ -3,8 +3,6 @@
 import argparse
 from datetime import datetime
 
-from vouchline_shared.plugins import registry
-
 
 def port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
@@ -54,9 +52,4 @@ def day_or_moment(text: str) -> datetime:
 
 
 def extras(text: str) -> tuple[str, ...]:
-    named = sorted({each.strip() for each in text.split(",")})
-    if unknown := [each for each in named if each not in registry().extras]:
-        raise argparse.ArgumentTypeError(
-            f"{unknown[0]!r} is none of {', '.join(registry().extras)}"
-        )
-    return tuple(named)
+    return tuple(sorted({each.strip() for each in text.split(",")}))

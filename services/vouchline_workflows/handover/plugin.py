@@ -25,6 +25,7 @@ PLUGIN = Plugin(
             own_tables="SELECT, INSERT",
             permissions=("record:read", "fhir:read"),
             extra="handover",
+            mounts=("fhir",),
         ),
     ),
     artifacts=_ARTIFACTS,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin, Role
+from vouchline_contracts.plugin import Artifact, Grants, Packages, Permission, Plugin, Role
 
 _HERE = "vouchline_workflows.research"
 _VIEWS = "vouchline_contracts.views"
@@ -59,6 +59,8 @@ def _role(name: str, reads: tuple[str, ...], writes: tuple[str, ...], *permissio
         permissions=permissions,
         extra="research",
         patient_data=False,
+        packages=Packages("research", module="pydeseq2"),
+        environment={"OPENBLAS_NUM_THREADS": "1"},
     )
 
 

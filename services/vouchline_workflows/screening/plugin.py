@@ -47,6 +47,7 @@ _ROLES = (
         keys="SELECT, INSERT, UPDATE (belongs_to), DELETE",
         permissions=("record:read", "patients:delete", "fhir:read"),
         background=True,
+        mounts=("fhir",),
     ),
     Role(
         name="catalog",
@@ -58,6 +59,7 @@ _ROLES = (
         keys=None,
         permissions=("protocols:publish", "registry:read"),
         background=True,
+        scans=True,
     ),
     Role(
         name="retrieval",
@@ -68,6 +70,9 @@ _ROLES = (
         tables=_VERSIONS,
         permissions=("trials:search",),
         background=True,
+        caches={"VOUCHLINE_INDEX_DIR": "index"},
+        # Its products are small, and idle BLAS threads spin.
+        environment={"OPENBLAS_NUM_THREADS": "1"},
     ),
     Role(
         name="eligibility",
@@ -131,5 +136,7 @@ PLUGIN = Plugin(
     },
     schemas={"webhook": f"{_HERE}.tools:ReferralNotice"},
     migrations=Path(__file__).with_name("migrations"),
+    key_owners={"intake.patients": "patient_id"},
+    site_folders={"terms": "vouchline_clinical.site_terms:site_terms_dir"},
     extension=f"{_HERE}.extension:ScreeningExtension",
 )
