@@ -90,6 +90,18 @@ class Permission:
     within_scope: bool = False
 
 
+@dataclass(frozen=True)
+class Command:
+    """A command of `vouchline`. The summary is here so that listing commands imports none."""
+
+    # Such as "trials import". A group is declared before its commands.
+    words: str
+    summary: str
+    # Its signature and docstring declare the arguments, as cyclopts reads them. It may return an
+    # exit status. None for a group.
+    function: Ref = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plugin:
     """Found under the entry point `vouchline.workflows`."""
@@ -111,5 +123,10 @@ class Plugin:
     # Folders in the home that hold a site's own files, which backups include. Each has a function
     # that gives its path, or None if it can't be moved.
     site_folders: Mapping[str, Ref] = field(default_factory=dict)
+    commands: tuple[Command, ...] = ()
+    # Subclasses of `RunHooks`, by workflow: how `run`, `show` and `review` treat its runs.
+    run_hooks: Mapping[str, Ref] = field(default_factory=dict)
+    # Modules that come only with the package's extra of the plugin's name.
+    optional_modules: tuple[str, ...] = ()
     # A subclass of `Extension`: the plugin's graphs, routes, pages and hooks in the review service.
     extension: Ref = None

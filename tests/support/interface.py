@@ -1,9 +1,7 @@
 """What programs outside the project rely on, and which changes to it would break them."""
 
-import argparse
-
 from vouchline_contracts.documents import asyncapi, json_schemas
-from vouchline_services.cli.parser import build_parser
+from vouchline_services.cli.app import build_app
 from vouchline_services.review.http.api import create_api
 
 _LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
@@ -15,7 +13,7 @@ def current_interface():
         "schemas": json_schemas(),
         "channels": {name: each["address"] for name, each in asyncapi()["channels"].items()},
         "openapi": create_api(None).openapi(),
-        "commands": sorted(_commands(build_parser(), "vouchline")),
+        "commands": sorted(commands()),
     }
 
 
@@ -129,13 +127,24 @@ def _operations(openapi):
     return found
 
 
-def _commands(parser, words):
-    yield words
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for name, command in action.choices.items():
-                yield from _commands(command, f"{words} {name}")
-        else:
-            for name in action.option_strings:
-                yield f"{words} {name}"
-                yield from (f"{words} {name} {choice}" for choice in action.choices or ())
+def commands():
+    """Each command, and each with every flag and choice that it takes."""
+    app = build_app(loaded=True)
+    everywhere = [*app.help_flags, *_flags(app.meta)]
+
+    def below(command, words):
+        yield words
+        yield from (f"{words} {flag}" for flag in (*everywhere, *_flags(command)))
+        for name in command:
+            if name not in app.help_flags:
+                yield from below(command[name], f"{words} {name}")
+
+    return below(app, "vouchline")
+
+
+def _flags(command):
+    arguments = command.assemble_argument_collection() if command.default_command else ()
+    for argument in arguments:
+        for name in (each for each in argument.parameter.name if each.startswith("-")):
+            yield name
+            yield from (f"{name} {choice}" for choice in argument.get_choices() or ())

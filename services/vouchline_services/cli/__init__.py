@@ -6,13 +6,10 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 
-from vouchline_services.cli.parser import build_parser
 from vouchline_shared.errors import InputError, VouchlineError
 
 __all__ = ["main"]
-_OF_THE_EXTRA = ("bibtexparser", "openpyxl", "pypdf", "rapidfuzz")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,12 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A terminal that lacks a character should show a mark, and not stop the command.
         sys.stdout.reconfigure(errors="replace")
     try:
-        options = build_parser().parse_args(arguments)
-        # Only the chosen command's module is loaded, which keeps every command quick to start.
-        module, _, function = options.handler.partition(":")
-        with _loading():
-            handler = getattr(import_module(f"{__name__}.{module}"), function)
-        status: int | None = handler(options)
+        status = _execute(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has what it wanted, as with `| head`.
@@ -35,14 +27,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (VouchlineError, OSError) as error:
         print(f"vouchline: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    except ModuleNotFoundError as error:
-        if error.name not in _OF_THE_EXTRA:
-            raise
-        print("vouchline: This needs the extra: install 'vouchline[research]'.", file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
         return 130
     return status or 0
+
+
+def _execute(arguments: Sequence[str]) -> int | None:
+    with _loading():
+        from vouchline_services.cli.app import missing_extras_named, parse
+
+        with missing_extras_named():
+            command = parse(arguments)
+    with missing_extras_named():
+        return command()
 
 
 @contextmanager

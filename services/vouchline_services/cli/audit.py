@@ -2,27 +2,30 @@
 
 import json
 import re
-from argparse import Namespace
 from pathlib import Path
 
 from vouchline_contracts.audit_api import AuditPage, Explanation, Parked
 from vouchline_contracts.chain import FAULTS, AuditVerdict
 from vouchline_contracts.chain_export import is_exported_line, verify_export
-from vouchline_contracts.model import PATIENT_ID
+from vouchline_contracts.model import PATIENT_ID, Json
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import counted, harmless, print_json, say
+from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
+from vouchline_services.cli.values import DayOrMoment, Moment, Positive
 from vouchline_shared.errors import InputError
 from vouchline_shared.paths import home_dir
-from vouchline_workflows.screening.models.worklists import CodedPatients
 
 
-def verify(options: Namespace) -> int:
-    if options.file:
-        verdict = _verify_file(options.file, options.key)
+def verify(export: Path | None = None, /, *, key: Path | None = None) -> int:
+    """
+    :param export: A whole export, to check offline.
+    :param key: The audit's public key (secrets/audit.pub).
+    """
+    if export:
+        verdict = _verify_file(export, key)
     else:
         verdict = AuditVerdict.model_validate(Api().call("GET", "/v1/audit/verification"))
-    if options.json:
+    if as_json():
         print_json(verdict)
     elif verdict.fault:
         print(f"The chain is broken at event {verdict.first_bad}: {FAULTS[verdict.fault]}.")
@@ -33,22 +36,37 @@ def verify(options: Namespace) -> int:
     return 0 if verdict.ok else 1
 
 
-def export(options: Namespace) -> None:
-    Api().save("/v1/audit/events", thread_id=options.thread)
+def export(thread: str | None = None, /) -> None:
+    Api().save("/v1/audit/events", thread_id=thread)
 
 
-def search(options: Namespace) -> None:
-    if options.patient and not re.fullmatch(PATIENT_ID, options.patient.strip().lower()):
+def search(
+    *,
+    thread: str | None = None,
+    type: str | None = None,
+    person: str | None = None,
+    patient: str | None = None,
+    since: DayOrMoment | None = None,
+    until: Moment | None = None,
+    before: Positive | None = None,
+    limit: Positive | None = None,
+) -> None:
+    """
+    :param thread: A thread, or a run's id.
+    :param type: Such as review.accepted, approvals or downloads.
+    :param person: A name or an id.
+    :param patient: A coded id.
+    :param before: A position in the audit.
+    :param limit: How many to print (50).
+    """
+    if patient and not re.fullmatch(PATIENT_ID, patient.strip().lower()):
         # It may be a record number, which must stay out of the address.
         raise InputError("That is no coded id. `audit lookup` finds the one for a record number.")
-    names = ("type", "person", "before", "limit")
-    query = {name: getattr(options, name) for name in names}
-    query |= {
-        name: time.isoformat() for name in ("since", "until") if (time := getattr(options, name))
-    }
-    query |= {"thread_id": options.thread, "patient_id": options.patient}
+    query: Json = {"type": type, "person": person, "before": before, "limit": limit}
+    query |= {"since": since and since.isoformat(), "until": until and until.isoformat()}
+    query |= {"thread_id": thread, "patient_id": patient}
     page = AuditPage.model_validate(Api().call("GET", "/v1/audit/search", **query))
-    if options.json:
+    if as_json():
         print_json(page)
         return
     for each in page.events:
@@ -61,24 +79,9 @@ def search(options: Namespace) -> None:
         say(f"For older events, add --before {page.next}.")
 
 
-def look_up(options: Namespace) -> int:
-    body = {"record_number": options.record_number}
-    found = CodedPatients.model_validate(Api().call("POST", "/v1/audit/patients", body))
-    if options.json:
-        print_json(found)
-    else:
-        for each in found.patients:
-            print(
-                each.patient_id + (f"  formerly also {', '.join(each.merged)}" * bool(each.merged))
-            )
-    if not found.patients:
-        say("No patient has this record number. An erased patient's is no longer known.")
-    return 0 if found.patients else 1
-
-
-def parked(options: Namespace) -> None:
+def parked() -> None:
     messages = Api().call("GET", "/v1/audit/parked")
-    if options.json:
+    if as_json():
         print_json({"parked": messages})
         return
     for each in map(Parked.model_validate, messages):
@@ -87,10 +90,10 @@ def parked(options: Namespace) -> None:
         say("No message is parked.")
 
 
-def explain(options: Namespace) -> None:
-    answer = Api().call("GET", "/v1/audit/explanation", thread_id=options.thread)
+def explain(thread: str, /) -> None:
+    answer = Api().call("GET", "/v1/audit/explanation", thread_id=thread)
     explanation = Explanation.model_validate(answer)
-    if options.json:
+    if as_json():
         print_json(explanation)
         return
     for each in explanation.happenings:

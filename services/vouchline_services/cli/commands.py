@@ -1,27 +1,45 @@
-"""Declares commands. Each names its handler as "module:function"."""
+"""The commands that belong to no workflow."""
 
-import argparse
-from collections.abc import Callable
-from typing import Any
+from vouchline_contracts.plugin import Command
 
+_IN = "vouchline_services.cli"
 
-class Commands:
-    def __init__(self, parser: argparse.ArgumentParser) -> None:
-        self._commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def add(self, name: str, handler: str, summary: str) -> Callable[..., Any]:
-        """Returns the command's `add_argument`."""
-        return self.parser(name, handler, summary).add_argument
-
-    def parser(self, name: str, handler: str, summary: str) -> argparse.ArgumentParser:
-        command = self._commands.add_parser(name, help=summary, description=summary)
-        command.set_defaults(handler=handler)
-        add_json(command, default=argparse.SUPPRESS)
-        return command
-
-    def group(self, name: str, summary: str) -> "Commands":
-        return Commands(self._commands.add_parser(name, help=summary, description=summary))
-
-
-def add_json(parser: argparse.ArgumentParser, default: object) -> None:
-    parser.add_argument("--json", action="store_true", default=default, help="print only JSON")
+COMMANDS = (
+    Command("up", "Start the stack on this machine.", f"{_IN}.stack:up"),
+    Command("status", "Show the stack's processes.", f"{_IN}.stack:status"),
+    Command("down", "Stop the stack; its data stays.", f"{_IN}.stack:down"),
+    Command("run", "Run what a YAML file describes.", f"{_IN}.runs:run_file"),
+    Command("show", "Show a run.", f"{_IN}.runs:show"),
+    Command("review", "Approve or reject a paused run.", f"{_IN}.runs:review"),
+    Command("retry", "Try a failed run's failed steps again.", f"{_IN}.runs:retry"),
+    Command("cancel", "End a run for good.", f"{_IN}.runs:cancel"),
+    Command("compare", "Set two runs side by side.", f"{_IN}.comparing:compare"),
+    Command("trace", "Print the link to a run's trace, or its id.", f"{_IN}.runs:trace"),
+    Command("explain", "Tell why a run stands as it does.", f"{_IN}.audit:explain"),
+    Command("audit", "The immutable record of events."),
+    Command("audit verify", "Check the hash chain and its signatures.", f"{_IN}.audit:verify"),
+    Command("audit search", "Find events, newest first.", f"{_IN}.audit:search"),
+    Command("audit parked", "List the messages that could not be used.", f"{_IN}.audit:parked"),
+    Command("audit export", "Print events, one JSON object a line.", f"{_IN}.audit:export"),
+    Command("token", "Tokens for the HTTP API."),
+    Command("token create", "Make a token; it is shown once.", f"{_IN}.tokens:create"),
+    Command("token list", "List the tokens.", f"{_IN}.tokens:show_all"),
+    Command("token revoke", "End a token.", f"{_IN}.tokens:revoke"),
+    Command("sign-in", "Print a link that signs a browser in.", f"{_IN}.tokens:sign_in"),
+    Command("credentials", "Print addresses and tokens as exports.", f"{_IN}.tokens:credentials"),
+    Command(
+        "backup", "Write the data to one file, and its keys to another.", f"{_IN}.upkeep:backup"
+    ),
+    Command("restore", "Read a backup into a new home.", f"{_IN}.upkeep:restore"),
+    Command("rebuild", "Recreate run state from the audited events.", f"{_IN}.upkeep:rebuild"),
+    Command("prune", "Remove what is past its retention.", f"{_IN}.upkeep:prune"),
+    Command("serve", "Run one service, set up by its environment.", f"{_IN}.operations:serve"),
+    Command("setup", "Steps of a deployment without the launcher, as under Compose."),
+    Command("setup secrets", "Make secrets and NATS's configuration.", f"{_IN}.operations:secrets"),
+    Command("setup users", "Write the users for a site's own servers.", f"{_IN}.operations:users"),
+    Command(
+        "setup compose", "Print a Compose file with your plugins.", f"{_IN}.operations:compose"
+    ),
+    Command("setup servers", "Create streams, tables and grants.", f"{_IN}.operations:servers"),
+    Command("completion", "Print a script for completion with Tab.", f"{_IN}.app:completion"),
+)

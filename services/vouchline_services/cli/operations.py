@@ -4,25 +4,47 @@ import asyncio
 import gc
 import json
 import os
-from argparse import Namespace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from vouchline_contracts.plugin import load
 from vouchline_deploy.credentials import ADMIN, Credentials, write_private
-from vouchline_services.cli.output import print_json
+from vouchline_services.cli.output import as_json, print_json
+from vouchline_services.cli.values import Extras
+from vouchline_shared.errors import InputError
 from vouchline_shared.paths import home_dir
 from vouchline_shared.plugins import registry
 from vouchline_shared.settings import database_user, required
 
 
-def serve(options: Namespace) -> int:
+def serve(role: str, /) -> int:
+    """:param role: The service's name, as `status` prints it."""
+    if role not in registry().services:
+        raise InputError(f"{role} is none of {', '.join(registry().services)}.")
     # Importing makes no garbage. The service turns the collector on again.
     gc.disable()
     from vouchline_shared.service import run_service
 
-    return run_service(options.role, load(registry().services[options.role].serve))
+    return run_service(role, load(registry().services[role].serve))
 
 
-def secrets(options: Namespace) -> None:
+def secrets(
+    *,
+    nats_listen: str,
+    nats_store: str,
+    nats_monitor: str | None = None,
+    old_nats: Annotated[bool, Parameter(name="--nats-before-2.10")] = False,
+    authorities: Path | None = None,
+) -> None:
+    """
+    :param nats_listen: HOST:PORT
+    :param nats_store: The folder for NATS's data.
+    :param nats_monitor: HOST:PORT
+    :param old_nats: No fsync before acks.
+    :param authorities: A folder of a site's CA certificates.
+    """
     from vouchline_deploy.authorities import bundle_with
     from vouchline_deploy.nats_config import nats_config
 
@@ -30,18 +52,18 @@ def secrets(options: Namespace) -> None:
     credentials.ensure(required("VOUCHLINE_NATS_URL"))
     config = nats_config(
         credentials,
-        listen=options.nats_listen,
-        store_dir=options.nats_store,
-        sync_always=not options.old_nats,
-        monitor=options.nats_monitor,
+        listen=nats_listen,
+        store_dir=nats_store,
+        sync_always=not old_nats,
+        monitor=nats_monitor,
     )
     write_private(credentials.nats_config, config)
-    if options.authorities:
-        write_private(home_dir() / "trust" / "bundle.pem", bundle_with(options.authorities))
+    if authorities:
+        write_private(home_dir() / "trust" / "bundle.pem", bundle_with(authorities))
 
 
-def users(options: Namespace) -> None:
-    """For a site's own servers, whose administrators must let this home's users in."""
+def users() -> None:
+    # For a site's own servers, whose administrators must let this home's users in.
     from vouchline_deploy.nats_config import nats_users
 
     credentials = Credentials(home_dir() / "secrets")
@@ -54,22 +76,26 @@ def users(options: Namespace) -> None:
     write_private(
         for_postgres, f"CREATE ROLE {role} LOGIN CREATEDB CREATEROLE PASSWORD '{password}';\n"
     )
-    if options.json:
+    if as_json():
         print_json({"nats": str(for_nats), "postgres": str(for_postgres)})
     else:
         print(f"Include {for_nats} in an account of each NATS server.")
         print(f"Run {for_postgres} in PostgreSQL.")
 
 
-def compose(options: Namespace) -> None:
+def compose(*, extras: Extras = (), package: list[str] | None = None) -> None:
+    """
+    :param extras: The plugins.
+    :param package: What pip must add to the image.
+    """
     from vouchline_deploy.compose import compose_file
     from vouchline_deploy.selection import select
 
-    select(options.extras)
-    print(compose_file(options.package), end="")
+    select(extras)
+    print(compose_file(package or []), end="")
 
 
-def servers(options: Namespace) -> None:
+def servers() -> None:
     from vouchline_deploy.provisioning import provision
     from vouchline_deploy.servers import Servers, failures_named
 

@@ -7,19 +7,30 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import orjson
-
-from vouchline_contracts.model import Model
-
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
 PIPED_WIDTH = 120
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_json = False
+
+
+def set_json(wanted: bool) -> None:
+    global _json
+    _json = wanted
+
+
+def as_json() -> bool:
+    """Whether --json was given. Standard output must then hold only JSON."""
+    return _json
 
 
 def print_json(value: object) -> None:
+    import orjson
+
+    from vouchline_contracts.model import Model
+
     plain = value.model_dump(mode="json") if isinstance(value, Model) else value
     sys.stdout.buffer.write(orjson.dumps(plain) + b"\n")
     sys.stdout.buffer.flush()

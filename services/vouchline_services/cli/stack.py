@@ -1,57 +1,79 @@
-"""`up`, `status`, `down` and `demo`."""
+"""`up`, `status` and `down`."""
 
 import os
-from argparse import Namespace
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
+
+from cyclopts import Parameter
 
 from vouchline_deploy.local import launcher
 from vouchline_deploy.local.home import Home
-from vouchline_deploy.local.ports import is_free
 from vouchline_deploy.selection import select_to_run
-from vouchline_services.cli.output import print_json, say
-from vouchline_services.cli.parser import DEFAULT_PORT
+from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_services.cli.values import Extras, Port, number
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
 
+DEFAULT_PORT = 8000
 
-def up(options: Namespace) -> None:
+
+def up(
+    *,
+    demo: bool = False,
+    tls: bool = False,
+    detach: Annotated[bool, Parameter(alias="-d")] = False,
+    port: Port | None = None,
+    extras: Extras = (),
+    replicas: Annotated[int, number(1, 8)] | None = None,
+    nats: str | None = None,
+    postgres: str | None = None,
+) -> None:
+    """
+    :param demo: With synthetic cases that need no token.
+    :param tls: Encrypt HTTP, NATS and PostgreSQL.
+    :param detach: Return once ready.
+    :param port: Default 8000; 0 picks a free one.
+    :param extras: More services, or installed plugins.
+    :param replicas: Of each service (1).
+    :param nats: The URLs of the site's own servers, to use from now on.
+    :param postgres: With --nats: the URL of the site's own, with a database's name.
+    """
     home = Home(home_dir())
-    port = DEFAULT_PORT if options.port is None else options.port
+    chosen = DEFAULT_PORT if port is None else port
 
     def announce() -> None:
         current = launcher.status(home)
-        if options.json:
+        if as_json():
             print_json(current)
-        stop = "`down`" if options.detach else "Ctrl-C"
+        stop = "`down`" if detach else "Ctrl-C"
         say(f"Vouchline is ready at {current.url}. Stop it with {stop}.")
 
-    select_to_run(options.extras or ())
-    elsewhere = _elsewhere(options)
-    wanted = {"demo": options.demo, "tls": options.tls}
-    wanted |= {"replicas": options.replicas} if options.replicas else {}
-    wanted |= {"extras": options.extras} if options.extras else {}
+    select_to_run(extras)
+    elsewhere = _elsewhere(nats, postgres)
+    wanted: dict[str, Any] = {"demo": demo, "tls": tls}
+    wanted |= {"replicas": replicas} if replicas else {}
+    wanted |= {"extras": extras} if extras else {}
     wanted |= {"elsewhere": elsewhere} if elsewhere else {}
-    if _is_running(home, options.port, **wanted):
+    if is_running(home, port, **wanted):
         say("The stack is already running.")
-        status(options)
-    elif options.detach:
+        status()
+    elif detach:
         if not (elsewhere or ((earlier := home.record()) and earlier.elsewhere)):
             launcher.fetch_servers(home)
-        flags = [f"--{name}" for name in ("demo", "tls") if getattr(options, name)]
-        given = {name: getattr(options, name) for name in ("replicas", "nats", "postgres")}
+        flags = ["--demo"] * demo + ["--tls"] * tls
+        given = {"replicas": replicas, "nats": nats, "postgres": postgres}
         flags += [f"--{name}={value}" for name, value in given.items() if value]
-        flags += [f"--with={','.join(options.extras)}"] if options.extras else []
-        launcher.start_detached(home, ["up", "--port", str(port), *flags])
+        flags += [f"--with={','.join(extras)}"] if extras else []
+        launcher.start_detached(home, ["up", "--port", str(chosen), *flags])
         announce()
     else:
-        _serve_until_stopped(home, port, announce, **wanted)
+        serve_until_stopped(home, chosen, announce, **wanted)
 
 
-def status(options: Namespace) -> None:
+def status() -> None:
     current = launcher.status(Home(home_dir()))
-    if options.json:
+    if as_json():
         print_json(current)
     elif not any(service.pid for service in current.services):
         print("The stack is not running.")
@@ -62,44 +84,28 @@ def status(options: Namespace) -> None:
             print(f"  {service.name:<26} {service.pid or '-':>8}  {state}")
 
 
-def down(options: Namespace) -> None:
+def down() -> None:
     launcher.down(Home(home_dir()))
-    status(options)
+    status()
 
 
-def demo(options: Namespace) -> None:
-    home = Home(home_dir())
-
-    def screen() -> None:
-        from vouchline_workflows.screening.commands.demo import give_tour
-
-        give_tour(options)
-
-    if _is_running(home, options.port, demo=True, tls=False):
-        raise VouchlineError("The stack is already running. Stop it with `down` first.")
-    free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
-    _serve_until_stopped(
-        home, free if options.port is None else options.port, screen, demo=True, tls=False
-    )
-
-
-def _elsewhere(options: Namespace) -> dict[str, str]:
-    if not (options.nats or options.postgres):
+def _elsewhere(nats: str | None, postgres: str | None) -> dict[str, str]:
+    if not (nats or postgres):
         return {}
-    if not (options.nats and options.postgres):
+    if not (nats and postgres):
         raise InputError("Give both --nats and --postgres: the log and the data belong together.")
-    if "@" in options.nats + options.postgres:
+    if "@" in nats + postgres:
         raise InputError("Leave users and passwords out of the URLs. `setup users` makes them.")
-    if not all(each.startswith(("nats://", "tls://")) for each in options.nats.split(",")):
+    if not all(each.startswith(("nats://", "tls://")) for each in nats.split(",")):
         raise InputError("--nats takes URLs like nats://host:4222, with commas between.")
-    if not options.postgres.startswith("postgresql://") or not urlsplit(options.postgres).path[1:]:
+    if not postgres.startswith("postgresql://") or not urlsplit(postgres).path[1:]:
         raise InputError("--postgres takes a URL like postgresql://host:5432/vouchline.")
-    named = {"VOUCHLINE_NATS_URL": options.nats, "VOUCHLINE_DATABASE_URL": options.postgres}
+    named = {"VOUCHLINE_NATS_URL": nats, "VOUCHLINE_DATABASE_URL": postgres}
     authority = os.environ.get("VOUCHLINE_TLS_CA")
     return named | {"VOUCHLINE_TLS_CA": authority and os.path.abspath(authority) or ""}
 
 
-def _is_running(home: Home, port: int | None, **wanted: object) -> bool:
+def is_running(home: Home, port: int | None, **wanted: object) -> bool:
     """`wanted` are the options that a running stack must have been started with."""
     record = home.running()
     if record and (
@@ -112,7 +118,7 @@ def _is_running(home: Home, port: int | None, **wanted: object) -> bool:
     return record is not None
 
 
-def _serve_until_stopped(
+def serve_until_stopped(
     home: Home, port: int, when_ready: Callable[[], None], **options: Any
 ) -> None:
     from vouchline_deploy.local.supervisor import Options, supervise

@@ -2,30 +2,46 @@
 
 import os
 import shlex
-from argparse import Namespace
 from urllib.parse import quote
 
-from vouchline_contracts.api import NewToken, SignInLink, TokenView
+from vouchline_contracts.api import NewToken, SignInLink, TokenRole, TokenView
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import print_json, say
+from vouchline_services.cli.output import as_json, print_json, say
 from vouchline_shared.paths import home_dir
 
 
-def create(options: Namespace) -> None:
-    scope = {"trials": options.trial, "wards": options.ward, "patients": options.patient}
-    limits = {"scope": scope, "without": options.without or []}
-    token = _create(Api(), options.name, options.role, options.days, **limits)
-    if options.json:
+def create(
+    name: str,
+    /,
+    *,
+    role: TokenRole,
+    days: float = 365,
+    trial: list[str] | None = None,
+    ward: list[str] | None = None,
+    patient: list[str] | None = None,
+    without: list[str] | None = None,
+) -> None:
+    """
+    :param days: How long it is valid (365).
+    :param trial: Limit it to this trial.
+    :param ward: Limit it to this ward.
+    :param patient: Limit it to this patient.
+    :param without: A permission to leave out, such as download or send.
+    """
+    scope = {"trials": trial, "wards": ward, "patients": patient}
+    limits = {"scope": scope, "without": without or []}
+    token = _create(Api(), name, role, days, **limits)
+    if as_json():
         print_json(token)
     else:
         print(token.token)
         say(f"Token {token.id} is valid until {token.expires_at:%Y-%m-%d}. It isn't shown again.")
 
 
-def show_all(options: Namespace) -> None:
+def show_all() -> None:
     tokens = Api().call("GET", "/v1/tokens")
-    if options.json:
+    if as_json():
         print_json({"tokens": tokens})
         return
     for token in map(TokenView.model_validate, tokens):
@@ -34,17 +50,17 @@ def show_all(options: Namespace) -> None:
         print(f"{token.id:<18} {token.role:<10} {validity:<17} {token.name}")
 
 
-def revoke(options: Namespace) -> None:
-    token = Api().call("DELETE", f"/v1/tokens/{quote(options.id, safe='')}")
-    if options.json:
+def revoke(id: str, /) -> None:
+    token = Api().call("DELETE", f"/v1/tokens/{quote(id, safe='')}")
+    if as_json():
         print_json(token)
     else:
         print(f"Revoked the token of {token['name']}.")
 
 
-def sign_in(options: Namespace) -> None:
+def sign_in() -> None:
     link = sign_in_link(Api())
-    if options.json:
+    if as_json():
         print_json({"url": link})
     else:
         print(link)
@@ -56,8 +72,8 @@ def sign_in_link(api: Api) -> str:
     return address + SignInLink.model_validate(api.call("POST", "/v1/sign-in-links")).path
 
 
-def credentials(options: Namespace) -> None:
-    """Under Compose, the addresses that work on the host differ from those inside a container."""
+def credentials() -> None:
+    # Under Compose, the addresses that work on the host differ from those inside a container.
     api = Api()
     nats_url = Credentials(home_dir() / "secrets").requester_url.read_text().strip()
     if address := os.environ.get("VOUCHLINE_PUBLISHED_NATS"):
@@ -68,7 +84,7 @@ def credentials(options: Namespace) -> None:
         "VOUCHLINE_REVIEWER_TOKEN": _create(api, "Reviewer for a day", "reviewer", 1).token,
         "VOUCHLINE_REQUESTER_URL": nats_url,
     }
-    if options.json:
+    if as_json():
         print_json(values)
     else:
         print("\n".join(f"export {name}={shlex.quote(value)}" for name, value in values.items()))

@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 import os
-from argparse import Namespace
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeVar
 
 from nats.js.errors import NotFoundError
@@ -17,7 +17,8 @@ from vouchline_deploy.local.supervisor import servers_of
 from vouchline_deploy.servers import Servers, failures_named
 from vouchline_deploy.upkeep import backup as backups
 from vouchline_deploy.upkeep import pruning
-from vouchline_services.cli.output import counted, print_json, say
+from vouchline_services.cli.output import as_json, counted, print_json, say
+from vouchline_services.cli.values import Days
 from vouchline_services.coordinator.rebuild import Rebuilt
 from vouchline_services.coordinator.rebuild import rebuild as rebuild_runs
 from vouchline_shared import bus
@@ -28,35 +29,39 @@ T = TypeVar("T")
 CATCH_UP_SECONDS = 30
 
 
-def backup(options: Namespace) -> None:
+def backup(file: Path, /, *, keys: Path | None = None) -> None:
+    """:param keys: Default: FILE.keys."""
+
     async def work(servers: Servers) -> None:
         async with servers.database() as connection:
-            await backups.back_up(connection, servers.credentials, options.data, keys)
+            await backups.back_up(connection, servers.credentials, file, key_file)
 
-    keys = options.keys or options.data.with_name(f"{options.data.name}.keys")
-    if keys.resolve() == options.data.resolve():
+    key_file = keys or file.with_name(f"{file.name}.keys")
+    if key_file.resolve() == file.resolve():
         raise InputError("The data and the keys need a file each.")
     _with_servers(work)
-    said = f"The data is in {options.data}. Keep its keys, {keys}, somewhere else."
-    _report(options, {"data": str(options.data), "keys": str(keys)}, said)
+    said = f"The data is in {file}. Keep its keys, {key_file}, somewhere else."
+    _report({"data": str(file), "keys": str(key_file)}, said)
 
 
-def restore(options: Namespace) -> None:
+def restore(file: Path, /, *, keys: Path | None = None) -> None:
+    """:param keys: Default: FILE.keys."""
+
     async def work(servers: Servers) -> None:
         async with servers.database() as connection:
-            await backups.restore(connection, servers.credentials, options.data, keys)
+            await backups.restore(connection, servers.credentials, file, key_file)
 
-    keys = options.keys or options.data.with_name(f"{options.data.name}.keys")
-    manifest, _ = backups.check_pair(options.data, keys)
+    key_file = keys or file.with_name(f"{file.name}.keys")
+    manifest, _ = backups.check_pair(file, key_file)
     _with_servers(work, new_home=True)
     if manifest.folders is None:
         say("This backup is too old to hold terms. If the site has its own, add them before `up`.")
     made_at = manifest.made_at
     said = f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC. Start the stack with `up`."
-    _report(options, {"made_at": made_at}, said)
+    _report({"made_at": made_at}, said)
 
 
-def rebuild(options: Namespace) -> int:
+def rebuild() -> int:
     async def work(servers: Servers) -> Rebuilt:
         async with servers.database() as connection, servers.nats() as client:
             try:
@@ -71,28 +76,33 @@ def rebuild(options: Namespace) -> int:
     said = f"Rebuilt {counted(result.runs, 'run')}; {result.changed:,} differed."
     if result.incomplete:
         said += f" The audit lacks decisions of: {', '.join(result.incomplete[:20])}."
-    _report(options, asdict(result), said)
+    _report(asdict(result), said)
     return 1 if result.incomplete else 0
 
 
-def prune(options: Namespace) -> None:
+def prune(*, run_days: Days | None = None, audit_days: Days | None = None) -> None:
+    """
+    :param run_days: Keep the state of ended runs this long.
+    :param audit_days: Keep audit events this long.
+    """
+
     async def work(servers: Servers) -> dict[str, int]:
         removed = {"runs": 0, "events": 0}
         async with servers.database() as connection, servers.nats() as client:
-            if options.run_days is not None:
-                removed["runs"] = await pruning.prune_runs(connection, timedelta(options.run_days))
-            if options.audit_days is not None:
-                age, (_, key) = timedelta(options.audit_days), servers.credentials.lasting_keys()
+            if run_days is not None:
+                removed["runs"] = await pruning.prune_runs(connection, timedelta(run_days))
+            if audit_days is not None:
+                age, (_, key) = timedelta(audit_days), servers.credentials.lasting_keys()
                 removed["events"] = await pruning.prune_audit(connection, age, key)
                 with contextlib.suppress(NotFoundError):
                     await pruning.limit_stream_age(client, age)
         return removed
 
-    if options.run_days is None and options.audit_days is None:
+    if run_days is None and audit_days is None:
         raise InputError("Give --run-days, --audit-days or both.")
     removed = _with_servers(work)
     runs, events = counted(removed["runs"], "run"), counted(removed["events"], "audit event")
-    _report(options, removed, f"Pruned {runs} and {events}.")
+    _report(removed, f"Pruned {runs} and {events}.")
 
 
 def _with_servers(
@@ -109,8 +119,8 @@ def _with_servers(
             return asyncio.run(work(servers))
 
 
-def _report(options: Namespace, result: object, said: str) -> None:
-    if options.json:
+def _report(result: object, said: str) -> None:
+    if as_json():
         print_json(result)
     else:
         print(said)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vouchline_contracts.plugin import Artifact, Grants, Plugin, Role
+from vouchline_workflows.handover.commands import COMMANDS
 
 _HERE = "vouchline_workflows.handover"
 
@@ -38,5 +39,6 @@ PLUGIN = Plugin(
         "intake": Grants(reads=("person",)),
     },
     migrations=Path(__file__).with_name("migrations"),
+    commands=COMMANDS,
     extension=f"{_HERE}.extension:HandoverExtension",
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vouchline_contracts.plugin import Artifact, Grants, Packages, Permission, Plugin, Role
+from vouchline_workflows.research.commands import COMMANDS
 
 _HERE = "vouchline_workflows.research"
 _VIEWS = "vouchline_contracts.views"
@@ -129,5 +130,11 @@ PLUGIN = Plugin(
     grants={"review": _FOR_REVIEW},
     permissions={"research": Permission(("reviewer",))},
     migrations=Path(__file__).with_name("migrations"),
+    commands=COMMANDS,
+    run_hooks={
+        "study": f"{_HERE}.commands.hooks:StudyHooks",
+        "literature": f"{_HERE}.commands.hooks:LiteratureHooks",
+    },
+    optional_modules=("bibtexparser", "openpyxl", "pypdf", "rapidfuzz"),
     extension=f"{_HERE}.extension:ResearchExtension",
 )

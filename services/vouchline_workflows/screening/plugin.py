@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin, Role
 from vouchline_contracts.topology import READ_WRITE
+from vouchline_workflows.screening.commands import COMMANDS
 
 _HERE = "vouchline_workflows.screening"
 _VIEWS = "vouchline_contracts.views"
@@ -138,5 +139,7 @@ PLUGIN = Plugin(
     migrations=Path(__file__).with_name("migrations"),
     key_owners={"intake.patients": "patient_id"},
     site_folders={"terms": "vouchline_clinical.site_terms:site_terms_dir"},
+    commands=COMMANDS,
+    run_hooks=dict.fromkeys(("screening", "protocol"), f"{_HERE}.commands.hooks:ScreeningHooks"),
     extension=f"{_HERE}.extension:ScreeningExtension",
 )

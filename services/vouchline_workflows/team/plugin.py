@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin
+from vouchline_workflows.team.commands import COMMANDS
 
 _HERE = "vouchline_workflows.team"
 _VIEWS = "vouchline_contracts.views"
@@ -21,5 +22,7 @@ PLUGIN = Plugin(
     grants={"review": Grants(writes=(*_ARTIFACTS,))},
     permissions={"plan": Permission(("reviewer",)), "work": Permission(("worker",))},
     migrations=Path(__file__).with_name("migrations"),
+    commands=COMMANDS,
+    run_hooks={"team": f"{_HERE}.commands.hooks:TeamHooks"},
     extension=f"{_HERE}.extension:TeamExtension",
 )

@@ -69,7 +69,6 @@ def test_a_bad_case_is_named_and_the_others_are_assessed(vouchline, tmp_path):
 
 
 @pytest.mark.parametrize("time", ["2021-04-01T08:00", "soon", "0001-01-01T00:00:00Z"])
-def test_a_time_that_is_not_one_moment_is_bad_input(time):
-    with pytest.raises(SystemExit) as raised:
-        main(["screen", "p", "--as-of", time])
-    assert raised.value.code == 2
+def test_a_time_that_is_not_one_moment_is_bad_input(time, capsys):
+    assert main(["screen", "p", "--as-of", time]) == 2
+    assert time in capsys.readouterr().err

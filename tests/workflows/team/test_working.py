@@ -40,10 +40,8 @@ def work(tmp_path, monkeypatch):
         monkeypatch.setattr(working, "Api", lambda: Namespace(call=call))
         monkeypatch.setattr(working, "answer_for_heads", lambda _: None)
         monkeypatch.setattr(working.signal, "signal", lambda *_: None)
-        options = {"writable": (), "once": False, "json": False, "thread": None}
-        options |= {"readable": (), "env": ()}
         with pytest.raises(NoMoreWork):
-            working.work(Namespace(role="implementer", command=["touch", "a"], **options))
+            working.work("touch", "a", role="implementer")
         return {verb: body for verb, body in calls if verb != "heartbeat"}
 
     return run

@@ -1,15 +1,15 @@
 """`handover` and `handovers …`."""
 
 import re
-from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from cyclopts import Parameter
 from pydantic import ValidationError
 
 from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api, quoted
-from vouchline_services.cli.output import console, harmless, print_json, say, table
+from vouchline_services.cli.output import as_json, console, harmless, print_json, say, table
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_workflows.handover.models.api import (
     Asked,
@@ -22,71 +22,114 @@ from vouchline_workflows.handover.models.summary import SECTIONS, Item, Summary,
 from vouchline_workflows.handover.models.words import Words, local_time
 
 _IMPORTED = re.compile(r"p[0-9a-f]{32}|synthetic-[a-z0-9-]+")
+Language = Literal["en", "zh"]
 
 
-def make(options: Namespace) -> None:
-    asked = _asked(options)
+def make(
+    source: str | None = None,
+    /,
+    *,
+    cutoff: str,
+    patient: str | None = None,
+    encounter: str | None = None,
+    ward: str | None = None,
+    timezone: str | None = None,
+    hours: float = 24,
+    whole_stay: bool = False,
+    others: Annotated[list[str] | None, Parameter(name="--from")] = None,
+    live: bool = False,
+    on_failure: Literal["incomplete", "refuse"] = "incomplete",
+    thread_id: str | None = None,
+    language: Language = "en",
+) -> None:
+    """
+    :param source: A path or a FHIR server's URL. Default: an import, or the site's server.
+    :param cutoff: The time at which the window ends.
+    :param patient: The source's id, or an imported patient's.
+    :param encounter: Default: the one under way at the cutoff.
+    :param ward: This ward's imported patients at the cutoff.
+    :param timezone: Such as Asia/Shanghai.
+    :param hours: The window's length (24).
+    :param whole_stay: With its intensive-care and emergency parts.
+    :param others: SECTION=PATH or SECTION=FHIR_URL, for a section with a source of its own.
+    :param live: Read an imported patient from the site's servers.
+    :param on_failure: What to do when a source fails. Default: incomplete.
+    :param thread_id: Your name for the run.
+    """
+    asked = _asked(
+        cutoff=cutoff,
+        timezone=timezone,
+        hours=hours,
+        whole_stay=whole_stay,
+        on_failure=on_failure,
+        live=live,
+    )
     body = asked.model_dump()
-    if options.ward:
-        if options.source or options.patient or options.encounter or options.others:
+    if ward:
+        if source or patient or encounter or others:
             raise InputError("--ward takes no source, patient or encounter.")
         api = Api()
-        ward = api.call("POST", "/v1/handovers/wards", body | {"ward": options.ward})
-        return _print_ward(api, WardView.model_validate(ward), options)
-    body |= _whose(options, asked.window)
-    body |= {"encounter": options.encounter, "thread_id": options.thread_id}
+        answer = api.call("POST", "/v1/handovers/wards", body | {"ward": ward})
+        return _print_ward(api, WardView.model_validate(answer), language)
+    body |= _whose(source, patient, encounter, others or [], asked.window)
+    body |= {"encounter": encounter, "thread_id": thread_id}
     api = Api()
-    _print(api, _finished(api, api.call("POST", "/v1/handovers", body)), options)
+    _print(api, _finished(api, api.call("POST", "/v1/handovers", body)), language)
 
 
-def show(options: Namespace) -> None:
+def show(thread: str, /, *, language: Language = "en") -> None:
     api = Api()
-    _print(api, _finished(api, api.call("GET", _path(options.thread))), options)
+    _print(api, _finished(api, api.call("GET", _path(thread))), language)
 
 
-def acknowledge(options: Namespace) -> None:
-    view = HandoverView.model_validate(Api().call("POST", f"{_path(options.thread)}/acknowledge"))
-    if options.json:
+def acknowledge(thread: str, /, *, language: Language = "en") -> None:
+    view = HandoverView.model_validate(Api().call("POST", f"{_path(thread)}/acknowledge"))
+    if as_json():
         print_json(view)
     else:
         print(harmless(f"Acknowledged by {', '.join(each.name for each in view.acknowledged)}."))
 
 
-def reproduce(options: Namespace) -> None:
-    api, path = Api(), _path(options.thread)
+def reproduce(thread: str, /, *, language: Language = "en") -> None:
+    api, path = Api(), _path(thread)
     first = _finished(api, api.call("GET", path))
     again = _finished(api, api.call("POST", f"{path}/reproduce"))
-    _print(api, again, options)
+    _print(api, again, language)
     if any(getattr(first, name) != getattr(again, name) for name in Summary.model_fields):
         raise VouchlineError("This release makes another page of that snapshot.")
     say("It is the same page as before.")
 
 
-def _asked(options: Namespace) -> Asked:
+def _asked(**given: Any) -> Asked:
     try:
-        return Asked(**{name: getattr(options, name) for name in Asked.model_fields})
+        return Asked(**given)
     except ValidationError as error:
         first = error.errors()[0]
         said = first["msg"].removeprefix("Value error, ").replace("a timezone", "--timezone")
         raise InputError("".join(f"--{name}: " for name in first["loc"]) + said) from None
 
 
-def _whose(options: Namespace, window: Window) -> Json:
-    patient = options.patient
-    if not options.source:
-        if not patient or options.others:
+def _whose(
+    source: str | None,
+    patient: str | None,
+    encounter: str | None,
+    others: list[str],
+    window: Window,
+) -> Json:
+    if not source:
+        if not patient or others:
             raise InputError("Name a file or a server. Without one, give --patient or --ward.")
         return {"patient_id" if _IMPORTED.fullmatch(patient) else "patient": patient}
     from vouchline_workflows.handover.commands import sources
     from vouchline_workflows.handover.tools import StayQuery
 
-    further = sources.further_sources(options.others or [])
+    further = sources.further_sources(others)
     sections = tuple(name for name in SECTIONS if name not in further)
     query = StayQuery(patient=patient or "", sections=sections, window=window)
-    main, patient = sources.read_main(options.source, patient, options.encounter, query)
-    sources.check_stay(main, patient, options.encounter, window)
-    others = [sources.read_further(where, patient, name, window) for name, where in further.items()]
-    return {"patient": patient, "sources": [dict(each) for each in (main, *others)]}
+    main, patient = sources.read_main(source, patient, encounter, query)
+    sources.check_stay(main, patient, encounter, window)
+    more = [sources.read_further(where, patient, name, window) for name, where in further.items()]
+    return {"patient": patient, "sources": [dict(each) for each in (main, *more)]}
 
 
 def _path(thread_id: str) -> str:
@@ -99,17 +142,17 @@ def _finished(api: Api, answer: Any) -> HandoverView:
     return HandoverView.model_validate(answer)
 
 
-def _print(api: Api, view: HandoverView, options: Namespace) -> None:
-    if options.json:
+def _print(api: Api, view: HandoverView, language: Language) -> None:
+    if as_json():
         return print_json(view)
-    _print_page(view, Words(options.language))
+    _print_page(view, Words(language))
     say(f"Thread {view.thread_id}. The page: {api.url}/handovers/{view.run_id}")
 
 
-def _print_ward(api: Api, ward: WardView, options: Namespace) -> None:
-    if options.json:
+def _print_ward(api: Api, ward: WardView, language: Language) -> None:
+    if as_json():
         return print_json(ward)
-    words = Words(options.language)
+    words = Words(language)
     if ward.out_of_scope:
         print(words.label("out_of_scope").format(ward.out_of_scope))
     print(words.label("order_of_patients"))

@@ -60,9 +60,3 @@ def write_outputs(api: Api, run: RunView) -> None:
         )
         unfinished.replace(place)
         say(f"Wrote {place}")
-
-
-def concluded(api: Api, run: RunView) -> RunView:
-    run = followed(api, run)
-    write_outputs(api, run)
-    return run

@@ -8,7 +8,6 @@ import math
 import tempfile
 import zipfile
 import zlib
-from argparse import Namespace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,7 +15,7 @@ from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.research import Source
 from vouchline_services.cli.client import Api, run_path
-from vouchline_services.cli.output import print_json, say
+from vouchline_services.cli.output import as_json, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project
 from vouchline_workflows.research.commands import following, studies
@@ -28,10 +27,11 @@ RELATIVE, ABSOLUTE = 1e-3, 1e-6
 MOST_UNPACKED = 2**31
 
 
-def reproduce(options: Namespace) -> int:
+def reproduce(crate: Path, /) -> int:
+    """:param crate: A study's crate, as a zip file."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
-        entities = _unpack(options.crate, folder)
+        entities = _unpack(crate, folder)
         if (folder / "review.yaml").exists():
             raise InputError("A review's crate holds no records. Use `run --fresh` and `compare`.")
         path = folder / "contract.yaml"
@@ -48,12 +48,12 @@ def reproduce(options: Namespace) -> int:
         run = following.followed(api, RunView.model_validate(resumed))
     if not (run.study and run.study.outputs):
         say("This run didn't get as far as the crate's.")
-        print_json(run) if options.json else print_research(run)
+        print_json(run) if as_json() else print_research(run)
         return 1
     after = following.delivery_of(api, run).files["result_table"].content
     differing = differing_rows(before, after)
     found = {"thread_id": run.thread_id, "reproduced": not differing, "identical": before == after}
-    if options.json:
+    if as_json():
         print_json(found | {"differing_rows": differing})
     elif differing:
         print(f"Not reproduced: {differing:,} rows differ.")

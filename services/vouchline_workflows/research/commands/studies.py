@@ -1,10 +1,12 @@
-"""Makes a request of a delivery contract."""
+"""Makes a request of a delivery contract, and erases a study."""
 
 from itertools import islice
 from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.research import Source
+from vouchline_services.cli.client import Api, quoted
+from vouchline_services.cli.output import as_json, print_json
 from vouchline_workflows.research.commands import folders
 from vouchline_workflows.research.study.contract import Contract
 
@@ -51,3 +53,8 @@ def _geo_record(folder: Path, accession: str | None) -> Source | None:
         if Path(e).name.removesuffix(".gz") in names
     )
     return next((Source(path=each) for each in found), None) if accession else None
+
+
+def erase(thread: str, /) -> None:
+    answer = Api().call("DELETE", f"/v1/studies/{quoted(thread)}")
+    print_json(answer) if as_json() else print("Erased. Replace your backups of the keys.")

@@ -1,1 +1,45 @@
-"""This workflow's commands."""
+"""Screening's commands."""
+
+from vouchline_contracts.plugin import Command
+
+_IN = __name__
+
+COMMANDS = (
+    Command("demo", "Start on synthetic data and screen a patient.", f"{_IN}.demo:demo"),
+    Command("trials", "The catalogue of trials."),
+    Command("trials import", "Read registry records or site protocols.", f"{_IN}.imports:trials"),
+    Command("trials sync", "Get what is new from ClinicalTrials.gov.", f"{_IN}.imports:sync"),
+    Command("trials find", "List trials by id, title or condition.", f"{_IN}.trials:find"),
+    Command("trials show", "Show a trial's rules and versions.", f"{_IN}.trials:show"),
+    Command("trials drafts", "List the drafts that await approval.", f"{_IN}.trials:drafts"),
+    Command("trials correct", "Draft a version for `review` to approve.", f"{_IN}.trials:correct"),
+    Command("patients", "The register of patients."),
+    Command("patients import", "Read FHIR records or notes.", f"{_IN}.imports:patients"),
+    Command("patients fetch", "Import from the site's FHIR server.", f"{_IN}.imports:fetch"),
+    Command("patients find", "Search by name or number.", f"{_IN}.worklists:find_patients"),
+    Command("patients duplicates", "List who may be one person.", f"{_IN}.patients:duplicates"),
+    Command("patients merge", "Make two patients one, for good.", f"{_IN}.patients:merge"),
+    Command("patients keep-apart", "Say that they are two people.", f"{_IN}.patients:keep_apart"),
+    Command("patients erase", "Make their data unreadable, for good.", f"{_IN}.patients:erase"),
+    Command("screen", "Screen one patient, up to the review.", f"{_IN}.screenings:screen"),
+    Command("evidence", "Print the source behind a verdict.", f"{_IN}.screenings:evidence"),
+    Command("unread", "Open a part of the record that wasn't read.", f"{_IN}.screenings:unread"),
+    Command("log", "Print the screening log.", f"{_IN}.screenings:log"),
+    Command("request", "Publish a request event on NATS.", f"{_IN}.requests:publish"),
+    Command("cohort", "Screen every patient for one trial.", f"{_IN}.worklists:cohort"),
+    Command("cohorts", "List the cohorts, or show one.", f"{_IN}.worklists:cohorts"),
+    Command("queue", "List the screenings that await review.", f"{_IN}.worklists:queue"),
+    Command("assign", "Say whose work a screening is.", f"{_IN}.worklists:assign"),
+    Command("audit lookup", "Find the coded id for a record number.", f"{_IN}.patients:look_up"),
+    Command("criteria", "Trials' criteria as rules; needs no stack."),
+    Command("criteria compile", "Show each criterion's rule.", f"{_IN}.criteria:compile_trials"),
+    Command("criteria check", "Read edited rules back in English.", f"{_IN}.criteria:check"),
+    Command("terms", "The terminology, and a site's additions; needs no stack."),
+    Command("terms add", "Add a CSV, SSSOM or FHIR ValueSet file.", f"{_IN}.terms:add"),
+    Command("terms remove", "Take an added file out.", f"{_IN}.terms:remove"),
+    Command("terms show", "Print the version and the added files.", f"{_IN}.terms:show"),
+    Command("terms find", "Print the concepts in a text.", f"{_IN}.terms:find"),
+    Command("eval", "Run the assessor or the ranking on files; needs no stack."),
+    Command("eval criteria", "Assess criterion-patient pairs.", f"{_IN}.evaluation:criteria"),
+    Command("eval retrieval", "Rank trials, as a TREC run.", f"{_IN}.evaluation:retrieval"),
+)

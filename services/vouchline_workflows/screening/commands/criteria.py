@@ -1,6 +1,5 @@
 """`criteria compile` and `criteria check`."""
 
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.views.protocols import wording
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion
-from vouchline_services.cli.output import harmless, print_json, say
+from vouchline_services.cli.output import as_json, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
 from vouchline_workflows.screening.roles.catalog.domain import (
@@ -23,26 +22,30 @@ from vouchline_workflows.screening.roles.catalog.domain import (
 )
 
 
-def compile_trials(options: Namespace) -> int:
+def compile_trials(path: Path, /, *, trial: str | None = None, yaml: bool = False) -> int:
+    """
+    :param trial: Only this trial.
+    :param yaml: In the form that a person can edit.
+    """
     terms, compiled = configured_terms(), 0
-    for record in read_trials([options.path]):
+    for record in read_trials([path]):
         if isinstance(record, Rejection):
             say(f"Rejected {record.where}: {record.why}")
             continue
-        trial = parse_trial(record.content)
-        if options.trial and trial.trial_id.upper() != options.trial.upper():
+        parsed = parse_trial(record.content)
+        if trial and parsed.trial_id.upper() != trial.upper():
             continue
-        criteria = compile_trial(trial, terms).criteria
+        criteria = compile_trial(parsed, terms).criteria
         compiled += 1
-        if options.json:
-            print_json({"trial_id": trial.trial_id, "criteria": [*map(_as_json, criteria)]})
-        elif options.yaml:
-            print(f"--- # {harmless(trial.trial_id)}\n{criteria_to_yaml(criteria, terms)}", end="")
+        if as_json():
+            print_json({"trial_id": parsed.trial_id, "criteria": [*map(_described, criteria)]})
+        elif yaml:
+            print(f"--- # {harmless(parsed.trial_id)}\n{criteria_to_yaml(criteria, terms)}", end="")
         else:
-            print(harmless(f"{trial.trial_id}  {trial.title}"))
+            print(harmless(f"{parsed.trial_id}  {parsed.title}"))
             print_rules(criteria)
-    if options.trial and not compiled:
-        raise InputError(f"{options.path} holds no trial {options.trial}.")
+    if trial and not compiled:
+        raise InputError(f"{path} holds no trial {trial}.")
     return 0 if compiled else 2
 
 
@@ -71,13 +74,14 @@ def edits_in(path: Path, shown: Sequence[Criterion]) -> list[Json]:
     return edits
 
 
-def check(options: Namespace) -> None:
-    criteria = edited_criteria(options.path, configured_terms())
-    if options.json:
-        print_json({"criteria": [*map(_as_json, criteria)]})
+def check(file: Path, /) -> None:
+    """:param file: Rules in YAML."""
+    criteria = edited_criteria(file, configured_terms())
+    if as_json():
+        print_json({"criteria": [*map(_described, criteria)]})
     else:
         print_rules(criteria)
 
 
-def _as_json(criterion: Criterion) -> Json:
+def _described(criterion: Criterion) -> Json:
     return criterion.model_dump(mode="json") | {"english": describe(criterion.rule)}

@@ -1,13 +1,18 @@
-"""What `demo` does once the stack is ready: one screening here, and a cohort for the browser."""
+"""`demo`: one screening here, and a cohort for the browser."""
 
 import sys
-from argparse import Namespace
 from uuid import uuid4
 
+from vouchline_deploy.local.home import Home
+from vouchline_deploy.local.ports import is_free
 from vouchline_services.cli.client import Api, run_path
+from vouchline_services.cli.hooks import print_run
 from vouchline_services.cli.output import say
-from vouchline_services.cli.runs import print_run
+from vouchline_services.cli.stack import DEFAULT_PORT, is_running, serve_until_stopped
 from vouchline_services.cli.tokens import sign_in_link
+from vouchline_services.cli.values import Port
+from vouchline_shared.errors import VouchlineError
+from vouchline_shared.paths import home_dir
 from vouchline_workflows.screening.commands.imports import send
 from vouchline_workflows.screening.commands.worklists import wait_for
 from vouchline_workflows.screening.models.worklists import CohortView
@@ -16,7 +21,16 @@ from vouchline_workflows.screening.review.demo.clinic import clinic_bundles
 from vouchline_workflows.screening.review.demo.resources import this_month
 
 
-def give_tour(options: Namespace) -> None:
+def demo(*, port: Port | None = None) -> None:
+    """:param port: Default 8000, or a free one if that is taken."""
+    home = Home(home_dir())
+    if is_running(home, port, demo=True, tls=False):
+        raise VouchlineError("The stack is already running. Stop it with `down` first.")
+    free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
+    serve_until_stopped(home, free if port is None else port, _give_tour, demo=True, tls=False)
+
+
+def _give_tour() -> None:
     api, thread_id = Api(), f"demo-{uuid4().hex[:6]}"
     bundles = [{"bundle": each} for each in clinic_bundles(this_month())]
     clinic = send(api, "patients", bundles, replace=True)
@@ -25,7 +39,7 @@ def give_tour(options: Namespace) -> None:
     cohort = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
     wait_for(api, cohort)
     answer = api.call("POST", "/v1/workflows/eligible/start", {"thread_id": thread_id})
-    print_run(api.settled(answer), options)
+    print_run(api.settled(answer))
     sys.stdout.flush()
     address = api.url + run_path(thread_id)
     say(

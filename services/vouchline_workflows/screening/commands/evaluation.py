@@ -1,7 +1,7 @@
 """`eval criteria` and `eval retrieval`: the services' own code, run on files."""
 
-from argparse import ArgumentTypeError, Namespace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from vouchline_clinical.inputs import Rejection
 from vouchline_clinical.inputs.files import at_least_one, list_files, read_files
@@ -11,7 +11,7 @@ from vouchline_clinical.site_terms import configured_terms
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.assessments import Verdict
-from vouchline_services.cli.output import harmless, print_json, say
+from vouchline_services.cli.output import as_json, harmless, print_json, say
 from vouchline_services.cli.values import moment
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.roles.catalog.domain import compile_criterion
@@ -19,9 +19,10 @@ from vouchline_workflows.screening.roles.eligibility.domain import assess_criter
 from vouchline_workflows.screening.roles.intake.domain import extract_facts
 
 
-def criteria(options: Namespace) -> int:
-    """A bad case is reported and the others are assessed; the exit status is then 2."""
-    paths, terms, status = [options.cases], configured_terms(), 0
+def criteria(cases: Path, /) -> int:
+    """:param cases: One JSON object a line."""
+    # A bad case is reported and the others are assessed; the exit status is then 2.
+    paths, terms, status = [cases], configured_terms(), 0
     for case in at_least_one(read_files(list_files(paths), read_json, None), paths, "cases"):
         try:
             if isinstance(case, Rejection):
@@ -31,7 +32,7 @@ def criteria(options: Namespace) -> int:
             say(f"Rejected {case.where}: {error}")
             status = 2
             continue
-        if options.json:
+        if as_json():
             shown = verdict.model_dump(
                 mode="json", include={"status", "reason", "evidence", "leads", "rule"}
             )
@@ -42,10 +43,11 @@ def criteria(options: Namespace) -> int:
     return status
 
 
-def retrieval(options: Namespace) -> None:
+def retrieval(trials: Path, patients: Path, /) -> None:
+    """:param patients: One JSON object a line, with an id and a note."""
     from vouchline_workflows.screening.commands.eval_retrieval import trec_run
 
-    for line in trec_run(options.trials, options.patients):
+    for line in trec_run(trials, patients):
         print(line)
 
 
@@ -60,7 +62,7 @@ def assess_case(case: Json, terms: Terms) -> Verdict:
         raise InputError('"kind" should be "inclusion" or "exclusion"')
     try:
         as_of = moment(str(case["as_of"])) if case.get("as_of") else datetime.now(UTC)
-    except ArgumentTypeError as error:
+    except ValueError as error:
         raise InputError(f'"as_of": {error}') from None
     record = parse_patient({"bundle": case.get("bundle"), "note": case.get("note")})
     criterion = compile_criterion(text, "inclusion" if kind == "inclusion" else "exclusion", terms)

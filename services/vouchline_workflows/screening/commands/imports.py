@@ -1,7 +1,6 @@
 """Commands that bring trials and patients in: from files here, or from a live source."""
 
 import signal
-from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from vouchline_clinical.inputs import Item, Rejection, read_arrivals, read_trial
 from vouchline_clinical.inputs.batches import Tally, import_all
 from vouchline_contracts.model import Json
 from vouchline_services.cli.client import WAIT_SECONDS, Api
-from vouchline_services.cli.output import counted, harmless, print_json, progress_bar, say
+from vouchline_services.cli.output import as_json, counted, harmless, print_json, progress_bar, say
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_workflows.screening.models.api import ImportOptions, ImportView
 from vouchline_workflows.screening.models.worklists import SyncView
@@ -26,29 +25,49 @@ _REGISTRY_REFUSED = (
 )
 
 
-def trials(options: Namespace) -> int:
-    return _import("trial", read_trials, {}, options)
+def trials(paths: list[Path], /) -> int:
+    return _import("trial", read_trials, {}, paths)
 
 
-def patients(options: Namespace) -> int:
+def patients(paths: list[Path], /, *, source: str | None = None, replace: bool = False) -> int:
+    """
+    :param source: The system that the files' ids belong to.
+    :param replace: Drop stored resources that the files lack.
+    """
     try:
-        how = ImportOptions(
-            source=options.source and options.source.strip(), replace=options.replace
-        )
+        how = ImportOptions(source=source and source.strip(), replace=replace)
     except ValidationError:
         raise InputError("--source should be a name of 1 to 256 characters, on one line.") from None
     read = partial(read_arrivals, has_source=bool(how.source))
-    return _import("patient", read, how.model_dump(exclude_defaults=True), options)
+    return _import("patient", read, how.model_dump(exclude_defaults=True), paths)
 
 
-def fetch(options: Namespace) -> int:
-    return _report(fetched(Api(), options.ids, options.group, options.bulk), "patient", options)
+def fetch(*ids: str, group: str | None = None, bulk: bool = False) -> int:
+    """
+    :param ids: As the server knows the patients.
+    :param group: The members of this Group on the FHIR server.
+    :param bulk: By a Bulk Data export: the Group's, or everyone's.
+    """
+    return _report(fetched(Api(), ids, group, bulk), "patient")
 
 
-def sync(options: Namespace) -> int:
+def sync(
+    *,
+    condition: list[str] | None = None,
+    id: list[str] | None = None,
+    location: str | None = None,
+    include_closed: bool = False,
+    full: bool = False,
+) -> int:
+    """
+    :param id: An NCT number.
+    :param location: Such as a city or a country.
+    :param include_closed: Also trials that aren't recruiting.
+    :param full: Read everything again, not only changes.
+    """
     api = Api()
-    body = {"conditions": options.condition or [], "ids": options.id or []}
-    body |= {name: getattr(options, name) for name in ("location", "include_closed", "full")}
+    body: Json = {"conditions": condition or [], "ids": id or []}
+    body |= {"location": location, "include_closed": include_closed, "full": full}
     view = SyncView.model_validate(api.call("POST", "/v1/imports/registry", body))
     with progress_bar("Syncing trials") as show:
         while view.status == "running":
@@ -62,7 +81,7 @@ def sync(options: Namespace) -> int:
             + (_REGISTRY_REFUSED if view.failure == "forbidden" else "")
         )
     rejected = [Rejection(each.where, each.why) for each in view.rejected]
-    status = _report(Tally(view.imported, view.unchanged, rejected), "trial", options)
+    status = _report(Tally(view.imported, view.unchanged, rejected), "trial")
     return status if rejected else 0
 
 
@@ -89,8 +108,8 @@ def say_what_is_missing(tally: Tally) -> None:
         say(f"... and {len(lines) - LISTED:,} more, which --json lists.")
 
 
-def _import(noun: str, read: Reader, how: Json, options: Namespace) -> int:
-    size, api, tally = total_bytes(options.paths), Api(), Tally()
+def _import(noun: str, read: Reader, how: Json, paths: Sequence[Path]) -> int:
+    size, api, tally = total_bytes(paths), Api(), Tally()
     bytes_read = 0
 
     def count_bytes(number: int) -> None:
@@ -102,7 +121,7 @@ def _import(noun: str, read: Reader, how: Json, options: Namespace) -> int:
     try:
         with progress_bar(f"Importing {noun}s") as show:
             import_all(
-                read(options.paths, count_bytes),
+                read(paths, count_bytes),
                 partial(send, api, f"{noun}s", **how),
                 tally,
                 lambda: show(min(bytes_read, size - 1), size, f"{tally.read:,} read"),
@@ -110,10 +129,10 @@ def _import(noun: str, read: Reader, how: Json, options: Namespace) -> int:
             show(size, size, f"{tally.read:,} read")
     except (KeyboardInterrupt, VouchlineError, OSError) as error:
         if tally.read or tally.in_doubt or isinstance(error, KeyboardInterrupt):
-            _report(tally, noun, options, is_cut_short=True)
+            _report(tally, noun, is_cut_short=True)
             say(tally.interrupted_in_words)
         raise
-    return _report(tally, noun, options)
+    return _report(tally, noun)
 
 
 def send(api: Api, kind: str, items: Sequence[Json], **how: object) -> ImportView:
@@ -127,11 +146,11 @@ def _finished(api: Api, kind: str, body: object) -> ImportView:
     return current
 
 
-def _report(tally: Tally, noun: str, options: Namespace, *, is_cut_short: bool = False) -> int:
+def _report(tally: Tally, noun: str, *, is_cut_short: bool = False) -> int:
     say_what_is_missing(tally)
     if tally.duplicates:
         say("`patients duplicates` lists the likely duplicates, and `patients merge` joins two.")
-    if options.json:
+    if as_json():
         result: Json = {name: getattr(tally, name) for name in ("read", "imported", "unchanged")}
         result["rejected"] = tally.rejected
         if tally.questions:

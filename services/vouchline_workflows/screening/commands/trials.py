@@ -1,20 +1,21 @@
 """`trials find`, `show`, `correct` and `drafts`."""
 
-from argparse import Namespace
+from pathlib import Path
 from urllib.parse import quote
 
+from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import counted, harmless, print_json, say
-from vouchline_services.cli.runs import finish
+from vouchline_services.cli.hooks import finish
+from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
 from vouchline_workflows.screening.models.worklists import DraftLine, ProtocolView, TrialList
 
 
-def find(options: Namespace) -> None:
-    answer = Api().call("GET", "/v1/trials", search=" ".join(options.words) or None)
+def find(*words: str) -> None:
+    answer = Api().call("GET", "/v1/trials", search=" ".join(words) or None)
     found = TrialList.model_validate(answer)
-    if options.json:
+    if as_json():
         print_json(found)
         return
     for each in found.trials:
@@ -22,11 +23,12 @@ def find(options: Namespace) -> None:
     say(f"{len(found.trials):,} of {counted(found.total, 'trial')}.")
 
 
-def show(options: Namespace) -> None:
-    view = _view(Api(), options.trial)
-    if options.json:
+def show(trial: str, /, *, yaml: bool = False) -> None:
+    """:param yaml: In the form that a person can edit."""
+    view = _view(Api(), trial)
+    if as_json():
         print_json(view)
-    elif options.yaml:
+    elif yaml:
         from vouchline_clinical.site_terms import configured_terms
         from vouchline_workflows.screening.roles.catalog.domain import criteria_to_yaml
 
@@ -46,23 +48,35 @@ def _view(api: Api, trial_id: str) -> ProtocolView:
     return ProtocolView.model_validate(answer)
 
 
-def correct(options: Namespace) -> int:
-    body = {"trial": options.trial, "thread_id": options.thread_id}
-    if options.criteria:
-        body["criteria"] = text = read_text(options.criteria)
+def correct(
+    trial: str,
+    /,
+    *,
+    rules: Path | None = None,
+    criteria: Path | None = None,
+    thread_id: str | None = None,
+) -> int:
+    """
+    :param rules: A file edited from `trials show --yaml`.
+    :param criteria: A text file with the amended criteria.
+    :param thread_id: Your name for the run.
+    """
+    body: Json = {"trial": trial, "thread_id": thread_id}
+    if criteria:
+        body["criteria"] = text = read_text(criteria)
         if not text.strip() or "\0" in text:
-            raise InputError(f"{options.criteria} is empty, or isn't plain text.")
+            raise InputError(f"{criteria} is empty, or isn't plain text.")
     api = Api()
-    if options.rules:
+    if rules:
         from vouchline_workflows.screening.commands.criteria import edits_in
 
-        body["edits"] = edits_in(options.rules, _view(api, options.trial).criteria)
-    return finish(api.settled(api.call("POST", "/v1/protocols", body)), options)
+        body["edits"] = edits_in(rules, _view(api, trial).criteria)
+    return finish(api.settled(api.call("POST", "/v1/protocols", body)))
 
 
-def drafts(options: Namespace) -> None:
+def drafts() -> None:
     found = Api().call("GET", "/v1/protocols")
-    if options.json:
+    if as_json():
         print_json({"drafts": found})
         return
     for each in map(DraftLine.model_validate, found):

@@ -2,13 +2,17 @@
 
 import shlex
 import time
-from argparse import Namespace
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
+from cyclopts import Parameter
+
+from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api, run_path
 from vouchline_services.cli.output import (
+    as_json,
     console,
     counted,
     harmless,
@@ -18,6 +22,7 @@ from vouchline_services.cli.output import (
     say,
     table,
 )
+from vouchline_services.cli.values import Moment, Positive
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.worklists import (
@@ -30,44 +35,98 @@ from vouchline_workflows.screening.models.worklists import (
 )
 
 PAGE = 1000
-FILTERS = ("recommendation", "owner", "search", "one_away")
 Listed = TypeVar("Listed", bound=WorkList)
+Shelf = Literal["to_review", "ruled_out", "unchanged", "stuck", "decided", "all"]
 
 
-def cohort(options: Namespace) -> None:
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    top: Positive = 25
+    "How many to print (25)."
+    names: bool = False
+    "With names and record numbers."
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    recommendation: Literal["candidate", "needs_information", "not_eligible"] | None = None
+    owner: str | None = None
+    "`me`, `nobody` or a token's id."
+    search: str | None = None
+    "A name or a record number."
+    one_away: bool = False
+    "Only one criterion stands in the way."
+
+
+_FIRST, _ANYONE = Listing(), Filters()
+
+
+def cohort(
+    trial: str,
+    /,
+    *,
+    as_of: Moment | None = None,
+    patient: list[str] | None = None,
+    group: str | None = None,
+    bulk: bool = False,
+    listing: Listing = _FIRST,
+) -> None:
+    """
+    :param as_of: Use only what was known by then.
+    :param patient: Only the patients of these ids.
+    :param group: The members of this Group on the FHIR server.
+    :param bulk: By a Bulk Data export: the Group's, or everyone's.
+    """
     api = Api()
-    body = {"trial": options.trial, "as_of": options.as_of, "patients": _members(api, options)}
-    body["name"] = options.group and f"Group/{options.group}"
+    members = _members(api, patient, group, bulk) if group or bulk else patient
+    body: Json = {"trial": trial, "as_of": as_of, "patients": members}
+    body["name"] = group and f"Group/{group}"
     view = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
     wait_for(api, view)
-    _show(api, f"/v1/cohorts/{view.cohort_id}", options, {})
+    _show(api, f"/v1/cohorts/{view.cohort_id}", listing, {})
 
 
-def cohorts(options: Namespace) -> None:
+def cohorts(
+    cohort: str | None = None,
+    /,
+    *,
+    listing: Listing = _FIRST,
+    only: Filters = _ANYONE,
+    sign_off: str | None = None,
+    comment: str | None = None,
+    close: bool = False,
+) -> None:
+    """
+    :param sign_off: Accept the ruled-out ones, as they were shown with this digest.
+    :param comment: With --sign-off.
+    :param close: Cancel its undecided runs, and stop following it.
+    """
     api = Api()
-    if options.cohort is None:
-        if options.close or options.sign_off:
+    if cohort is None:
+        if close or sign_off:
             raise InputError("Name the cohort. `cohorts` lists their ids.")
-        return _list_cohorts(api, options)
-    path = f"/v1/cohorts/{quote(options.cohort, safe='', errors='replace')}"
-    filters = {name: value for name in FILTERS if (value := getattr(options, name))}
-    if options.close and filters:
+        return _list_cohorts(api)
+    path = f"/v1/cohorts/{quote(cohort, safe='', errors='replace')}"
+    filters = {name: value for name, value in asdict(only).items() if value}
+    if close and filters:
         raise InputError("--close is for the whole cohort, and takes no filter.")
-    if options.sign_off:
-        signing = {"digest": options.sign_off, "comment": options.comment, "filter": filters}
+    if sign_off:
+        signing = {"digest": sign_off, "comment": comment, "filter": filters}
         signed_off = api.call("POST", f"{path}/sign-off", signing)["signed_off"]
         say(f"Signed off {counted(signed_off, 'ruled-out patient')}.")
         wait_for(api, CohortView.model_validate(api.call("GET", path, funnel=False)))
-    if options.close:
+    if close:
         api.call("POST", f"{path}/close")
-    _show(api, path, options, filters)
+    _show(api, path, listing, filters)
 
 
-def _show(api: Api, path: str, options: Namespace, filters: Mapping[str, Any]) -> None:
+def _show(api: Api, path: str, listing: Listing, filters: Mapping[str, Any]) -> None:
     view = CohortView.model_validate(api.call("GET", path))
-    most = view.members if options.json else options.top
-    work = _lines(api, CohortWorkList, f"{path}/patients", most, names=options.names, **filters)
-    if options.json:
+    most = view.members if as_json() else listing.top
+    work = _lines(api, CohortWorkList, f"{path}/patients", most, names=listing.names, **filters)
+    if as_json():
         print_json(view.model_dump(mode="json") | work.model_dump(mode="json"))
     else:
         _print_work(work.patients, work.total)
@@ -75,9 +134,9 @@ def _show(api: Api, path: str, options: Namespace, filters: Mapping[str, Any]) -
         _print_next_steps(view, work, filters)
 
 
-def _list_cohorts(api: Api, options: Namespace) -> None:
+def _list_cohorts(api: Api) -> None:
     views = api.call("GET", "/v1/cohorts")
-    if options.json:
+    if as_json():
         print_json({"cohorts": views})
         return
     counts = ("Patients", "Candidates", "To review")
@@ -90,30 +149,39 @@ def _list_cohorts(api: Api, options: Namespace) -> None:
     console().print(listed)
 
 
-def queue(options: Namespace) -> None:
-    names = ("shelf", "trial", "names", *FILTERS)
-    work = _lines(
-        Api(), WorkList, "/v1/screenings", options.top, **{n: getattr(options, n) for n in names}
-    )
-    if options.json:
+def queue(
+    *,
+    shelf: Shelf = "to_review",
+    trial: str | None = None,
+    only: Filters = _ANYONE,
+    listing: Listing = _FIRST,
+) -> None:
+    """
+    :param shelf: Default: to_review.
+    :param trial: Only this trial's screenings.
+    """
+    query = {"shelf": shelf, "trial": trial, "names": listing.names} | asdict(only)
+    work = _lines(Api(), WorkList, "/v1/screenings", listing.top, **query)
+    if as_json():
         print_json(work)
     else:
         _print_work(work.patients, work.total)
 
 
-def assign(options: Namespace) -> None:
-    owner = None if options.owner == "nobody" else options.owner
-    run = Api().call("PUT", f"{run_path(options.thread)}/owner", {"owner": owner})
-    if options.json:
+def assign(thread: str, owner: str, /) -> None:
+    """:param owner: `me`, `nobody` or a name."""
+    body = {"owner": None if owner == "nobody" else owner}
+    run = Api().call("PUT", f"{run_path(thread)}/owner", body)
+    if as_json():
         print_json(run)
     else:
         print(harmless(f"The owner is now {run['owner'] or 'nobody'}."))
 
 
-def find_patients(options: Namespace) -> None:
-    answer = Api().call("POST", "/v1/patients/search", {"search": " ".join(options.words) or None})
+def find_patients(*words: str) -> None:
+    answer = Api().call("POST", "/v1/patients/search", {"search": " ".join(words) or None})
     found = PatientList.model_validate(answer)
-    if options.json:
+    if as_json():
         print_json(found)
         return
     for line in found.patients:
@@ -138,17 +206,14 @@ def wait_for(api: Api, view: CohortView) -> None:
             show(done, view.members, f"{done:,} of {view.members:,}")
 
 
-def _members(api: Api, options: Namespace) -> list[str] | None:
-    if not (options.group or options.bulk):
-        named: list[str] | None = options.patient
-        return named
+def _members(api: Api, named: list[str] | None, group: str | None, bulk: bool) -> list[str]:
     from vouchline_workflows.screening.commands.imports import fetched, say_what_is_missing
 
-    tally = fetched(api, (), options.group, options.bulk)
+    tally = fetched(api, (), group, bulk)
     say_what_is_missing(tally)
     if not (tally.patients or tally.kept):
         raise InputError("The FHIR server gave no patient.")
-    return [*tally.patients, *tally.kept, *(options.patient or ())]
+    return [*tally.patients, *tally.kept, *(named or ())]
 
 
 def _lines(api: Api, kind: type[Listed], path: str, most: int, **query: Any) -> Listed:

@@ -1,1 +1,10 @@
-"""The user's side of a team: the only code that touches a repository or runs a command."""
+"""The commands of a team's workers."""
+
+from vouchline_contracts.plugin import Command
+
+_IN = __name__
+
+COMMANDS = (
+    Command("work", "Do or verify a team's tasks.", f"{_IN}.working:work"),
+    Command("mcp", "Offer a worker's verbs over MCP, on stdio.", f"{_IN}.mcp_server:serve"),
+)

@@ -1,6 +1,5 @@
 """`mcp`: a worker's verbs for an agent that has no shell. This process sends the heartbeats."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from uuid import uuid4
@@ -19,7 +18,7 @@ from vouchline_workflows.team.models.api import Claimed
 from vouchline_workflows.team.models.plans import VERIFIER, code_of
 
 
-def serve(options: Namespace) -> None:
+def serve() -> None:
     server, verbs = MCPServer("vouchline", log_level="WARNING"), Verbs(Api())
     for name in ("claim", "show", "checkpoint", "message", "submit", "ask", "fail", "release"):
         server.add_tool(getattr(verbs, name))

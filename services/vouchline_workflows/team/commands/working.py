@@ -5,11 +5,13 @@ import shutil
 import signal
 import sys
 import threading
-from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
 from uuid import uuid4
 
+from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
-from vouchline_services.cli.output import print_json, say
+from vouchline_services.cli.output import as_json, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.team.commands.heads import answer_for_heads
 from vouchline_workflows.team.commands.implementing import implement
@@ -24,10 +26,30 @@ WAIT_SECONDS = 10
 OUTAGE_SECONDS = 600
 
 
-def work(options: Namespace) -> None:
-    command, allowed, api = _command(options), _allowed(options), Api()
+def work(
+    *command: str,
+    role: str,
+    once: bool = False,
+    thread: str | None = None,
+    writable: list[Path] | None = None,
+    readable: list[Path] | None = None,
+    env: list[str] | None = None,
+    no_sandbox: bool = False,
+) -> None:
+    """
+    :param command: What does the work. Put `--` before it.
+    :param role: The plan's name for it, `any`, or `verifier`.
+    :param once: Do one, waiting up to 10 s for it.
+    :param thread: Only this run's tasks.
+    :param writable: A path to write, besides the worktree.
+    :param readable: A path for acceptance to read.
+    :param env: The name of a variable for acceptance to get.
+    :param no_sandbox: Verify even where bubblewrap doesn't work.
+    """
+    words = _command(role, command)
+    allowed, api = _allowed(writable or [], readable or [], env or []), Api()
     if cause := why_not_isolated():
-        if not (command or options.no_sandbox):
+        if not (command or no_sandbox):
             raise InputError(
                 f"Acceptance runs a worker's code, and can't be isolated, as {cause}. Install it,"
                 " or verify in a container that holds nothing private, with --no-sandbox."
@@ -40,29 +62,29 @@ def work(options: Namespace) -> None:
     said = None
     skipped: list[str] = []
     while True:
-        claimed = _claim(api, options, skipped)
+        claimed = _claim(api, role, thread, skipped, once=once)
         if claimed.assignment:
             try:
-                _do(api, claimed.assignment, command, allowed, options)
+                _do(api, claimed.assignment, words, allowed, once=once)
             except OutOfReach as error:
-                if options.thread:
+                if thread:
                     raise
                 say(f"{error} {claimed.assignment.thread_id} is left to other workers.")
                 skipped.append(claimed.assignment.thread_id)
                 continue
         elif claimed.why_not != said:
             say(claimed.why_not or "")
-            if options.once and options.json:
+            if once and as_json():
                 print_json({"thread_id": None, "task": None, "attempt": None, "outcome": None})
         said = claimed.why_not
-        if options.once:
+        if once:
             return
 
 
-def _claim(api: Api, options: Namespace, skipped: list[str]) -> Claimed:
-    body = {"role": options.role, "request_id": uuid4().hex, "wait": WAIT_SECONDS}
-    body |= {"thread_id": options.thread, "skip": skipped}
-    patience = WAIT_SECONDS if options.once else OUTAGE_SECONDS
+def _claim(api: Api, role: str, thread: str | None, skipped: list[str], *, once: bool) -> Claimed:
+    body: Json = {"role": role, "request_id": uuid4().hex, "wait": WAIT_SECONDS}
+    body |= {"thread_id": thread, "skip": skipped}
+    patience = WAIT_SECONDS if once else OUTAGE_SECONDS
     try:
         answer = retry_while_unanswered(lambda: api.call("POST", "/v1/claims", body), patience)
     except Refused as refusal:
@@ -72,9 +94,7 @@ def _claim(api: Api, options: Namespace, skipped: list[str]) -> Claimed:
     return Claimed.model_validate(answer)
 
 
-def _do(
-    api: Api, given: Assignment, command: list[str], allowed: Allowed, options: Namespace
-) -> None:
+def _do(api: Api, given: Assignment, command: list[str], allowed: Allowed, *, once: bool) -> None:
     task = None if given.kind == "merge" else given.tasks[0].task.task
     title = {"task": task, "check": f"The check of {task}", "merge": "The merge"}[given.kind]
     say(f"{title}, attempt {given.attempt}, of {given.thread_id}")
@@ -86,32 +106,31 @@ def _do(
     except GitError as error:
         outcome = f"failed. {error}"
     except Unanswered as error:
-        if options.once:
+        if once:
             raise
         outcome = f"given up, as its lease has run out. {error}"
     say(f"{title}: {outcome}")
-    if options.json:
+    if as_json():
         print_json(
             given.model_dump(include={"thread_id", "attempt"}) | {"task": task, "outcome": outcome}
         )
 
 
-def _allowed(options: Namespace) -> Allowed:
+def _allowed(writable: list[Path], readable: list[Path], env: list[str]) -> Allowed:
     paths = {
-        name: [each.expanduser().resolve() for each in getattr(options, name) or ()]
-        for name in ("writable", "readable")
+        name: [each.expanduser().resolve() for each in given]
+        for name, given in (("writable", writable), ("readable", readable))
     }
     for name, named in paths.items():
         if missing := [each for each in named if not each.exists()]:
             raise InputError(f"--{name}: there is nothing at {missing[0]}.")
-    if unset := [each for each in options.env or () if each not in os.environ]:
+    if unset := [each for each in env if each not in os.environ]:
         raise InputError(f"--env takes a variable's name, and {unset[0].split('=')[0]} isn't one.")
-    return Allowed(paths["writable"], paths["readable"], options.env or ())
+    return Allowed(paths["writable"], paths["readable"], env)
 
 
-def _command(options: Namespace) -> list[str]:
-    command: list[str] = options.command
-    if code_of(options.role) == VERIFIER:
+def _command(role: str, command: Sequence[str]) -> list[str]:
+    if code_of(role) == VERIFIER:
         if command:
             raise InputError("A verifier takes no command: it runs the plan's acceptance.")
         return []

@@ -1,13 +1,12 @@
 """`literature dedupe`."""
 
 import json
-from argparse import Namespace
 from pathlib import Path
 
 import pytest
 
+from vouchline_services.cli.app import parse
 from vouchline_shared.errors import InputError
-from vouchline_workflows.research.commands.literature.dedupe import dedupe
 from vouchline_workflows.research.literature.exports import read_export
 
 TABLE = """ID,title,year,doi
@@ -26,7 +25,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def run(*files, output=None, as_json=True):
-    dedupe(Namespace(files=[*map(Path, files)], output=output and Path(output), json=as_json))
+    flags = ["--output", output] * bool(output) + ["--json"] * as_json
+    parse(["literature", "dedupe", *files, *flags])()
 
 
 def test_clusters_are_given_by_the_records_own_ids(capsys):

@@ -1,7 +1,6 @@
 import io
 import json
 import zipfile
-from argparse import Namespace
 from functools import partial
 
 import pytest
@@ -13,6 +12,7 @@ from tests.support.literature_server import (
     skip_loading_authorities,
 )
 from vouchline_contracts.views.literature import Work
+from vouchline_services.cli.output import set_json
 from vouchline_shared.errors import InputError
 from vouchline_workflows.research.commands.literature.drafts import read_draft
 from vouchline_workflows.research.commands.literature.verify import verify
@@ -53,11 +53,10 @@ def run(server, tmp_path, capsys):
         )
         (tmp_path / "refs.bib").write_text("".join(entries))
         (tmp_path / "draft").write_bytes(draft if isinstance(draft, bytes) else draft.encode())
-        options = {"texts": None, "lookups": None, "offline": False, "json": True} | more
-        files = {"draft": tmp_path / "draft", "bibliography": [tmp_path / "refs.bib"]}
-        assert not verify(Namespace(**files, **options))
+        set_json(as_json := more.pop("json", True))
+        verify(tmp_path / "draft", bibliography=[tmp_path / "refs.bib"], **more)
         printed = capsys.readouterr().out
-        return json.loads(printed) if options["json"] else printed
+        return json.loads(printed) if as_json else printed
 
     return verified
 
@@ -213,5 +212,6 @@ def test_a_reference_with_only_a_pmid_is_found_retracted(tmp_path, capsys):
         "OriginalPaperDOI,OriginalPaperPubMedID,RetractionNature\nunavailable,123,Retraction\n"
     )
     files = {"bibliography": [tmp_path / "refs.bib"], "lookups": [tmp_path / "watch.csv"]}
-    verify(Namespace(draft=tmp_path / "draft.md", **files, texts=None, offline=True, json=True))
+    set_json(True)
+    verify(tmp_path / "draft.md", **files, offline=True)
     assert json.loads(capsys.readouterr().out)["references"][0]["standing"] == "retracted"

@@ -1,13 +1,12 @@
 """`literature dedupe`: the duplicates among exported records. Needs no stack."""
 
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.literature import Batch, Work
-from vouchline_services.cli.output import counted, harmless, print_json, say
+from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import read_bytes
 from vouchline_workflows.research.literature.duplicates import (
@@ -24,11 +23,10 @@ _WRITERS = {".ris": as_ris, ".bib": as_bibtex, ".csv": as_csv}
 _MOST_LISTED = 20
 
 
-def dedupe(options: Namespace) -> None:
-    paths = [*map(Path, options.files)]
-    output = Path(options.output) if options.output else None
-    write = _writer(output, paths) if output else None
-    batches = [*map(_read, paths)]
+def dedupe(files: list[Path], /, *, output: Path | None = None) -> None:
+    """:param output: A .ris, .bib or .csv file for the unique records."""
+    write = _writer(output, files) if output else None
+    batches = [*map(_read, files)]
     works = [work for batch in batches for work in batch.works]
     names, found = _names(batches), duplicates_in(works)
     if output and write:
@@ -40,8 +38,8 @@ def dedupe(options: Namespace) -> None:
             ) from None
     for batch in batches:
         _warn(batch)
-    if options.json:
-        print_json(_as_json(batches, names, found))
+    if as_json():
+        print_json(_summary(batches, names, found))
     else:
         _print(batches, works, names, found)
     if output:
@@ -86,7 +84,7 @@ def _warn(batch: Batch) -> None:
         say(f"{batch.source}: {batch.failure}.")
 
 
-def _as_json(batches: list[Batch], names: list[str], found: Duplicates) -> Json:
+def _summary(batches: list[Batch], names: list[str], found: Duplicates) -> Json:
     def named(pairs: list[Pair]) -> list[Json]:
         return [{"kept": names[e.kept], "other": names[e.other], "why": e.why} for e in pairs]
 

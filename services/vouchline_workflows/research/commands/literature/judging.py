@@ -1,12 +1,13 @@
 """Screening and confirming from a terminal or a script."""
 
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api, quoted, run_path
-from vouchline_services.cli.output import counted, harmless, print_json, say
+from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
+from vouchline_services.cli.values import Positive, Whole
 from vouchline_shared.errors import InputError
 from vouchline_workflows.research.commands.printing import held_by, progress_of
 from vouchline_workflows.research.literature.api_models import (
@@ -19,34 +20,40 @@ from vouchline_workflows.research.literature.api_models import (
 
 _A_PAGE = 1000
 _STATES = {None: "doubtful", True: "merged", False: "kept apart"}
+Shelf = Literal["undecided", "include", "exclude", "disputed"]
+Direction = Literal["supports", "contradicts", "neutral"]
 
 
-def records(options: Namespace) -> None:
-    listed = _records(options.thread, options.shelf, options.top)
-    if options.json:
+def records(thread: str, /, *, shelf: Shelf = "undecided", top: Positive = 25) -> None:
+    """
+    :param shelf: Default: undecided.
+    :param top: How many to print (25).
+    """
+    listed = _records(thread, shelf, top)
+    if as_json():
         return print_json(listed)
     for each in listed.records:
         print(harmless(_line(each)))
     say(progress_of(listed.counts))
 
 
-def duplicates(options: Namespace) -> None:
-    found = PairsView.model_validate(_get("pairs", options.thread))
-    if options.json:
+def duplicates(thread: str, /) -> None:
+    found = PairsView.model_validate(_get("pairs", thread))
+    if as_json():
         return print_json(found)
     for each in found.pairs:
         lines = (f"{_STATES[each.same]}: {each.why}", _line(each.record), _line(each.other))
         print(harmless("\n  ".join(lines)))
 
 
-def evidence(options: Namespace) -> None:
-    table = _table(options.thread)
-    print_json(table) if options.json else print(harmless("\n".join(_lines(table))))
+def evidence(thread: str, /) -> None:
+    table = _table(thread)
+    print_json(table) if as_json() else print(harmless("\n".join(_lines(table))))
 
 
-def disagreements(options: Namespace) -> None:
-    found = DisagreementsView.model_validate(_get("disagreements", options.thread))
-    if options.json:
+def disagreements(thread: str, /) -> None:
+    found = DisagreementsView.model_validate(_get("disagreements", thread))
+    if as_json():
         return print_json(found)
     for each in found.disagreements:
         lines = [f"{each.id}  {each.about}"]
@@ -57,83 +64,92 @@ def disagreements(options: Namespace) -> None:
         say("No two people have judged the same thing differently.")
 
 
-def resolve(options: Namespace) -> None:
-    body = {"disagreement": options.disagreement, "side": options.side}
-    run = Api().call("POST", f"/v1/literature/resolutions/{quoted(options.thread)}", body)
-    _report(options, run, "Recorded the resolution.")
+def resolve(thread: str, disagreement: str, side: Whole, /) -> None:
+    """:param side: Its number in the list."""
+    body = {"disagreement": disagreement, "side": side}
+    run = Api().call("POST", f"/v1/literature/resolutions/{quoted(thread)}", body)
+    _report(run, "Recorded the resolution.")
 
 
-def include(options: Namespace) -> None:
-    verdict = {"excluded": False} if options.after_reading else {"verdict": "include"}
-    _judge(options, _on_records(options, options.records, verdict))
+def include(thread: str, records: list[str], /, *, after_reading: bool = False) -> None:
+    """:param after_reading: Undo the exclusion of a report."""
+    verdict: Json = {"excluded": False} if after_reading else {"verdict": "include"}
+    _judge(thread, _on_records(after_reading, records, verdict))
 
 
-def exclude(options: Namespace) -> None:
-    if bool(options.records) == options.rest or (options.rest and options.after_reading):
+def exclude(
+    thread: str, /, *records: str, rest: bool = False, reason: str = "", after_reading: bool = False
+) -> None:
+    """
+    :param rest: All that are undecided.
+    :param after_reading: A report that passed screening.
+    """
+    if bool(records) == rest or (rest and after_reading):
         raise InputError("Name the records, or give --rest for all that aren't screened yet.")
-    keys = options.records or [e.key for e in _records(options.thread, "undecided", None).records]
-    verdict = {"excluded": True} if options.after_reading else {"verdict": "exclude"}
-    _judge(options, _on_records(options, keys, verdict | {"reason": options.reason}))
+    keys = records or [e.key for e in _records(thread, "undecided", None).records]
+    verdict: Json = {"excluded": True} if after_reading else {"verdict": "exclude"}
+    _judge(thread, _on_records(after_reading, keys, verdict | {"reason": reason}))
 
 
-def merge(options: Namespace) -> None:
-    _judge(options, [_on_pair(options) | {"same": True}])
+def merge(thread: str, record: str, other: str, /) -> None:
+    _judge(thread, [{"on": "pair", "record": record, "other": other, "same": True}])
 
 
-def separate(options: Namespace) -> None:
-    _judge(options, [_on_pair(options) | {"same": False}])
+def separate(thread: str, record: str, other: str, /) -> None:
+    _judge(thread, [{"on": "pair", "record": record, "other": other, "same": False}])
 
 
-def confirm(options: Namespace) -> None:
-    _judge(options, _on_rows(options, options.direction))
+def confirm(thread: str, rows: list[str], /, *, direction: Direction | None = None) -> None:
+    """:param direction: Default: as proposed."""
+    _judge(thread, _on_rows(thread, rows, direction))
 
 
-def discard(options: Namespace) -> None:
-    _judge(options, _on_rows(options, "discard"))
+def discard(thread: str, rows: list[str], /) -> None:
+    _judge(thread, _on_rows(thread, rows, "discard"))
 
 
-def quote(options: Namespace) -> None:
-    claims = _table(options.thread).claims
-    if options.claim > len(claims):
+def quote(
+    thread: str, record: str, direction: Direction, words: str, /, *, claim: Positive = 1
+) -> None:
+    """
+    :param words: The passage, word for word.
+    :param claim: Its number (1).
+    """
+    claims = _table(thread).claims
+    if claim > len(claims):
         raise InputError(f"This review has {counted(len(claims), 'claim')}.")
-    about = {"record": options.record, "claim": claims[options.claim - 1].key}
-    _judge(
-        options, [about | {"on": "passage", "quote": options.words, "direction": options.direction}]
-    )
+    about = {"record": record, "claim": claims[claim - 1].key}
+    _judge(thread, [about | {"on": "passage", "quote": words, "direction": direction}])
 
 
-def _on_records(options: Namespace, keys: Sequence[str], verdict: Json) -> list[Json]:
-    on = "report" if options.after_reading else "record"
+def _on_records(after_reading: bool, keys: Sequence[str], verdict: Json) -> list[Json]:
+    on = "report" if after_reading else "record"
     return [{"on": on, "record": key} | verdict for key in keys]
 
 
-def _on_pair(options: Namespace) -> Json:
-    return {"on": "pair", "record": options.record, "other": options.other}
-
-
-def _on_rows(options: Namespace, direction: str | None) -> list[Json]:
-    table = _table(options.thread)
+def _on_rows(thread: str, named: list[str], direction: str | None) -> list[Json]:
+    table = _table(thread)
     rows, keys = {e.id: e for e in table.evidence}, {e.assertion.text: e.key for e in table.claims}
-    if unknown := {*options.rows} - rows.keys():
+    if unknown := {*named} - rows.keys():
         raise InputError(f"The evidence table has no row {min(unknown)}.")
     return [
         {"on": "passage", "record": row.record, "claim": keys[row.claim], "quote": row.quote}
         | {"direction": direction or row.direction}
-        for row in (rows[each] for each in options.rows)
+        for row in (rows[each] for each in named)
     ]
 
 
-def _judge(options: Namespace, calls: Sequence[Json]) -> None:
+def _judge(thread: str, calls: Sequence[Json]) -> None:
     if calls:
-        path = f"/v1/literature/judgements/{quoted(options.thread)}"
+        path = f"/v1/literature/judgements/{quoted(thread)}"
         run = Api().call("POST", path, {"judgements": calls})
     else:
-        run = Api().call("GET", run_path(options.thread))
-    _report(options, run, f"Recorded {counted(len(calls), 'decision')}.")
+        run = Api().call("GET", run_path(thread))
+    _report(run, f"Recorded {counted(len(calls), 'decision')}.")
 
 
-def _report(options: Namespace, run: Json, done: str) -> None:
-    print_json(run) if options.json else print(done)
+def _report(run: Json, done: str) -> None:
+    print_json(run) if as_json() else print(done)
     for line in held_by(RunView.model_validate(run)):
         say(line)
 

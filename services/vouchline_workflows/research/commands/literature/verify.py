@@ -1,16 +1,18 @@
 """Checks a draft's references and quotations, without a stack."""
 
 import asyncio
-from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.literature import Work
-from vouchline_services.cli.output import counted, harmless, print_json, progress_bar
+from vouchline_services.cli.output import as_json, counted, harmless, print_json, progress_bar
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import read_bytes
 from vouchline_shared.sources.failures import SourceUnavailable
@@ -31,6 +33,7 @@ from vouchline_workflows.research.literature.papers import abstract_of, owner_of
 from vouchline_workflows.research.literature.saved_lookups import SavedLookups
 
 _FAILED_FETCHES_BEFORE_GIVING_UP = 2
+Paths = Annotated[Sequence[Path], Parameter(consume_multiple=1)]
 
 
 class ReferenceCheck(CitationCheck):
@@ -116,29 +119,44 @@ class _Shelf:
         return "Europe PMC has no open full text, so give one with --texts"
 
 
-def verify(options: Namespace) -> None:
-    report = asyncio.run(_verify(options))
-    if options.json:
+def verify(
+    draft: Path,
+    /,
+    *,
+    bibliography: Paths,
+    texts: Paths = (),
+    lookups: Paths = (),
+    offline: bool = False,
+) -> None:
+    """
+    :param texts: The cited papers, as PDF or JATS.
+    :param lookups: Files from Crossref or Retraction Watch.
+    :param offline: Ask no database.
+    """
+
+    async def check() -> Report:
+        if offline:
+            return await _report(draft, bibliography, texts, lookups, None)
+        async with aclosing(Databases.from_environment()) as databases:
+            return await _report(draft, bibliography, texts, lookups, databases)
+
+    report = asyncio.run(check())
+    if as_json():
         print_json(report)
     else:
         print(harmless("\n".join(_lines(report))))
 
 
-async def _verify(options: Namespace) -> Report:
-    if options.offline:
-        return await _report(options, None)
-    async with aclosing(Databases.from_environment()) as databases:
-        return await _report(options, databases)
-
-
-async def _report(options: Namespace, databases: Databases | None) -> Report:
-    draft = read_draft(*_named(options.draft))
-    works, problems = _bibliography(options.bibliography or ())
-    saved = SavedLookups([_named(path) for path in _files(options.lookups or ())])
-    texts = list(_files(options.texts or ()))
+async def _report(
+    file: Path, bibliography: Paths, papers: Paths, lookups: Paths, databases: Databases | None
+) -> Report:
+    draft = read_draft(*_named(file))
+    works, problems = _bibliography(bibliography)
+    saved = SavedLookups([_named(path) for path in _files(lookups)])
+    texts = list(_files(papers))
     entries, unresolved = _resolve(draft, works)
     if not draft.citations:
-        problems.append(f"No citation was recognised in {options.draft}.")
+        problems.append(f"No citation was recognised in {file}.")
     cited = {at for each in entries.values() for at in each}
     references, known = [], []
     with progress_bar("References") as show:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import sys
-from argparse import Namespace
+from pathlib import Path
 
 import nats
 from pydantic import ValidationError
@@ -19,16 +19,17 @@ from vouchline_contracts.topology import (
 from vouchline_deploy.credentials import Credentials
 from vouchline_deploy.local.home import Home
 from vouchline_services.cli.client import trusted_by
-from vouchline_services.cli.output import print_json
+from vouchline_services.cli.output import as_json, print_json
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
 
 PATIENCE_SECONDS = 300
 
 
-def publish(options: Namespace) -> int:
+def publish(file: Path | None = None, /) -> int:
+    """:param file: Default: standard input."""
     try:
-        written = options.file.read_bytes() if options.file else sys.stdin.buffer.read()
+        written = file.read_bytes() if file else sys.stdin.buffer.read()
         # Given bytes, this takes a byte-order mark and UTF-16 too.
         fields = json.loads(written)
         request = ScreeningRequested.model_validate(fields)
@@ -40,13 +41,13 @@ def publish(options: Namespace) -> int:
     url = os.environ.get("VOUCHLINE_REQUESTER_URL")
     url = url or Credentials(home_dir() / "secrets").requester_url.read_text().strip()
     try:
-        last = asyncio.run(_publish(url, request.id, json.dumps(fields).encode(), options))
+        last = asyncio.run(_publish(url, request.id, json.dumps(fields).encode()))
     except (nats.errors.Error, TimeoutError) as error:
         raise VouchlineError(f"No answer over NATS: {error}") from None
     return {"refused": 2, "failed": 1}.get(last.status, 0)
 
 
-async def _publish(url: str, request_id: str, event: bytes, options: Namespace) -> Outcome:
+async def _publish(url: str, request_id: str, event: bytes) -> Outcome:
     async def ignore(error: Exception) -> None:
         """The call that fails reports it."""
 
@@ -65,14 +66,14 @@ async def _publish(url: str, request_id: str, event: bytes, options: Namespace) 
             while outcome is None or outcome.status == "accepted":
                 message = await subscription.next_msg(timeout=None)
                 outcome = OutcomeReported.model_validate_json(message.data).data
-                _print(outcome, options)
+                _print(outcome)
             return outcome
     finally:
         await client.close()
 
 
-def _print(outcome: Outcome, options: Namespace) -> None:
-    if options.json:
+def _print(outcome: Outcome) -> None:
+    if as_json():
         print_json(outcome)
     else:
         print(outcome.status + (f": {outcome.code}" if outcome.code else ""), flush=True)
