@@ -3,6 +3,7 @@
 from vouchline_contracts.documents import asyncapi, json_schemas
 from vouchline_services.cli.app import build_app
 from vouchline_services.review.http.api import create_api
+from vouchline_shared.plugins import registry
 
 _LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 _UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
@@ -10,7 +11,7 @@ _UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 
 def current_interface():
     return {
-        "schemas": json_schemas(),
+        "schemas": json_schemas(registry()),
         "channels": {name: each["address"] for name, each in asyncapi()["channels"].items()},
         "openapi": create_api(None).openapi(),
         "commands": sorted(commands()),

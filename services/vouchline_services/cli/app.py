@@ -96,8 +96,9 @@ def missing_extras_named() -> Iterator[None]:
 def _extra_for(error: ImportError) -> str | None:
     cause = error.__cause__
     module = cause.name if isinstance(cause, ImportError) else error.name
+    top = (module or "").partition(".")[0]
     for name, plugin in registry().plugins.items():
-        if module in plugin.optional_modules and (package := installed()[name].dist):
+        if top in plugin.optional_modules and (package := installed()[name].dist):
             return f"{package.name}[{name}]"
     return None
 

@@ -1,10 +1,11 @@
 """The commands that start, show and answer a run of any workflow."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
@@ -14,8 +15,16 @@ from vouchline_services.cli.output import as_json, print_json
 from vouchline_services.cli.values import Positive
 from vouchline_shared.errors import InputError
 
+
+def _in_fours(_: object, tokens: Sequence[Token]) -> list[tuple[str, ...]]:
+    """cyclopts would read a reason that begins with a brace as JSON."""
+    values = [str(each.value) for each in tokens]
+    return [tuple(values[at : at + 4]) for at in range(0, len(values), 4)]
+
+
 Override = Annotated[
-    list[tuple[str, str, str, str]], Parameter(metavar="TRIAL NUMBER VERDICT REASON")
+    list[tuple[str, str, str, str]],
+    Parameter(converter=_in_fours, metavar="TRIAL NUMBER VERDICT REASON"),
 ]
 
 
