@@ -153,7 +153,8 @@ def test_a_plugin_adds_commands_but_replaces_none(monkeypatch, capsys):
     with_command("audit greet")
     assert (main(["audit", "greet", "you"]), capsys.readouterr().out) == (3, "Hello, you.\n")
     with_command("status")
-    assert main(["status"]) == 1 and "outside declares `status`" in capsys.readouterr().err
+    assert parse(["status"]).func is not greet
+    assert "Left out outside's `status`" in capsys.readouterr().err
 
 
 def test_a_file_that_names_its_workflow_is_started_and_followed(file, sent, capsys):

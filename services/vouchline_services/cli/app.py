@@ -10,7 +10,7 @@ from cyclopts import App, CommandCollisionError, CycloptsError, Group, Parameter
 
 from vouchline_contracts.plugin import Ref, load
 from vouchline_services.cli.commands import COMMANDS
-from vouchline_services.cli.output import set_json
+from vouchline_services.cli.output import say, set_json
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.plugins import installed, registry
 
@@ -56,9 +56,8 @@ def build_app(*, loaded: bool = False) -> App:
                 elif function := _available(command.function) if loaded else command.function:
                     parent.command(function, **shown)
             except (CommandCollisionError, KeyError):
-                raise VouchlineError(
-                    f"{owner} declares `{command.words}`, which is taken or lacks its group."
-                ) from None
+                # Not an error, which would also stand in the way of `down`.
+                say(f"Left out {owner}'s `{command.words}`, which is taken or lacks its group.")
     return app
 
 
