@@ -31,24 +31,8 @@ from vouchline_contracts.views.trials import Near
 from vouchline_contracts.views.unread import Unread
 
 TokenRole = Literal["requester", "reviewer", "auditor", "worker", "admin"]
-Permission = Literal[
-    "screen",
-    "read_runs",
-    "decide",
-    "steer",
-    "import",
-    "publish",
-    "send",
-    "download",
-    "delete",
-    "read_audit",
-    "tokens",
-    "identify",
-    "plan",
-    "work",
-    "research",
-    "fetch",
-]
+# The engine's and the plugins'.
+Permission = Code
 Outdated = Literal["record", "protocol", "replaced", "compiler", "reader", "terminology", "time"]
 # Weightiest first. The last three are approvals with no referral: of a candidate, with an
 # override, and any other.
@@ -284,6 +268,8 @@ class RunView(Model):
     earlier_decision: EarlierDecision | None = None
     owner: str | None = None
     cohort_id: str | None = None
+    # What the steps of a plugin's workflow have delivered, by name.
+    outputs: dict[str, Json] = {}
     # In a run of the workflow `protocol`.
     proposal: ProtocolProposal | None = None
     team: TeamView | None = None
@@ -372,3 +358,14 @@ class ProjectBody(Body):
 
     thread_id: ThreadId | None = None
     fresh: StrictBool = Field(default=False, description="A new run, which reuses nothing.")
+
+
+class Accepted(Model):
+    accepted: Literal[True] = True
+
+
+class RunBody(ProjectBody):
+    workflow: Code
+    name: Name = Field(max_length=40, description="The file's name, which the run's begins with.")
+    path: str = Field(default="", max_length=4096, description="Tells files of one name apart.")
+    input: Json

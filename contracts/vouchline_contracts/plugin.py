@@ -128,5 +128,5 @@ class Plugin:
     run_hooks: Mapping[str, Ref] = field(default_factory=dict)
     # Modules that come only with the package's extra of the plugin's name.
     optional_modules: tuple[str, ...] = ()
-    # A subclass of `Extension`: the plugin's graphs, routes, pages and hooks in the review service.
+    # An `Extension`: the plugin's routes, pages and hooks in the review service.
     extension: Ref = None

@@ -22,6 +22,7 @@ _PERMISSIONS = {
     "decide": Permission(("reviewer",), within_scope=True),
     "steer": Permission(("reviewer",), within_scope=True),
     "identify": Permission(("reviewer",), within_scope=True),
+    "run": Permission(("reviewer",)),
     "download": Permission(("reviewer", "auditor")),
     "read_audit": Permission(("auditor",)),
     "delete": Permission(),
@@ -38,15 +39,15 @@ class Registry:
         for plugin in plugins:
             if fault := next(faults_of(plugin), None):
                 raise PluginError(f"The plugin {plugin.name} is declared wrongly: {fault}.")
-        self.plugins = _unique("plugin", ({each.name: each} for each in plugins))
-        self.artifacts = _unique("artifact kind", [_ARTIFACTS, *(p.artifacts for p in plugins)])
-        self.permissions = _unique("permission", [_PERMISSIONS, *(p.permissions for p in plugins)])
+        self.plugins = unique("plugin", ({each.name: each} for each in plugins))
+        self.artifacts = unique("artifact kind", [_ARTIFACTS, *(p.artifacts for p in plugins)])
+        self.permissions = unique("permission", [_PERMISSIONS, *(p.permissions for p in plugins)])
         workers = (worker_service(role) for each in plugins for role in each.roles)
-        self.services = _unique("role", ({s.name: s} for s in (*ENGINE_SERVICES, *workers)))
-        _unique("queue", ({c.name: c} for s in self.services.values() for c in s.consumers))
-        self.site_folders = _unique("folder", (each.site_folders for each in plugins))
+        self.services = unique("role", ({s.name: s} for s in (*ENGINE_SERVICES, *workers)))
+        unique("queue", ({c.name: c} for s in self.services.values() for c in s.consumers))
+        self.site_folders = unique("folder", (each.site_folders for each in plugins))
         caches = ({name: None} for s in self.services.values() for name in s.caches.values())
-        _unique("folder", (self.site_folders, *caches))
+        unique("folder", (self.site_folders, *caches))
         for plugin in plugins:
             for name, grants in plugin.grants.items():
                 if name not in self.services:
@@ -55,7 +56,7 @@ class Registry:
         for service in self.services.values():
             if unknown := {*service.reads, *service.writes} - self.artifacts.keys():
                 raise PluginError(f"{service.name} uses {min(unknown)}, which is no artifact kind.")
-        self._kinds = _unique(
+        self._kinds = unique(
             "artifact model",
             ({_name_of(each.model): kind} for kind, each in self.artifacts.items()),
         )
@@ -85,7 +86,7 @@ def _name_of(model: Ref) -> str:
     return model if isinstance(model, str) else f"{model.__module__}:{model.__qualname__}"
 
 
-def _unique(what: str, declared: Iterable[Mapping[str, T]]) -> dict[str, T]:
+def unique(what: str, declared: Iterable[Mapping[str, T]]) -> dict[str, T]:
     merged: dict[str, T] = {}
     for each in declared:
         if taken := merged.keys() & each.keys():

@@ -1,11 +1,10 @@
 """How a patient is called and looked up."""
 
-import re
-import unicodedata
 from string import ascii_lowercase
 
 from vouchline_contracts.model import Json
 from vouchline_shared.inputs.shapes import mapping, mappings, string
+from vouchline_shared.text import folded
 
 SHORTEST_PREFIX = 3
 LONGEST_PREFIX = 16
@@ -13,13 +12,6 @@ LONGEST_PREFIX = 16
 _ALPHABETS = (ascii_lowercase, [*map(chr, range(0x3B1, 0x3CA))], [*map(chr, range(0x430, 0x460))])
 # Social security, driver's licence and passport numbers are neither shown nor searched.
 _NOT_RECORD_NUMBERS = {"SS", "SB", "DL", "PPN", "TAX"}
-
-
-def folded(text: str) -> str:
-    """Without case, accents and punctuation."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    bare = "".join(each for each in letters if not unicodedata.combining(each))
-    return " ".join(re.findall(r"[^\W_]+", bare))
 
 
 def names_of(patient: Json) -> list[str]:

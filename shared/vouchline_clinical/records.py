@@ -115,3 +115,7 @@ class SourceView(Model):
         return (
             (text[: span[0]], text[span[0] : span[1]], text[span[1] :]) if text and span else None
         )
+
+
+def identity_in(label: PatientLabel) -> Identity:
+    return Identity.model_validate(label, from_attributes=True)

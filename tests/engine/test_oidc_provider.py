@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 from tests.support.loopback import Loopback, Reply
 from vouchline_services.review import oidc_provider
-from vouchline_services.review.refusals import Refusal
+from vouchline_shared.refusals import Refusal
 
 RSA = rsa.generate_private_key(65537, 2048)
 KEYS = dict.fromkeys(("RS256", "RS384", "RS512", "PS256", "PS384", "PS512"), RSA) | {

@@ -1,7 +1,7 @@
 import pytest
 
 from vouchline_services.review.http import rates
-from vouchline_services.review.refusals import Refusal
+from vouchline_shared.refusals import Refusal
 
 
 def test_a_caller_gets_a_burst_then_the_steady_rate_and_slows_nobody_else(monkeypatch):

@@ -11,23 +11,17 @@ import uvicorn
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.http.api import create_api
 from vouchline_shared import bus
-from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.service import DRAIN_SECONDS, Service
 from vouchline_shared.settings import required
-from vouchline_workflows.screening.review import demo
 
 
 async def serve(service: Service) -> None:
     client = await bus.connect(service.settings)
     context = AppContext(service, client)
-    await retry_while_unavailable(context.scheduler.freshness.notice_new_terms)
     service.in_background(context.outbox.keep_sweeping())
     service.in_background(context.outcomes.keep_relaying())
-    service.in_background(context.scheduler.keep_feeding())
-    service.in_background(context.scheduler.keep_looking_for_outdated())
-    service.before_scrape.append(context.lists.measure_waiting)
-    if context.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
-        await demo.load(context.imports)
+    for start in filter(None, (each.start for each in context.extensions)):
+        await start(context)
     service.in_background(context.ingress.keep_taking_requests())
     config = uvicorn.Config(
         create_api(context),

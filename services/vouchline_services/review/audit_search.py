@@ -1,13 +1,12 @@
 """Searches the audit, from its newest event back, and says why when nothing can match."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import asyncpg
 
-from vouchline_clinical.names import as_number
 from vouchline_contracts import events
 from vouchline_contracts.audit_api import AuditFilter, AuditLine, AuditPage
 from vouchline_contracts.chain import Link
@@ -16,10 +15,8 @@ from vouchline_services.review.audit_kinds import TYPES, Kind, kind_called, why_
 from vouchline_services.review.audit_reader import AuditReader
 from vouchline_services.review.explanations import events_in, people_in, person_in, sentence
 from vouchline_services.review.runs import Runs
-from vouchline_services.review.tokens import Caller, Tokens
-from vouchline_shared.database import Conditions, load_queries
-from vouchline_shared.service import Service
-from vouchline_workflows.screening.models.worklists import CodedPatient, CodedPatients
+from vouchline_services.review.tokens import Tokens
+from vouchline_shared.database import Conditions, Pool, load_queries
 
 SQL = load_queries(__file__)
 NO_CODED_ID = "That is no coded id. Look the record number up to get one."
@@ -50,9 +47,16 @@ class _Search:
 
 
 class AuditSearch:
-    def __init__(self, service: Service, runs: Runs, tokens: Tokens, audit: AuditReader) -> None:
-        self._pool = service.pool
-        self._keys = service.keys
+    def __init__(
+        self,
+        pool: Pool,
+        runs: Runs,
+        tokens: Tokens,
+        audit: AuditReader,
+        merged_ids: Callable[[str], Awaitable[list[str]]],
+    ) -> None:
+        self._pool = pool
+        self._merged_ids = merged_ids
         self._runs = runs
         self._tokens = tokens
         self._audit = audit
@@ -81,14 +85,6 @@ class AuditSearch:
             return [each for each in threads if each in known][:1]
         rows = await self._pool.fetch(SQL["runs_beginning"], start[1], _MOST_RUNS + 1)
         return [run_id for (run_id,) in rows]
-
-    async def look_up(self, record_number: str, caller: Caller) -> CodedPatients:
-        keys = self._keys.hide_search_terms([as_number(record_number)])
-        rows = await self._pool.fetch(SQL["with_number"], keys)
-        found = tuple(CodedPatient(**row) for row in rows)
-        named = tuple(each.patient_id for each in found)
-        await self._runs.tell(events.PatientLookedUp(reader=caller.id, patients=named))
-        return CodedPatients(patients=found)
 
     async def _resolved(self, wanted: AuditFilter) -> _Search:
         if (extent := await self._pool.fetchrow(SQL["extent"])) is None:
@@ -145,11 +141,11 @@ class AuditSearch:
     async def _add_patient(self, search: _Search, patient_id: str) -> None:
         if not re.fullmatch(PATIENT_ID, patient_id):
             raise _Hopeless(NO_CODED_ID)
-        ids = [each for (each,) in await self._pool.fetch(SQL["same_patient"], patient_id)]
-        rows = await self._pool.fetch(SQL["about_patient"], ids)
+        others = await self._merged_ids(patient_id)
+        rows = await self._pool.fetch(SQL["about_patient"], [patient_id, *others])
         if not rows:
             raise _Hopeless(" ".join(["No run or event has this coded id.", *search.notes]))
-        if others := [each for each in ids if each != patient_id]:
+        if others:
             search.notes.append(f"A merge joined this patient and {', '.join(others)}. All count.")
         search.narrow_to(rows)
 

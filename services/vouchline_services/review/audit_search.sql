@@ -20,14 +20,6 @@ FROM (
 -- name: runs_beginning
 SELECT run_id FROM requests WHERE run_id >= $1 AND run_id < $1 || 'zz' ORDER BY run_id LIMIT $2;
 
--- name: same_patient
--- Each id that this patient has or had.
-WITH survivor AS (
-    SELECT coalesce((SELECT merged_into FROM intake.merged_v1 WHERE patient_id = $1), $1) AS id
-)
-SELECT id FROM survivor
-UNION ALL SELECT patient_id FROM intake.merged_v1 JOIN survivor ON merged_into = id;
-
 -- name: about_patient
 -- An erased patient has no keys, but events that name them still tell which runs were theirs.
 WITH naming AS MATERIALIZED (
@@ -81,9 +73,3 @@ WHERE position = ANY($1) ORDER BY position DESC;
 SELECT * FROM audit.events_v1
 WHERE run_id = ANY($1) AND subject LIKE 'vouchline.log.coordinator.%.review.%.v1'
 ORDER BY position DESC;
-
--- name: with_number
-SELECT patient_id, ARRAY(
-    SELECT patient_id FROM intake.merged_v1 WHERE merged_into = found.patient_id ORDER BY 1
-) AS merged
-FROM intake.patients_v1 AS found WHERE search_keys @> $1 ORDER BY created_at;

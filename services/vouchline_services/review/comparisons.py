@@ -8,7 +8,7 @@ from vouchline_contracts import events
 from vouchline_contracts.api import RunView
 from vouchline_contracts.chain import Link
 from vouchline_contracts.comparisons import Comparison, Measures
-from vouchline_contracts.model import content_digest
+from vouchline_contracts.model import Json
 from vouchline_contracts.views.team import Cost
 from vouchline_services.review.explanations import events_in
 
@@ -22,7 +22,9 @@ def compare(first: Measures, second: Measures) -> Comparison:
     return Comparison(runs=(first, second), same_result=same)
 
 
-def measure(run: RunView, links: Sequence[Link]) -> Measures:
+def measure(run: RunView, links: Sequence[Link], own: Json) -> Measures:
+    """`own` is what only the run's workflow can measure."""
+    measured: Json = {"citation_errors": None, "result_digest": None, "cost": Cost()} | own
     logged = [event for _, event in events_in(links)]
     said = [each.data for each in logged]
     moves = [e.time for e in logged if e.runversion and not isinstance(e.data, events.InputRefused)]
@@ -54,32 +56,7 @@ def measure(run: RunView, links: Sequence[Link]) -> Measures:
         rework=counted.total() - len(counted),
         defects_caught=sum(gate not in (None, "passed") for gate in gates),
         failures=sum(isinstance(each, events.AttemptFailed) for each in said),
-        citation_errors=_citation_errors(run),
-        parameter_errors=refused + _not_passed(run, "parameters", "formula", "contrast"),
+        parameter_errors=refused + measured.pop("parameter_errors", 0),
         human_interventions=sum(isinstance(each, _BY_A_PERSON) for each in said),
-        result_digest=_result_digest(run),
-        cost=run.team.cost if run.team else Cost(),
+        **measured,
     )
-
-
-def _citation_errors(run: RunView) -> int | None:
-    if run.gates:
-        return _not_passed(run, "citations", "quotes")
-    return len(run.verification.faults) if run.verification else None
-
-
-def _not_passed(run: RunView, *checks: str) -> int:
-    findings = (each for gate in run.gates.values() for each in gate.findings)
-    return sum(each.check in checks and each.status != "passed" for each in findings)
-
-
-def _result_digest(run: RunView) -> str | None:
-    if run.research:
-        return run.research.result_digest
-    if run.team:
-        return run.team.merged.tree if run.team.merged else None
-    verdicts = [
-        [each.trial_id, each.recommendation, [one.status for one in each.criteria]]
-        for each in run.candidates
-    ]
-    return content_digest(verdicts) if verdicts else None

@@ -2,7 +2,7 @@
 
 import os
 
-from vouchline_services.review.refusals import conflict
+from vouchline_shared.refusals import conflict
 
 
 def is_running(extra: str) -> bool:

@@ -4,20 +4,22 @@ import asyncio
 import logging
 from functools import partial
 from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from pydantic import TypeAdapter, ValidationError
 
-from vouchline_contracts.api import Name, Outcome, ScreeningRequested
+from vouchline_contracts.api import Name, Outcome
 from vouchline_contracts.events import RequestRefused
-from vouchline_contracts.topology import REQUESTER, REVIEW_REQUESTS, SCREENING_SUBJECT
-from vouchline_services.review.outcomes import Outcomes
-from vouchline_services.review.refusals import Refusal, invalid
-from vouchline_services.review.runs import Runs
+from vouchline_contracts.registry import unique
+from vouchline_contracts.topology import REVIEW_REQUESTS
 from vouchline_shared import bus, database
-from vouchline_workflows.screening.review.screenings import Screenings
+from vouchline_shared.refusals import Refusal, invalid
+
+if TYPE_CHECKING:
+    from vouchline_services.review.context import AppContext
 
 log = logging.getLogger(__name__)
 CATCH_UP_SECONDS = 20
@@ -25,13 +27,12 @@ _REQUEST_ID: TypeAdapter[str] = TypeAdapter(Name)
 
 
 class Ingress:
-    def __init__(
-        self, client: Client, runs: Runs, screenings: Screenings, outcomes: Outcomes
-    ) -> None:
+    def __init__(self, client: Client, context: "AppContext") -> None:
         self._client = client
-        self._runs = runs
-        self._screenings = screenings
-        self._outcomes = outcomes
+        self._context = context
+        self._runs = context.runs
+        self._outcomes = context.outcomes
+        self._requests = unique("subject", (each.requests for each in context.extensions))
 
     async def keep_taking_requests(self) -> None:
         reader = bus.BatchReader(self._client, REVIEW_REQUESTS, size=8)
@@ -61,15 +62,16 @@ class Ingress:
             await self._refuse(delivery, "internal_error")
 
     async def _accept(self, delivery: Msg) -> None:
-        if delivery.subject != SCREENING_SUBJECT:
+        if (wanted := self._requests.get(delivery.subject)) is None:
             raise invalid("unknown_subject", "")
         try:
-            request = ScreeningRequested.model_validate(orjson.loads(delivery.data))
+            request: Any = wanted.model.model_validate(orjson.loads(delivery.data))
         except ValueError:
             raise invalid("invalid_request", "") from None
         traceparent = request.traceparent or (delivery.headers or {}).get("traceparent")
-        thread_id = request.data.thread_id or request.id
-        run = await self._screenings.start(thread_id, request.data, REQUESTER, traceparent)
+        run = await wanted.start(
+            self._context, request.model_copy(update={"traceparent": traceparent})
+        )
         await self._outcomes.publish(Outcome(request_id=request.id, status="accepted"), run.run_id)
         await self._outcomes.follow(run.run_id, request.id)
 

@@ -15,10 +15,10 @@ from authlib.oauth2 import OAuth2Client
 from joserfc import jwk, jws, jwt
 from joserfc.errors import InvalidKeyIdError, JoseError
 
-from vouchline_services.review.refusals import Refusal
 from vouchline_shared.addresses import may_use_proxy, require_private_channel
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.inputs.shapes import mappings
+from vouchline_shared.refusals import Refusal
 
 log = logging.getLogger(__name__)
 # Never one with a shared secret: the provider's keys are public.

@@ -1,6 +1,6 @@
 """Passes on the news that a run has stopped: to waiting callers, and to requesters on NATS."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from nats.aio.client import Client
@@ -12,54 +12,22 @@ from vouchline_contracts.envelope import MalformedEvent, Message, decode
 from vouchline_contracts.model import content_digest
 from vouchline_contracts.runs import RunStatus
 from vouchline_contracts.topology import OUTCOME_STREAM, REVIEW_STOPS, outcome_subject
+from vouchline_services.review.extension import Hooks
 from vouchline_services.review.runs import Runs
 from vouchline_shared import bus
 from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
-from vouchline_shared.keys import KeyRing
-from vouchline_workflows.handover.graphs import HANDOVER
-from vouchline_workflows.handover.review.handovers import Handovers
-from vouchline_workflows.screening.graphs import (
-    ERASURE,
-    PAIRING,
-    PATIENT_FETCH,
-    PATIENT_IMPORT,
-    PROTOCOL,
-    SCREENING,
-    TRIAL_IMPORT,
-    TRIAL_SYNC,
-)
-from vouchline_workflows.screening.review.erasures import cancel_unreadable
-from vouchline_workflows.screening.review.worklists.scheduler import CohortScheduler
 
 SQL = load_queries(__file__)
-_CHANGE_DATA = {
-    each.name
-    for each in (
-        ERASURE,
-        PAIRING,
-        PATIENT_FETCH,
-        PATIENT_IMPORT,
-        PROTOCOL,
-        TRIAL_IMPORT,
-        TRIAL_SYNC,
-    )
-}
 
 
 class Outcomes:
     def __init__(
-        self,
-        pool: Pool,
-        client: Client,
-        runs: Runs,
-        scheduler: CohortScheduler,
-        handovers: Handovers,
+        self, pool: Pool, client: Client, runs: Runs, hooks: Callable[[str], Hooks]
     ) -> None:
         self._pool = pool
         self._client = client
         self._runs = runs
-        self._scheduler = scheduler
-        self._handovers = handovers
+        self._hooks = hooks
 
     async def publish(self, outcome: Outcome, occasion: object) -> None:
         """The same outcome on the same occasion has the same id, so a repeat can be told."""
@@ -86,30 +54,16 @@ class Outcomes:
     async def _relay(self, deliveries: Sequence[Msg]) -> None:
         stops = [stop for delivery in deliveries if (stop := _stop_in(delivery))]
         rows = await self._pool.fetch(SQL["stopped"], [run_id for run_id, _, _ in stops])
-        screenings = [row["run_id"] for row in rows if row["workflow"] == SCREENING.name]
-        if screenings:
-            await self._scheduler.projection.refresh(screenings)
+        latest = {run_id: status for run_id, status, _ in stops}
+        for workflow in {row["workflow"] for row in rows}:
+            own = (row["run_id"] for row in rows if row["workflow"] == workflow)
+            await self._hooks(workflow).on_stopped({run_id: latest[run_id] for run_id in own})
         for row in rows:
             self._runs.notify(row["run_id"])
-        if screenings:
-            # Its data may have changed while it ran.
-            await self._scheduler.freshness.mark(screenings)
-            self._scheduler.wake()
         followers = {row["run_id"]: row["followers"] for row in rows}
         for run_id, status, version in stops:
             for request_id in followers.get(run_id, ()):
                 await self.publish(Outcome(request_id=request_id, status=status), version)
-        failed = {run_id for run_id, status, _ in stops if status in ("failed", "cancelled")}
-        for run_id, workflow, _ in rows:
-            if workflow == HANDOVER.name and run_id in failed:
-                await self._handovers.close_unmade(run_id)
-            if workflow == ERASURE.name:
-                await cancel_unreadable(self._pool, self._runs)
-            if workflow in _CHANGE_DATA:
-                self._scheduler.note_changed_data()
-            # Its request names many patients, so erasing one of them could never reach it.
-            if workflow in (PATIENT_IMPORT.name, PATIENT_FETCH.name):
-                await KeyRing.destroy(self._pool, run_id)
 
 
 def _stop_in(delivery: Msg) -> tuple[str, RunStatus, int | None] | None:

@@ -12,11 +12,11 @@ from vouchline_contracts.model import Model, canonical_json
 from vouchline_contracts.runs import Carried, References, Run
 from vouchline_contracts.topology import PATIENT_DATA_KEY
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.refusals import conflict
 from vouchline_services.review.runs import KnownRun, NewRun, Runs
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import artifacts
 from vouchline_shared.database import load_queries
+from vouchline_shared.refusals import conflict
 from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
@@ -119,7 +119,7 @@ class Projects:
 
     async def erase(self, run: KnownRun, caller: Caller) -> None:
         if await self._pool.fetchval(SQL["kept_under"], run.run_id) != PATIENT_DATA_KEY:
-            raise conflict("not_patient_data", "Only a study of patient data can be erased, once.")
+            raise conflict("not_patient_data", "Only a run of patient data can be erased, once.")
         if not run.is_over:
             await self._runs.tell(events.CancelRequested(requester=caller.id), run)
         await self._runs.tell(events.ErasureRequested(requester=caller.id), run)

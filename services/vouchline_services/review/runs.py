@@ -14,13 +14,13 @@ from vouchline_contracts.envelope import Message
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import TERMINAL, Carried, Run, RunStatus
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.refusals import Refusal, conflict
 from vouchline_shared import artifacts, bus, telemetry
 from vouchline_shared.artifacts import kind_of
 from vouchline_shared.batcher import Batcher
 from vouchline_shared.database import Connection, Pool, load_queries
 from vouchline_shared.keys import Key, KeyRing
 from vouchline_shared.outbox import Outbox, outbox_columns
+from vouchline_shared.refusals import Refusal, conflict
 
 SQL = load_queries(__file__)
 ROLE = "review"

@@ -39,10 +39,6 @@ class Sessions:
     async def end(self, secret: str) -> None:
         await self._pool.execute(SQL["end"], token_hash(secret))
 
-    async def holds_synthetic_data(self) -> bool:
-        """Every page then says so."""
-        return bool(await self._pool.fetchval(SQL["holds_synthetic_data"]))
-
     async def _caller(self, row: asyncpg.Record | None) -> Caller | None:
         if row and row["token_id"]:
             return await self._tokens.holder_of(row["token_id"])

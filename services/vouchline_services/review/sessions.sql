@@ -11,7 +11,3 @@ DELETE FROM sessions WHERE hash = $1 AND is_link AND expires_at > now() RETURNIN
 
 -- name: end
 DELETE FROM sessions WHERE hash = $1;
-
--- name: holds_synthetic_data
-SELECT EXISTS (SELECT FROM intake.patients_v1 WHERE synthetic)
-    OR EXISTS (SELECT FROM catalog.trials_v1 WHERE synthetic);

@@ -7,17 +7,18 @@ from datetime import timedelta
 
 import asyncpg
 
-from vouchline_clinical.names import folded
-from vouchline_contracts.access import TOKEN_PREFIX, permissions_of, token_hash
-from vouchline_contracts.api import NewToken, Permission, Scope, TokenBody, TokenView
+from vouchline_contracts.access import TOKEN_PREFIX, token_hash
+from vouchline_contracts.api import NewToken, Permission, Scope, TokenBody, TokenRole, TokenView
 from vouchline_contracts.events import TokenCreated, TokenRevoked
 from vouchline_contracts.topology import REQUESTER
-from vouchline_services.review.refusals import forbidden
 from vouchline_services.review.runs import report
 from vouchline_services.review.single_sign_on import Person, SingleSignOn
 from vouchline_shared.database import Pool, load_queries
 from vouchline_shared.keys import KeyRing
 from vouchline_shared.outbox import Outbox
+from vouchline_shared.plugins import registry
+from vouchline_shared.refusals import forbidden, invalid
+from vouchline_shared.text import folded
 
 SQL = load_queries(__file__)
 
@@ -70,6 +71,9 @@ class Tokens:
         return _caller(await self._pool.fetchrow(SQL["find_by_id"], token_id))
 
     async def create(self, body: TokenBody, requester: str) -> NewToken:
+        if unknown := {*body.without} - (known := registry().permissions).keys():
+            detail = f"`{min(unknown)}` is no permission. These are: {', '.join(known)}."
+            raise invalid("invalid_request", detail)
         token, token_id = TOKEN_PREFIX + secrets.token_hex(24), f"t{secrets.token_hex(8)}"
         created = TokenCreated(
             requester=requester,
@@ -145,6 +149,18 @@ class Tokens:
 
     def _id_of(self, subject: str) -> str:
         return "u" + self._keys.master.digest("person", subject.encode())[:16]
+
+
+def permissions_of(
+    roles: Collection[TokenRole], scope: Scope, without: Collection[Permission] = ()
+) -> frozenset[Permission]:
+    return frozenset(
+        name
+        for name, each in registry().permissions.items()
+        if {*roles} & {"admin", *each.token_roles}
+        and name not in without
+        and (each.within_scope or not scope.limits_anything)
+    )
 
 
 def _caller(row: asyncpg.Record | None) -> Caller | None:

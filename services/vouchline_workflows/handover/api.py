@@ -20,6 +20,7 @@ from vouchline_workflows.handover.models.api import (
     WardView,
 )
 from vouchline_workflows.handover.models.summary import PageSection
+from vouchline_workflows.handover.review.handovers import Handovers
 
 WARD_SECONDS = 120
 UNDERWAY: dict[int | str, dict[str, Any]] = {
@@ -34,14 +35,16 @@ async def make_handover(
     body: HandoverBody, context: Context, caller: Asker, response: Response
 ) -> HandoverView | Underway:
     """One inpatient's night, as known at the cutoff. 424 when a source's failure stops it."""
-    return await _answer(context, *await context.handovers.start(body, caller), caller, response)
+    return await _answer(
+        context, *await context.of(Handovers).start(body, caller), caller, response
+    )
 
 
 @router.post("/handovers/wards")
 async def make_ward_handover(body: WardBody, context: Context, caller: Asker) -> WardView:
     """A handover for each patient. One that fails doesn't stop the others."""
-    runs, gone_since = await context.handovers.start_ward(body, caller)
-    return await context.handovers.ward(await settled(context, runs), caller, gone_since)
+    runs, gone_since = await context.of(Handovers).start_ward(body, caller)
+    return await context.of(Handovers).ward(await settled(context, runs), caller, gone_since)
 
 
 @router.get("/handovers/{thread_id:any}", responses=UNDERWAY)
@@ -61,15 +64,15 @@ async def reproduce_handover(
     thread_id: str, context: Context, caller: Asker, response: Response
 ) -> HandoverView | Underway:
     """A new run, which makes the page from the stored snapshot and reads no source."""
-    again = await context.handovers.reproduce(await _find(context, thread_id, caller), caller)
+    again = await context.of(Handovers).reproduce(await _find(context, thread_id, caller), caller)
     return await _answer(context, *again, caller, response)
 
 
 @router.post("/handovers/{thread_id:any}/acknowledge")
 async def acknowledge_handover(thread_id: str, context: Context, caller: Decider) -> HandoverView:
     run = await _find(context, thread_id, caller)
-    await context.handovers.acknowledge(run, caller)
-    return await context.handovers.view(run, caller)
+    await context.of(Handovers).acknowledge(run, caller)
+    return await context.of(Handovers).view(run, caller)
 
 
 @router.get("/handover-sources")
@@ -81,7 +84,7 @@ async def show_handover_source(
     caller: Annotated[Caller, may("read_runs", "identify")],
 ) -> ItemSource:
     """An item's record, without what came after the cutoff."""
-    return await context.handovers.source(
+    return await context.of(Handovers).source(
         await _find(context, thread_id, caller), section, item, caller
     )
 
@@ -91,7 +94,7 @@ async def settled(context: AppContext, runs: list[KnownRun]) -> list[KnownRun]:
 
 
 async def _find(context: AppContext, thread_id: str, caller: Caller) -> KnownRun:
-    return await context.handovers.find(context.runs.id_of(thread_id), caller)
+    return await context.of(Handovers).find(context.runs.id_of(thread_id), caller)
 
 
 async def _answer(
@@ -99,6 +102,6 @@ async def _answer(
 ) -> HandoverView | Underway:
     run = await context.runs.wait(run, WAIT_SECONDS)
     if run.has_stopped:
-        return await context.handovers.view(run, caller)
+        return await context.of(Handovers).view(run, caller)
     response.status_code = HTTPStatus.ACCEPTED
     return Underway(thread_id=thread_id)

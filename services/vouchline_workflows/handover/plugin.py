@@ -40,5 +40,5 @@ PLUGIN = Plugin(
     },
     migrations=Path(__file__).with_name("migrations"),
     commands=COMMANDS,
-    extension=f"{_HERE}.extension:HandoverExtension",
+    extension=f"{_HERE}.extension:EXTENSION",
 )

@@ -136,5 +136,5 @@ PLUGIN = Plugin(
         "literature": f"{_HERE}.commands.hooks:LiteratureHooks",
     },
     optional_modules=("bibtexparser", "openpyxl", "pypdf", "rapidfuzz"),
-    extension=f"{_HERE}.extension:ResearchExtension",
+    extension=f"{_HERE}.extension:EXTENSION",
 )

@@ -141,5 +141,5 @@ PLUGIN = Plugin(
     site_folders={"terms": "vouchline_clinical.site_terms:site_terms_dir"},
     commands=COMMANDS,
     run_hooks=dict.fromkeys(("screening", "protocol"), f"{_HERE}.commands.hooks:ScreeningHooks"),
-    extension=f"{_HERE}.extension:ScreeningExtension",
+    extension=f"{_HERE}.extension:EXTENSION",
 )

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 
-from vouchline_contracts.api import RunView
+from vouchline_contracts.api import Accepted, RunView
 from vouchline_services.review.http.guard import Context, TokenRoute, may
 from vouchline_services.review.tokens import Caller
 from vouchline_workflows.team.graphs import MERGE
 from vouchline_workflows.team.models.api import (
-    Accepted,
     AskBody,
     Assignment,
     ClaimBody,
@@ -27,6 +26,7 @@ from vouchline_workflows.team.models.api import (
 )
 from vouchline_workflows.team.models.artifacts import Submission
 from vouchline_workflows.team.review.claims import Held
+from vouchline_workflows.team.review.parts import Team
 from vouchline_workflows.team.review.teams import project_of
 
 Worker = Annotated[Caller, may("work")]
@@ -34,7 +34,7 @@ router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["teams"])
 
 
 async def _held(claim: str, context: Context, caller: Worker) -> Held:
-    return await context.claims.held(claim, caller)
+    return await context.of(Team).claims.held(claim, caller)
 
 
 Own = Annotated[Held, Depends(_held)]
@@ -53,13 +53,13 @@ async def run_plan(
 async def claim_task(
     body: ClaimBody, context: Context, caller: Worker, request: Request
 ) -> Claimed:
-    return await context.claims.claim(body, caller, request.is_disconnected)
+    return await context.of(Team).claims.claim(body, caller, request.is_disconnected)
 
 
 @router.get("/claims")
 async def show_claims(context: Context, caller: Worker) -> list[Assignment]:
     """The attempts that this token holds now, each with its last checkpoint."""
-    return await context.claims.current(caller)
+    return await context.of(Team).claims.current(caller)
 
 
 @router.get("/heads")
@@ -67,39 +67,39 @@ async def heads_wanted(
     context: Context, _: Worker, wait: Annotated[float, Query(ge=0, le=60)] = 0
 ) -> list[HeadWanted]:
     """The repositories whose HEAD an approval is waiting to learn."""
-    return await context.heads.wanted(wait)
+    return await context.of(Team).heads.wanted(wait)
 
 
 @router.post("/heads/{key}")
 async def tell_head(
     key: Annotated[str, Path(pattern=r"^\w+$")], body: HeadBody, context: Context, _: Worker
 ) -> Accepted:
-    await context.heads.answer(key, body.commit)
+    await context.of(Team).heads.answer(key, body.commit)
     return Accepted()
 
 
 @router.post("/claims/{claim}/heartbeat")
 async def heartbeat(held: Own, context: Context) -> Lease:
     """409 means stop. So it does for the other verbs."""
-    return await context.reporting.heartbeat(held)
+    return await context.of(Team).reporting.heartbeat(held)
 
 
 @router.post("/claims/{claim}/checkpoint")
 async def checkpoint(held: Own, body: HandoffBody, context: Context, caller: Worker) -> Accepted:
-    await context.reporting.note(held, caller, None, "", body.handoff)
+    await context.of(Team).reporting.note(held, caller, None, "", body.handoff)
     return Accepted()
 
 
 @router.post("/claims/{claim}/message")
 async def send_message(held: Own, body: MessageBody, context: Context, caller: Worker) -> Accepted:
-    await context.reporting.note(held, caller, body.to, body.text, None)
+    await context.of(Team).reporting.note(held, caller, body.to, body.text, None)
     return Accepted()
 
 
 @router.post("/claims/{claim}/submit")
 async def submit_commit(held: Own, body: SubmitBody, context: Context) -> Accepted:
     """The commit is a candidate until a different worker has checked it."""
-    await context.reporting.submit(held, Submission.model_validate(dict(body)))
+    await context.of(Team).reporting.submit(held, Submission.model_validate(dict(body)))
     return Accepted()
 
 
@@ -107,27 +107,27 @@ async def submit_commit(held: Own, body: SubmitBody, context: Context) -> Accept
 async def report_on_commit(
     held: Own, body: ReportBody, context: Context, caller: Worker
 ) -> Accepted:
-    await context.reporting.report(held, body.report)
+    await context.of(Team).reporting.report(held, body.report)
     if held.step == MERGE and held.is_current and body.report.failure:
-        await context.heads.follow(held.known, held.run, body.report, caller)
+        await context.of(Team).heads.follow(held.known, held.run, body.report, caller)
     return Accepted()
 
 
 @router.post("/claims/{claim}/ask")
 async def ask_a_person(held: Own, body: AskBody, context: Context) -> Accepted:
     """Ends the attempt, which doesn't count. The task is offered again with the answer."""
-    await context.reporting.set_aside(held, Submission.model_validate(dict(body)))
+    await context.of(Team).reporting.set_aside(held, Submission.model_validate(dict(body)))
     return Accepted()
 
 
 @router.post("/claims/{claim}/release")
 async def release_task(held: Own, context: Context, body: HandoffBody | None = None) -> Accepted:
     """Ends the attempt, which doesn't count."""
-    await context.reporting.set_aside(held, Submission.model_validate(dict(body or {})))
+    await context.of(Team).reporting.set_aside(held, Submission.model_validate(dict(body or {})))
     return Accepted()
 
 
 @router.post("/claims/{claim}/fail")
 async def fail_task(held: Own, body: FailBody, context: Context) -> Accepted:
-    await context.reporting.fail(held, body)
+    await context.of(Team).reporting.fail(held, body)
     return Accepted()

@@ -24,5 +24,5 @@ PLUGIN = Plugin(
     migrations=Path(__file__).with_name("migrations"),
     commands=COMMANDS,
     run_hooks={"team": f"{_HERE}.commands.hooks:TeamHooks"},
-    extension=f"{_HERE}.extension:TeamExtension",
+    extension=f"{_HERE}.extension:EXTENSION",
 )

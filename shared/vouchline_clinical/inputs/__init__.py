@@ -6,7 +6,7 @@ The file readers load on first use, so services can import the pure parsers alon
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vouchline_clinical.inputs.items import Item, Rejection
+from vouchline_shared.inputs.items import Item, Rejection
 
 if TYPE_CHECKING:
     from vouchline_clinical.inputs.files import total_bytes

@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import IO
 
-from vouchline_clinical.inputs.items import Rejection
 from vouchline_clinical.inputs.scratch import scratch_file
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Rejection
 from vouchline_shared.inputs.streams import DAMAGE, Stream, damaged
 
 _COMPRESSIONS: tuple[tuple[bytes, Callable[[IO[bytes]], io.BufferedIOBase]], ...] = (

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from vouchline_clinical.inputs.archives import Origin, Unpacker, is_record_name
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Item, Rejection
 from vouchline_shared.inputs.streams import HEAD_BYTES, Stream, damaged, decode
 
 OnBytes = Callable[[int], None]

@@ -3,9 +3,10 @@
 import re
 
 from vouchline_clinical.inputs.fhir_entries import Entry, key_in
-from vouchline_clinical.names import folded, names_of
+from vouchline_clinical.names import names_of
 from vouchline_contracts.model import Json, content_digest
 from vouchline_shared.inputs.shapes import mapping, mappings, string
+from vouchline_shared.text import folded
 
 _SYNTHETIC_TAG = re.compile(r"htest|synthetic|synthea.*", re.IGNORECASE)
 _SYNTHEA = re.compile(r"synthetichealth(\.github\.io)?/synthea")

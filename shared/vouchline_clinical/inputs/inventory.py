@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from vouchline_clinical.inputs.exports import is_export_log
 from vouchline_clinical.inputs.fhir_entries import LEFT_OUT
-from vouchline_clinical.inputs.items import Rejection
 from vouchline_clinical.inputs.outcomes import RECORD_TYPES
 from vouchline_contracts.model import Json
+from vouchline_shared.inputs.items import Rejection
 from vouchline_shared.inputs.shapes import mapping, mappings, string
 
 _SECTIONS = {"output": "", "error": "OperationOutcome", "deleted": "Bundle"}

@@ -9,10 +9,10 @@ from typing import TextIO
 import orjson
 
 from vouchline_clinical.inputs.files import Document
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_clinical.inputs.json_scanner import Scanner
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Item, Rejection
 
 # Takes the place and the text of a line that isn't valid JSON.
 OnDamage = Callable[[str, str], None]

@@ -10,9 +10,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from vouchline_clinical.inputs import trial_fields as fields
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_contracts.model import Json
 from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.items import Item, Rejection
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 

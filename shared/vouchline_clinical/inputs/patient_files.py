@@ -27,7 +27,6 @@ from vouchline_clinical.inputs.files import (
     read_files,
 )
 from vouchline_clinical.inputs.inventory import Inventory
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_clinical.inputs.json_values import is_json, read_json
 from vouchline_clinical.inputs.paging import Pages
 from vouchline_clinical.inputs.patients import parse_patient
@@ -36,6 +35,7 @@ from vouchline_clinical.inputs.strays import Strays, cause_of
 from vouchline_contracts.model import Json
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Item, Rejection
 from vouchline_shared.inputs.shapes import mapping
 
 # A server answers in pages, so the rest of such a bundle's patient may lie in another file.

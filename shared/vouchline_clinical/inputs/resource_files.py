@@ -6,9 +6,9 @@ from pathlib import Path
 from vouchline_clinical.inputs.exports import is_export_log
 from vouchline_clinical.inputs.fhir_entries import Entry, entries_of
 from vouchline_clinical.inputs.files import Document, list_files, read_files
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_clinical.inputs.json_values import is_json, read_json
 from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.items import Item, Rejection
 from vouchline_shared.inputs.shapes import mapping
 
 

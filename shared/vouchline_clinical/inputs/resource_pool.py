@@ -22,12 +22,12 @@ from vouchline_clinical.inputs.charts import Chart, Lookups, sort_by_patient
 from vouchline_clinical.inputs.exports import deletion_entries
 from vouchline_clinical.inputs.fhir_entries import SHARED, Entry, warnings_of
 from vouchline_clinical.inputs.identity import person_of
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_clinical.inputs.outcomes import LINKING, RECORD_TYPES
 from vouchline_clinical.inputs.strays import Cause, Strays, cause_of
 from vouchline_clinical.inputs.versions import instant
 from vouchline_contracts.model import Json
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Item, Rejection
 
 # Which resources that lack their Patient are changes to an imported one. `evident` leaves out
 # those of an export that has patients of its own, and doesn't say that it holds only changes.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from vouchline_clinical.inputs.fhir_entries import Entry
-from vouchline_clinical.inputs.items import Rejection
+from vouchline_shared.inputs.items import Rejection
 
 Cause = Literal["absent", "ambiguous", "unnamed", "untyped", "outcome"]
 

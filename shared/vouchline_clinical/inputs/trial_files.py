@@ -12,14 +12,14 @@ from vouchline_clinical.inputs.files import (
     list_files,
     read_files,
 )
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_clinical.inputs.json_values import is_json, read_json
 from vouchline_clinical.inputs.legacy_xml import read_xml
-from vouchline_clinical.inputs.protocol_yaml import read_yaml
 from vouchline_clinical.inputs.trials import parse_trial, trimmed
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Item, Rejection
 from vouchline_shared.inputs.shapes import mapping
+from vouchline_shared.inputs.yaml_files import read_yaml
 
 _WEBSITE_CSV = re.compile(r'^(.*[,;\t|])?\W*NCT.?Number"?\s*[,;\t|]', re.IGNORECASE | re.MULTILINE)
 _PROTOCOL_KEY = re.compile(
@@ -53,7 +53,8 @@ def _records(document: Document) -> Iterator[Item | Rejection]:
     if document.head.startswith("<"):
         return read_xml(origin.where, document.whole("the XML document", limits.RECORD_BYTES))
     if origin.plain_name.suffix.lower() in (".yaml", ".yml") or _PROTOCOL_KEY.search(document.head):
-        return read_yaml(origin.where, document.whole("the protocol", limits.PROTOCOL_BYTES))
+        text = document.whole("the protocol", limits.PROTOCOL_BYTES)
+        return read_yaml(origin.where, text, 'a protocol, with keys such as "id:" and "inclusion:"')
     if _WEBSITE_CSV.search(document.head):
         raise InputError(
             "the CSV export of ClinicalTrials.gov has no eligibility criteria; "

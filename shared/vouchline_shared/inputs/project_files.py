@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from vouchline_clinical.inputs.protocol_yaml import read_mapping
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.streams import Stream, decode
+from vouchline_shared.inputs.yaml_files import read_mapping
 
 M = TypeVar("M", bound=BaseModel)
 MOST_BYTES = 2**22

@@ -91,26 +91,26 @@ async def front_door(service):
     from vouchline_services.review.tokens import Caller
 
     client = await bus.connect(service.settings)
-    desk, graph, caller = (
+    context, graph, caller = (
         AppContext(service, client),
         workflow(),
         Caller("bench", "Bench", frozenset()),
     )
-    service.in_background(desk.outbox.keep_sweeping())
-    service.in_background(desk.outcomes.keep_relaying())
+    service.in_background(context.outbox.keep_sweeping())
+    service.in_background(context.outcomes.keep_relaying())
 
     async def start(name, state):
         documents = (Thread(thread_id=name), Upload(items=({"state": state},)))
-        run = await desk.runs.start(
-            NewRun(desk.runs.id_of(name), graph, documents, caller.id, state.encode())
+        run = await context.runs.start(
+            NewRun(context.runs.id_of(name), graph, documents, caller.id, state.encode())
         )
-        run = await desk.runs.wait(run, PATIENCE_SECONDS)
+        run = await context.runs.wait(run, PATIENCE_SECONDS)
         assert run.status == "paused_for_human_review"
         return run
 
     async def resume(run):
-        await desk.decisions.record(run, ResumeBody(approved=True), caller)
-        run = await desk.runs.wait(run, PATIENCE_SECONDS, lambda run: run.is_over)
+        await context.decisions.record(run, ResumeBody(approved=True), caller)
+        run = await context.runs.wait(run, PATIENCE_SECONDS, lambda run: run.is_over)
         assert (run.status, run.state.recovery_events) == ("approved", ())
 
     await take_orders(start, resume, lambda: bus.drained(client, AUDIT_INPUT))

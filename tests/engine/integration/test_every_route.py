@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import get_args
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -11,13 +10,14 @@ import pytest
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute, iter_route_contexts
 
+from tests.support.data import REPOSITORY
 from tests.support.pages import form_token, signed_in
 from tests.support.records import study
 from tests.support.stack import eventually
 from tests.support.ward import CUTOFF, bundle_of, night
-from vouchline_contracts.access import PERMISSIONS
-from vouchline_contracts.api import Permission, Scope
+from vouchline_contracts.api import Scope, TokenRole
 from vouchline_services.review.http.api import create_api
+from vouchline_shared.plugins import registry
 
 ROUTES = [
     (method, route)
@@ -207,7 +207,7 @@ def test_with_identify_each_of_those_names_is_shown(stack, patients):
 
 def documented():
     """The table of permissions in access.md: who has each, and the routes given for it."""
-    text = (Path(__file__).parents[2] / "docs/access.md").read_text()
+    text = (REPOSITORY / "docs/access.md").read_text()
     table = re.search(r"^\| Permission .*?\n\n", text, re.DOTALL | re.MULTILINE)[0]
     head, _, *rows = (
         [cell.strip() for cell in row.split("|")[1:-1]] for row in table.split("\n")[:-2]
@@ -219,14 +219,11 @@ def documented():
 
 def test_the_manual_gives_each_role_the_permissions_that_it_has():
     stated = {each: roles for permissions, roles, _ in documented() for each in permissions}
-    assert stated == {
-        each: {role for role, held in PERMISSIONS.items() if each in held} - {"admin"}
-        for each in get_args(Permission)
-    }
+    assert stated == {name: {*each.token_roles} for name, each in registry().permissions.items()}
 
 
 def test_each_route_in_the_manual_is_open_to_the_roles_that_it_names_and_no_others(stack):
-    tokens = {role: stack.token(role) for role in PERMISSIONS}
+    tokens = {role: stack.token(role) for role in get_args(TokenRole)}
     for permissions, roles, routes in documented():
         lacking = stack.token("admin", without=permissions)
         for method, path in routes:

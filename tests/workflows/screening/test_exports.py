@@ -1,6 +1,6 @@
 import pytest
 
-from vouchline_workflows.screening.pages.evidence import marked_lines
+from vouchline_clinical.outline import marked_lines
 from vouchline_workflows.screening.review.exports import as_text
 
 

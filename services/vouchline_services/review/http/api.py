@@ -5,15 +5,11 @@ import os
 from fastapi import FastAPI
 
 from vouchline_services.review.context import AppContext
+from vouchline_services.review.extension import extensions
 from vouchline_services.review.http import audit_routes, run_routes, token_routes
 from vouchline_services.review.http.problems import DOCUMENTED, answer_errors_with_problems
 from vouchline_services.review.http.rates import RateLimit
-from vouchline_services.review.pages import add_pages
-from vouchline_workflows.handover import api as handover_api
-from vouchline_workflows.research.api import literature, studies
-from vouchline_workflows.screening.api import imports, log, patients, worklists
-from vouchline_workflows.screening.api import trials as trial_routes
-from vouchline_workflows.team import api as team_api
+from vouchline_services.review.pages.assembly import add_pages
 
 # For each token, and for each address that calls without a valid one.
 CALLS_A_SECOND = 500
@@ -40,11 +36,8 @@ def create_api(context: AppContext | None) -> FastAPI:
     answer_errors_with_problems(app)
     app.include_router(run_routes.demo_router)
     app.include_router(token_routes.link_router)
-    for routes in (
-        *(run_routes, worklists, trial_routes, imports, patients),
-        *(handover_api, team_api, studies, literature),
-        *(log, audit_routes, token_routes),
-    ):
-        app.include_router(routes.router)
+    added = (router for each in extensions() for router in each.routes)
+    for router in (run_routes.router, *added, audit_routes.router, token_routes.router):
+        app.include_router(router)
     add_pages(app)
     return app

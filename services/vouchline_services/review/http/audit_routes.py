@@ -12,11 +12,10 @@ from vouchline_contracts.events import FileDownloaded
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.explanations import explain, people_in
 from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.refusals import conflict, not_found
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared.artifacts import Missing
-from vouchline_workflows.screening.models.worklists import CodedPatients, RecordNumberBody
+from vouchline_shared.refusals import conflict, not_found
 
 router = APIRouter(prefix="/v1/audit", route_class=TokenRoute, tags=["audit"])
 
@@ -47,14 +46,6 @@ async def search_audit(wanted: Annotated[AuditFilter, Query()], context: Context
     return await context.audit_search.search(wanted)
 
 
-@router.post("/patients")
-async def look_up_patient(
-    body: RecordNumberBody, context: Context, caller: Annotated[Caller, may("read_audit")]
-) -> CodedPatients:
-    """The coded ids for a record number, and nothing else. Each look-up is audited."""
-    return await context.audit_search.look_up(body.record_number, caller)
-
-
 @router.get("/parked", dependencies=[may("read_audit")])
 async def list_parked(context: Context) -> list[Parked]:
     """The latest 1,000 messages that the coordinator could do nothing with."""
@@ -69,7 +60,7 @@ async def explain_run(
     reads_runs = "read_runs" in caller.permissions
     caller.require("read_runs" if reads_runs else "read_audit")
     run = await _find(context, thread_id, caller)
-    await context.scopes.check_run(caller.scope, run)
+    await context.check_scope(run, caller.scope)
     links = await context.audit.of_run(run.run_id)
     happenings = explain(links, await context.tokens.names(people_in(links)))
     versions = {}

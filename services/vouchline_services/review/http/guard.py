@@ -12,9 +12,9 @@ from fastapi.security import HTTPBearer
 
 from vouchline_contracts.api import Permission
 from vouchline_services.review.context import AppContext
-from vouchline_services.review.refusals import Refusal
 from vouchline_services.review.tokens import VISITOR, Caller
 from vouchline_shared.addresses import LOOPBACK
+from vouchline_shared.refusals import Refusal
 
 MOST_BODY_BYTES = 512 * 2**20
 MOST_VISITOR_BODY_BYTES = 2**16

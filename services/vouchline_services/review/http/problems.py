@@ -8,10 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from vouchline_contracts.api import Problem
-from vouchline_services.review.refusals import Refusal, invalid
 from vouchline_shared import database
 from vouchline_shared.artifacts import Missing
 from vouchline_shared.keys import Erased
+from vouchline_shared.refusals import Refusal, invalid
 
 MEDIA_TYPE = "application/problem+json"
 EXPECTED: tuple[type[Exception], ...] = (

@@ -3,7 +3,7 @@
 import time
 from http import HTTPStatus
 
-from vouchline_services.review.refusals import Refusal
+from vouchline_shared.refusals import Refusal
 
 BURST_SECONDS = 10
 _MOST_TRACKED = 10_000

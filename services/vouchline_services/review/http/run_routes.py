@@ -2,16 +2,14 @@
 
 from datetime import UTC, datetime
 from http import HTTPStatus
-from typing import Annotated, Any, get_args
-from urllib.parse import quote
-from uuid import uuid4
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Path, Query, Response
+from fastapi import APIRouter, Query, Response
+from pydantic import ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from vouchline_clinical.records import SourceView
 from vouchline_contracts import events
-from vouchline_contracts.api import ResumeBody, RetryBody, RunView, ScreeningBody
+from vouchline_contracts.api import ResumeBody, RetryBody, RunBody, RunView
 from vouchline_contracts.comparisons import Comparison, Measures
 from vouchline_contracts.runs import Effect, Run
 from vouchline_services.review.comparisons import compare, measure
@@ -23,13 +21,11 @@ from vouchline_services.review.http.guard import (
     may,
     token_needed,
 )
-from vouchline_services.review.refusals import Refusal, conflict, gone, not_found
+from vouchline_services.review.projects import Project
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import VISITOR, Caller
-from vouchline_workflows.screening.models.api import Scenario, ScenarioBody
-from vouchline_workflows.screening.models.worklists import OwnerBody
-from vouchline_workflows.screening.review import demo
-from vouchline_workflows.screening.review.unread_files import download
+from vouchline_shared.artifacts import kind_of
+from vouchline_shared.refusals import Refusal, conflict, first_fault, gone, invalid, not_found
 
 WAIT_SECONDS = 20
 STILL_MOVING: dict[int | str, dict[str, Any]] = {
@@ -49,48 +45,21 @@ router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["runs"])
 demo_router = APIRouter(prefix="/v1", route_class=DemoRoute, tags=["runs"])
 
 
-@router.post("/screenings", status_code=HTTPStatus.ACCEPTED)
-async def start_screening(
-    body: ScreeningBody,
-    context: Context,
-    caller: Annotated[Caller, may("screen", "read_runs")],
-    response: Response,
-    traceparent: Annotated[str | None, Header()] = None,
+@router.post("/runs", status_code=HTTPStatus.ACCEPTED)
+async def start_run(
+    body: RunBody, context: Context, caller: Annotated[Caller, may("run", "read_runs")]
 ) -> RunView:
-    """The same request again gives the same run. Another under its `thread_id` gets 409."""
-    thread_id = body.thread_id or f"screening-{uuid4().hex[:12]}"
-    body = await context.scopes.limit(caller.scope, body)
-    if body.supersedes and (
-        earlier := await context.runs.find(context.runs.id_of(body.supersedes))
-    ):
-        await context.scopes.check_run(caller.scope, earlier)
-    run = await context.screenings.start(thread_id, body, caller.id, traceparent)
-    response.headers["Location"] = f"/v1/workflows/{quote(thread_id, safe='')}"
-    return await context.views.run(thread_id, run, caller)
-
-
-@demo_router.post("/workflows/{scenario}/start", responses=STILL_MOVING)
-async def start_scenario(
-    scenario: Annotated[str, Path(json_schema_extra={"enum": [*get_args(Scenario)]})],
-    body: ScenarioBody,
-    context: Context,
-    caller: Annotated[Caller, may("screen", "read_runs")],
-    response: Response,
-) -> RunView:
-    """Screens a built-in synthetic case up to its pause. Only with `--demo`."""
-    if not context.demo:
-        raise not_found("not_a_demo", "The built-in cases need `vouchline up --demo`.")
-    if scenario not in get_args(Scenario):
-        raise not_found("unknown_scenario", f"The cases are {', '.join(get_args(Scenario))}.")
-    run = await context.screenings.start(
-        body.thread_id,
-        await context.scopes.limit(caller.scope, demo.screening_of(scenario)),
-        caller.id,
-        built_in=True,
-        stall_first_read=body.simulate_transient_failure,
-    )
-    run = await context.runs.wait(run, WAIT_SECONDS)
-    return await _answer(context, body.thread_id, run, caller, response, settled=run.has_stopped)
+    """Starts a plugin's workflow from a file's content, or revises the file's open run."""
+    hooks = context.hooks(body.workflow)
+    if not (hooks.graph and hooks.request):
+        detail = f"This stack has no workflow {body.workflow} that starts from a file."
+        raise not_found("unknown_workflow", f"{detail} Start it with `up --with PLUGIN`.")
+    try:
+        request = hooks.request.model_validate(body.input)
+    except ValidationError as error:
+        raise invalid("invalid_request", first_fault(error)) from None
+    project = Project(body.name, body.path, hooks.graph, {kind_of(hooks.request): request})
+    return await context.views.run(*await context.projects.hand_in(project, body, caller), caller)
 
 
 @demo_router.get("/workflows/{thread_id:any}")
@@ -127,7 +96,7 @@ async def resume_run(
     # The decision's own event says that its maker saw the run. A repeat makes no such event.
     is_repeat = decision.decided_at < asked_at or decision.reviewer != caller.id
     settled = has_moved_on(run)
-    return await _answer(
+    return await answer_with(
         context, thread_id, run, caller, response, settled=settled, audited=is_repeat
     )
 
@@ -145,8 +114,7 @@ async def retry_run(
     if run.state is None or run.state.status != "failed":
         raise conflict("not_failed", "Only a failed run can be retried.")
     effect = _effect_found(run.state, body)
-    if "send_referrals" in run.state.steps and run.state.steps["send_referrals"].attempt:
-        caller.require("send")
+    context.hooks(run.workflow).check_retry(run.state, caller)
     recoveries = len(run.state.recovery_events)
 
     def has_run_again(run: KnownRun) -> bool:
@@ -155,7 +123,7 @@ async def retry_run(
 
     await context.runs.tell(events.RetryRequested(requester=caller.id, effect=effect), run)
     run = await context.runs.wait(run, WAIT_SECONDS, has_run_again)
-    return await _answer(context, thread_id, run, caller, response, settled=has_run_again(run))
+    return await answer_with(context, thread_id, run, caller, response, settled=has_run_again(run))
 
 
 @router.post("/workflows/{thread_id:any}/cancel", responses=STILL_MOVING)
@@ -173,15 +141,7 @@ async def cancel_run(
         run = await context.runs.wait(run, WAIT_SECONDS, lambda run: run.is_over)
     if run.state and run.is_over and run.state.status != "cancelled":
         raise conflict("too_late", f"The run is already {run.state.status}.")
-    return await _answer(context, thread_id, run, caller, response, settled=run.is_over)
-
-
-@router.put("/workflows/{thread_id:any}/owner")
-async def set_owner(thread_id: str, body: OwnerBody, context: Context, caller: Decider) -> RunView:
-    """Says whose work a screening is. It stops nobody else from deciding."""
-    run = await find_run(context, thread_id, caller)
-    await context.lists.set_owner(run.run_id, body.owner, caller)
-    return await context.views.run(thread_id, run, caller)
+    return await answer_with(context, thread_id, run, caller, response, settled=run.is_over)
 
 
 @router.get("/comparison")
@@ -193,51 +153,10 @@ async def compare_runs(
     async def measured(thread_id: str) -> Measures:
         run = await find_run(context, thread_id, caller)
         view = await context.views.run(thread_id, run, caller)
-        return measure(view, await context.audit.of_run(run.run_id))
+        own = context.hooks(run.workflow).measures(view)
+        return measure(view, await context.audit.of_run(run.run_id), own)
 
     return compare(await measured(first), await measured(second))
-
-
-@router.get("/evidence")
-async def show_source(
-    thread_id: str,
-    trial: str,
-    criterion: Position,
-    context: Context,
-    caller: Annotated[Caller, may("read_runs", "identify")],
-    citation: Position = 0,
-    lead: Annotated[bool, Query(description="`citation` counts the verdict's leads.")] = False,
-) -> SourceView:
-    """The resource or the text that a citation points at."""
-    run = await find_run(context, thread_id, caller)
-    return await context.sources.cited(run, trial, criterion, citation, caller.id, lead=lead)
-
-
-@router.get("/unread")
-async def show_unread(
-    thread_id: str,
-    part: Position,
-    context: Context,
-    caller: Annotated[Caller, may("read_runs", "identify")],
-    entry: Position = 0,
-) -> SourceView:
-    """An entry of one of the run's `unread` parts."""
-    return await context.sources.unread(
-        await find_run(context, thread_id, caller), part, entry, caller.id
-    )
-
-
-@router.get("/unread/file", response_class=Response)
-async def download_unread(
-    thread_id: str,
-    part: Position,
-    context: Context,
-    caller: Annotated[Caller, may("read_runs", "identify")],
-    entry: Position = 0,
-) -> Response:
-    """An attachment that wasn't read, as the source gave it."""
-    run = await find_run(context, thread_id, caller)
-    return download(*await context.sources.unread_file(run, part, entry, caller.id))
 
 
 async def find_run(
@@ -251,7 +170,7 @@ async def find_run(
         raise Refusal(if_unknown, "unknown_thread", "No run has this thread_id.")
     if caller is VISITOR and not run.built_in:
         raise token_needed()
-    await context.scopes.check_run(caller.scope, run)
+    await context.check_scope(run, caller.scope)
     if run.pruned:
         raise gone()
     return run
@@ -265,7 +184,7 @@ def _effect_found(run: Run, body: RetryBody | None) -> Effect | None:
     return "present" if body.delivered else "absent"
 
 
-async def _answer(
+async def answer_with(
     context: AppContext,
     thread_id: str,
     run: KnownRun,

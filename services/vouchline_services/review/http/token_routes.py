@@ -5,11 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
-from vouchline_contracts.access import permissions_of
 from vouchline_contracts.api import NewToken, SignInLink, TokenBody, TokenView
 from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.refusals import not_found
-from vouchline_services.review.tokens import Caller
+from vouchline_services.review.tokens import Caller, permissions_of
+from vouchline_shared.refusals import not_found
 
 router = APIRouter(
     prefix="/v1/tokens", route_class=TokenRoute, tags=["tokens"], dependencies=[may("tokens")]

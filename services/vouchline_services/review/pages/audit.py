@@ -1,7 +1,6 @@
 """Searching and verifying the audit."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Response
@@ -12,9 +11,8 @@ from vouchline_contracts.model import PATIENT_ID
 from vouchline_services.review.audit_kinds import KINDS, TYPES
 from vouchline_services.review.audit_search import NO_CODED_ID
 from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_services.review.refusals import Refusal, invalid
-from vouchline_workflows.screening.models.worklists import CodedPatient, RecordNumberBody
+from vouchline_services.review.pages.request import PageRequest, checked, needs
+from vouchline_shared.refusals import Refusal, invalid
 
 router = APIRouter(prefix="/audit", route_class=PageRoute)
 Auditor = Annotated[PageRequest, needs("read_audit")]
@@ -33,25 +31,16 @@ async def audit_page(page: Auditor) -> Response:
             until=until and f"{until}T23:59:59.999999Z",
         )
     except Refusal as problem:
-        return _page(page, problem)
-    return _page(page, found=await page.context.audit_search.search(wanted))
+        return render_audit(page, problem)
+    return render_audit(page, found=await page.context.audit_search.search(wanted))
 
 
 @router.post("")
 async def search_audit(page: Auditor) -> Response:
     # It may be a record number, which must stay out of the address.
     if not re.fullmatch(f"({PATIENT_ID})?", page.field("patient_id").lower()):
-        return _page(page, invalid("no_coded_id", NO_CODED_ID))
+        return render_audit(page, invalid("no_coded_id", NO_CODED_ID))
     return page.to_search_results(*_TEXT_FILTERS, "since", "until")
-
-
-@router.post("/patients")
-async def look_up_patient(page: Auditor) -> Response:
-    number = checked(RecordNumberBody, record_number=page.field("record_number")).record_number
-    patients = (await page.context.audit_search.look_up(number, page.caller)).patients
-    if len(patients) == 1:
-        return redirect(f"/audit?patient_id={patients[0].patient_id}")
-    return _page(page, patients=patients)
 
 
 @router.get("/verification")
@@ -61,12 +50,10 @@ async def verification_page(page: Auditor) -> Response:
     )
 
 
-def _page(
+def render_audit(
     page: PageRequest,
     problem: Refusal | None = None,
     found: AuditPage | None = None,
-    patients: Sequence[CodedPatient] | None = None,
+    **more: object,
 ) -> Response:
-    return page.render(
-        "audit.html", problem, found=found, patients=patients, types=[*KINDS, *TYPES]
-    )
+    return page.render("audit.html", problem, found=found, types=[*KINDS, *TYPES], **more)

@@ -14,7 +14,7 @@ from starlette.formparsers import MultiPartParser
 from vouchline_services.review.http.guard import MOST_BODY_BYTES, MOST_VISITOR_BODY_BYTES
 from vouchline_services.review.http.problems import EXPECTED, as_refusal
 from vouchline_services.review.pages.request import NOBODY, PageRequest, redirect
-from vouchline_services.review.refusals import Refusal, forbidden
+from vouchline_shared.refusals import Refusal, forbidden
 
 _MOST_FIELDS = 100_000
 _MOST_FIELD_BYTES = 10 * 2**20
@@ -65,7 +65,8 @@ class PageRoute(APIRoute):
         else:
             request.app.state.calls.count(page.caller.id)
         page.form_token = context.keys.master.digest("form", secret.encode(errors="replace"))
-        page.holds_synthetic_data = await context.sessions.holds_synthetic_data()
+        banners = filter(None, (each.banner for each in context.extensions))
+        page.banners = [text for banner in banners if (text := await banner(context))]
         if request.method == "POST":
             await _read_form(page)
         response = await handle(request)

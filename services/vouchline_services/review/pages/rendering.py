@@ -2,39 +2,22 @@
 
 import hashlib
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import jinja2
+import yaml
 
-from vouchline_contracts.views.rule_text import describe
 from vouchline_services.review import extras
-from vouchline_workflows.screening.models.assessments import in_reading_order
-from vouchline_workflows.team.models.states import outcome_of, state_of
-from vouchline_workflows.team.pages.graphs import graph_of
 
 PAGE_SIZE = 50
 _HERE = Path(__file__).parent
-_WORDS = {
-    "needs_information": "Needs information",
-    "paused_for_human_review": "Awaiting review",
-    "needs_visit": "Needs a visit",
-    "stale": "Too old",
-    "ambiguous": "Unclear",
-    "not_understood": "Read it yourself",
-    "unchanged": "Unchanged since decided",
-    "stuck": "Blocked or failed",
-    "qc_report": "QC report",
-    "ris": "RIS",
-    "bibtex": "BibTeX",
-    "csv": "CSV",
-    "pubmed": "PubMed",
-    "europepmc": "Europe PMC",
-    "openalex": "OpenAlex",
-}
+# Codes that read badly as they are. Plugins add their own.
+WORDS = {"paused_for_human_review": "Awaiting review"}
 
 
 def words(code: str | None) -> str:
-    return _WORDS.get(code or "") or (code or "").replace("_", " ").capitalize()
+    return WORDS.get(code or "") or (code or "").replace("_", " ").capitalize()
 
 
 def _moment(time: datetime) -> str:
@@ -51,20 +34,17 @@ def _static_version() -> str:
 
 
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_HERE / "templates"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     auto_reload=False,
 )
 TEMPLATES.filters |= {
     "words": words,
-    "in_reading_order": in_reading_order,
-    "english": describe,
+    "yaml": partial(yaml.safe_dump, allow_unicode=True, sort_keys=False),
     "moment": _moment,
     "counted": _counted,
     "numbered": lambda items: list(enumerate(items)),
     "number": "{:,}".format,
 }
 TEMPLATES.globals |= {"static_version": _static_version(), "page_size": PAGE_SIZE}
-TEMPLATES.globals |= {"is_running": extras.is_running, "graph_of": graph_of, "state_of": state_of}
-TEMPLATES.globals["outcome_of"] = outcome_of
+TEMPLATES.globals["is_running"] = extras.is_running

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
@@ -10,15 +11,14 @@ from urllib.parse import urlencode, urlsplit
 from cryptography.exceptions import InvalidTag
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Template
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData
 
 from vouchline_contracts.api import Permission
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.pages.rendering import TEMPLATES
-from vouchline_services.review.refusals import Refusal, invalid
 from vouchline_services.review.tokens import Caller
+from vouchline_shared.refusals import Refusal, first_fault, invalid
 
 M = TypeVar("M", bound=BaseModel)
 NOBODY = Caller("", "", frozenset())
@@ -32,7 +32,7 @@ class PageRequest:
     # Every form carries it. It follows from a cookie, which other sites can't read.
     form_token: str = ""
     form: FormData = field(default_factory=FormData)
-    holds_synthetic_data: bool = False
+    banners: Sequence[str] = ()
 
     @property
     def origin(self) -> str:
@@ -93,13 +93,8 @@ class PageRequest:
             samesite="lax",
         )
 
-    def render(
-        self, template: str | list[str | Template], problem: Refusal | None = None, **values: object
-    ) -> Response:
-        """Of several templates, the first that exists."""
-        text = TEMPLATES.get_or_select_template(template).render(
-            page=self, problem=problem, **values
-        )
+    def render(self, template: str, problem: Refusal | None = None, **values: object) -> Response:
+        text = TEMPLATES.get_template(template).render(page=self, problem=problem, **values)
         return HTMLResponse(text, problem.status if problem else HTTPStatus.OK)
 
     def _cookie_name(self, name: str) -> str:
@@ -121,10 +116,7 @@ def checked(model: type[M], **fields: object) -> M:
     try:
         return model.model_validate({name: each for name, each in fields.items() if each != ""})
     except ValidationError as error:
-        first = error.errors()[0]
-        name = str(first["loc"][0]).replace("_", " ").capitalize() + ": " if first["loc"] else ""
-        message = name + first["msg"].removeprefix("Value error, ")
-        raise invalid("invalid_request", f"{message[0].upper()}{message[1:]}.") from None
+        raise invalid("invalid_request", first_fault(error)) from None
 
 
 def needs(*permissions: Permission) -> Any:

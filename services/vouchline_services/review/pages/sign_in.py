@@ -11,9 +11,9 @@ from fastapi import APIRouter, Response
 
 from vouchline_services.review.pages.guard import OpenRoute, PageRoute
 from vouchline_services.review.pages.request import NOBODY, AnyPage, PageRequest, redirect
-from vouchline_services.review.refusals import Refusal, not_found
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_services.review.tokens import Caller
+from vouchline_shared.refusals import Refusal, not_found
 
 open_router = APIRouter(prefix="/sign-in", route_class=OpenRoute)
 router = APIRouter(route_class=PageRoute)

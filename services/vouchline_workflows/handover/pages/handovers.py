@@ -8,12 +8,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
+from vouchline_clinical.outline import marked_lines
 from vouchline_services.review.http.run_routes import Position
 from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.rendering import PAGE_SIZE
 from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
 from vouchline_services.review.pages.runs import Decider, Reader, RunId
-from vouchline_services.review.refusals import Refusal, invalid
+from vouchline_shared.refusals import Refusal, invalid
 from vouchline_workflows.handover.api import settled
 from vouchline_workflows.handover.models.api import (
     MOST_ON_A_WARD,
@@ -24,7 +25,7 @@ from vouchline_workflows.handover.models.api import (
 from vouchline_workflows.handover.models.summary import NEWS, OUT_OF_RANGE, PageSection, Summary
 from vouchline_workflows.handover.models.words import Words, local_time
 from vouchline_workflows.handover.pages.trends import trends_of, uncharted
-from vouchline_workflows.screening.pages.evidence import marked_lines
+from vouchline_workflows.handover.review.handovers import Handovers
 
 router = APIRouter(prefix="/handovers", route_class=PageRoute)
 Asker = Annotated[PageRequest, needs("read_runs", "screen")]
@@ -37,7 +38,7 @@ async def handovers_page(page: Reader) -> Response:
 
 @router.post("")
 async def make(page: Asker) -> Response:
-    handovers = page.context.handovers
+    handovers = page.context.of(Handovers)
     asked: dict[str, object] = {name: page.field(name) for name in ("cutoff", "timezone", "hours")}
     asked |= {name: bool(page.field(name)) for name in ("whole_stay", "live")}
     patient = {name: page.field(name) for name in ("patient_id", "patient", "encounter")}
@@ -68,20 +69,24 @@ async def ward_page(
     ],
     out_of_scope: Position = 0,
 ) -> Response:
-    handovers = page.context.handovers
+    handovers = page.context.of(Handovers)
     runs = await settled(page.context, [await handovers.find(each, page.caller) for each in run])
     return _page(page, "ward.html", ward=await handovers.ward(runs, page.caller, out_of_scope))
 
 
 @router.get("/{run_id}")
 async def handover_page(run_id: RunId, page: Reader) -> Response:
-    (run,) = await settled(page.context, [await page.context.handovers.find(run_id, page.caller)])
-    return _page(page, "handover.html", view=await page.context.handovers.view(run, page.caller))
+    (run,) = await settled(
+        page.context, [await page.context.of(Handovers).find(run_id, page.caller)]
+    )
+    return _page(
+        page, "handover.html", view=await page.context.of(Handovers).view(run, page.caller)
+    )
 
 
 @router.post("/{run_id}")
 async def acknowledge(run_id: RunId, page: Decider) -> Response:
-    handovers = page.context.handovers
+    handovers = page.context.of(Handovers)
     await handovers.acknowledge(await handovers.find(run_id, page.caller), page.caller)
     return redirect(page.with_query())
 
@@ -93,7 +98,7 @@ async def source_page(
     item: Position,
     page: Annotated[PageRequest, needs("read_runs", "identify")],
 ) -> Response:
-    handovers = page.context.handovers
+    handovers = page.context.of(Handovers)
     run = await handovers.find(run_id, page.caller)
     source = await handovers.source(run, section, item, page.caller)
     lines = [line for line, _ in marked_lines(source.resource, "")]
@@ -101,7 +106,7 @@ async def source_page(
 
 
 async def _form(page: PageRequest, problem: Refusal | None = None) -> Response:
-    recent = await page.context.handovers.recent(page.caller, PAGE_SIZE)
+    recent = await page.context.of(Handovers).recent(page.caller, PAGE_SIZE)
     has_server = bool(os.environ.get("VOUCHLINE_FHIR_URL"))
     return page.render("handovers.html", problem, recent=recent, has_server=has_server)
 

@@ -11,20 +11,22 @@ import asyncpg
 
 from vouchline_clinical.labels import label_of
 from vouchline_clinical.masking import masked
-from vouchline_clinical.records import PatientLabel, PatientRecord
+from vouchline_clinical.records import PatientLabel, PatientRecord, identity_in
+from vouchline_clinical.scopes import PatientScopes
 from vouchline_contracts import events
+from vouchline_contracts.api import Scope
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.model import canonical_json
 from vouchline_contracts.runs import References
 from vouchline_services.review import extras
-from vouchline_services.review.refusals import Refusal, conflict, gone, invalid, not_found
-from vouchline_services.review.runs import KnownRun, NewRun, Runs, report
-from vouchline_services.review.tokens import HOUSEKEEPING, Caller, Tokens
+from vouchline_services.review.context import AppContext
+from vouchline_services.review.runs import KnownRun, NewRun, report
+from vouchline_services.review.tokens import HOUSEKEEPING, Caller
 from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.limits import check_nesting
 from vouchline_shared.outbox import Outbox
-from vouchline_shared.service import Service
+from vouchline_shared.refusals import Refusal, conflict, gone, invalid, not_found, out_of_scope
 from vouchline_workflows.handover.graphs import HANDOVER, HANDOVER_OF_KNOWN_PATIENT
 from vouchline_workflows.handover.models.api import (
     FUTURE_CUTOFF,
@@ -48,8 +50,6 @@ from vouchline_workflows.handover.models.summary import (
     Supplied,
 )
 from vouchline_workflows.handover.review.wards import concerns_in, encounters_on, in_order
-from vouchline_workflows.screening.review.scopes import ScopeFilter
-from vouchline_workflows.screening.review.worklists.lists import identity_in
 
 SQL = load_queries(__file__)
 Sourced = TypeVar("Sourced", Item, SectionView)
@@ -67,17 +67,20 @@ _CALLERS_FAULTS = {
 
 
 class Handovers:
-    def __init__(
-        self, service: Service, runs: Runs, scopes: ScopeFilter, tokens: Tokens, outbox: Outbox
-    ) -> None:
-        self._service = service
-        self._pool = service.pool
-        self._keys = service.keys
-        self._artifacts = service.artifacts
-        self._runs = runs
-        self._scopes = scopes
-        self._tokens = tokens
-        self._outbox = outbox
+    def __init__(self, context: AppContext) -> None:
+        self._service = context.service
+        self._pool = context.pool
+        self._keys = context.keys
+        self._artifacts = context.artifacts
+        self._runs = context.runs
+        self._scopes = PatientScopes(context.service)
+        self._tokens = context.tokens
+        self._outbox = context.outbox
+
+    async def check_scope(self, run: KnownRun, scope: Scope) -> None:
+        await self._scopes.check_patient_of(scope, run.run_id)
+        if scope.trials is not None:
+            raise out_of_scope("trials")
 
     async def start(self, body: HandoverBody, caller: Caller) -> tuple[str, KnownRun]:
         extras.require("handover")
@@ -164,7 +167,7 @@ class Handovers:
         run = await self._runs.find(run_id)
         if run is None or run.workflow != HANDOVER.name:
             raise not_found("unknown_thread", "There is no such handover.")
-        await self._scopes.check_run(caller.scope, run)
+        await self.check_scope(run, caller.scope)
         if run.pruned:
             raise gone()
         return run

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 from vouchline_contracts.api import RunView
 from vouchline_services.review.http.guard import Context, TokenRoute, may
 from vouchline_services.review.http.run_routes import find_run
-from vouchline_services.review.refusals import not_found
 from vouchline_services.review.tokens import Caller
+from vouchline_shared.refusals import not_found
 from vouchline_workflows.research.api.studies import Researcher
 from vouchline_workflows.research.literature.api_models import (
     DisagreementsView,
@@ -22,6 +22,7 @@ from vouchline_workflows.research.literature.api_models import (
 )
 from vouchline_workflows.research.literature.bibliography import Paper
 from vouchline_workflows.research.models.api import LiteratureBody
+from vouchline_workflows.research.review.parts import Research
 from vouchline_workflows.research.review.record_screening import state_of
 
 Reader = Annotated[Caller, may("read_runs")]
@@ -31,7 +32,7 @@ router = APIRouter(prefix="/v1/literature", route_class=TokenRoute, tags=["resea
 @router.post("", status_code=HTTPStatus.ACCEPTED)
 async def run_review(body: LiteratureBody, context: Context, caller: Researcher) -> RunView:
     """Starts the review's run, or revises the one that is open."""
-    thread_id, run = await context.reviews.hand_in(body, caller)
+    thread_id, run = await context.of(Research).reviews.hand_in(body, caller)
     return await context.views.run(thread_id, run, caller)
 
 
@@ -45,7 +46,7 @@ async def list_records(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> RecordsView:
     """The records that remain after merging."""
-    return await context.record_screening.records(
+    return await context.of(Research).record_screening.records(
         await find_run(context, thread_id, caller), shelf, offset, limit
     )
 
@@ -53,19 +54,23 @@ async def list_records(
 @router.get("/pairs/{thread_id:any}")
 async def list_pairs(thread_id: str, context: Context, caller: Reader) -> PairsView:
     """Doubtful pairs and merges, each with its reason."""
-    return await context.record_screening.pairs(await find_run(context, thread_id, caller))
+    return await context.of(Research).record_screening.pairs(
+        await find_run(context, thread_id, caller)
+    )
 
 
 @router.get("/evidence/{thread_id:any}")
 async def show_evidence_table(thread_id: str, context: Context, caller: Reader) -> EvidenceTable:
     """A row without `confirmed_by` is a machine's proposal."""
-    return await context.record_screening.evidence(await find_run(context, thread_id, caller))
+    return await context.of(Research).record_screening.evidence(
+        await find_run(context, thread_id, caller)
+    )
 
 
 @router.get("/texts/{thread_id:any}")
 async def show_text(thread_id: str, record: str, context: Context, caller: Reader) -> Paper:
     """The text in which a row's `start` and `end` count."""
-    reading = await context.record_screening.reading(
+    reading = await context.of(Research).record_screening.reading(
         await find_run(context, thread_id, caller), record
     )
     if reading.paper is None:
@@ -81,7 +86,7 @@ async def add_judgements(
     caller: Annotated[Caller, may("read_runs", "decide")],
 ) -> RunView:
     """One that belongs to a finished step reopens it. Approving the run finishes a step."""
-    await context.record_screening.judge(
+    await context.of(Research).record_screening.judge(
         await find_run(context, thread_id, caller), body.judgements, caller
     )
     return await context.views.run(thread_id, await find_run(context, thread_id, caller), caller)
@@ -91,7 +96,9 @@ async def add_judgements(
 async def list_disagreements(thread_id: str, context: Context, caller: Reader) -> DisagreementsView:
     """Where people judged one thing differently. One without a `resolution` holds its step."""
     run = state_of(await find_run(context, thread_id, caller), "library")
-    return DisagreementsView(disagreements=tuple(await context.record_screening.disagreements(run)))
+    return DisagreementsView(
+        disagreements=tuple(await context.of(Research).record_screening.disagreements(run))
+    )
 
 
 @router.post("/resolutions/{thread_id:any}")
@@ -102,5 +109,7 @@ async def resolve_disagreement(
     caller: Annotated[Caller, may("read_runs", "decide")],
 ) -> RunView:
     """Follows one side. Every judgement stays on record."""
-    await context.record_screening.resolve(await find_run(context, thread_id, caller), body, caller)
+    await context.of(Research).record_screening.resolve(
+        await find_run(context, thread_id, caller), body, caller
+    )
     return await context.views.run(thread_id, await find_run(context, thread_id, caller), caller)

@@ -11,8 +11,8 @@ from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.rendering import PAGE_SIZE
 from vouchline_services.review.pages.request import PageRequest, checked, redirect
 from vouchline_services.review.pages.runs import Decider, Reader, RunId, find
-from vouchline_services.review.refusals import Refusal
 from vouchline_services.review.runs import KnownRun
+from vouchline_shared.refusals import Refusal
 from vouchline_workflows.research.literature.api_models import RecordShelf, ResolutionBody
 from vouchline_workflows.research.literature.bibliography import Paper
 from vouchline_workflows.research.literature.evidence import Evidence, StudyType
@@ -24,6 +24,7 @@ from vouchline_workflows.research.literature.judgements import (
     OnReport,
 )
 from vouchline_workflows.research.literature.opinions import unresolved
+from vouchline_workflows.research.review.parts import Research
 from vouchline_workflows.research.review.record_screening import latest_of, state_of, view_of
 
 router = APIRouter(prefix="/runs/{run_id}", route_class=PageRoute)
@@ -36,7 +37,7 @@ Marked = list[tuple[str, str | None]]
 async def screen_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Response:
     """`offset` counts the records that were skipped."""
     _, known = await find(page, run_id)
-    record_screening, run = page.context.record_screening, state_of(known, "library")
+    record_screening, run = page.context.of(Research).record_screening, state_of(known, "library")
     screening, strategy = (
         await record_screening.screening(run),
         await record_screening.document(Strategy, run, "strategy"),
@@ -64,7 +65,9 @@ async def screen_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Respon
 async def screen(run_id: RunId, page: Decider) -> Response:
     verdict, _, reason = page.field("verdict").partition(":")
     call = checked(OnRecord, record=page.field("record"), verdict=verdict, reason=reason[:500])
-    await page.context.record_screening.judge((await find(page, run_id))[1], [call], page.caller)
+    await page.context.of(Research).record_screening.judge(
+        (await find(page, run_id))[1], [call], page.caller
+    )
     again = call.record if verdict == "undecided" else None
     return redirect(page.with_query(record=again, offset=page.asked("offset")))
 
@@ -74,16 +77,22 @@ async def records_page(
     run_id: RunId, page: Reader, shelf: RecordShelf = "include", offset: Offset = 0
 ) -> Response:
     _, known = await find(page, run_id)
-    listed = await page.context.record_screening.records(known, shelf, offset, PAGE_SIZE)
+    listed = await page.context.of(Research).record_screening.records(
+        known, shelf, offset, PAGE_SIZE
+    )
     return _page(page, "records.html", known, listed=listed, shelf=shelf, offset=offset)
 
 
 @router.get("/duplicates")
 async def duplicates_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Response:
     _, known = await find(page, run_id)
-    pairs = (await page.context.record_screening.pairs(known)).pairs
+    pairs = (await page.context.of(Research).record_screening.pairs(known)).pairs
     disputes = len(
-        unresolved(await page.context.record_screening.disagreements(state_of(known, "library")))
+        unresolved(
+            await page.context.of(Research).record_screening.disagreements(
+                state_of(known, "library")
+            )
+        )
     )
     return _page(page, "duplicates.html", known, pairs=pairs, offset=offset, disputes=disputes)
 
@@ -91,7 +100,9 @@ async def duplicates_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Re
 @router.post("/duplicates")
 async def judge_pair(run_id: RunId, page: Decider) -> Response:
     call = checked(OnPair, **_fields(page, "record", "other", "same"))
-    await page.context.record_screening.judge((await find(page, run_id))[1], [call], page.caller)
+    await page.context.of(Research).record_screening.judge(
+        (await find(page, run_id))[1], [call], page.caller
+    )
     return redirect(page.with_query(offset=page.asked("offset")))
 
 
@@ -105,7 +116,7 @@ async def resolve(run_id: RunId, page: Decider) -> Response:
     _, known = await find(page, run_id)
     try:
         body = checked(ResolutionBody, **_fields(page, "disagreement", "side"))
-        await page.context.record_screening.resolve(known, body, page.caller)
+        await page.context.of(Research).record_screening.resolve(known, body, page.caller)
     except Refusal as refusal:
         return await _disagreements(page, run_id, refusal, 0)
     return redirect(page.with_query())
@@ -115,7 +126,9 @@ async def _disagreements(
     page: PageRequest, run_id: str, problem: Refusal | None, offset: int
 ) -> Response:
     _, known = await find(page, run_id)
-    listed = await page.context.record_screening.disagreements(state_of(known, "library"))
+    listed = await page.context.of(Research).record_screening.disagreements(
+        state_of(known, "library")
+    )
     return _page(page, "disagreements.html", known, problem, listed=listed, offset=offset)
 
 
@@ -154,7 +167,7 @@ async def _judged(
                 **_fields(page, "record", "excluded", "reason", "study_type", "participants"),
             )
         )
-        await page.context.record_screening.judge(known, [call], page.caller)
+        await page.context.of(Research).record_screening.judge(known, [call], page.caller)
     except Refusal as refusal:
         return await show(page, run_id, refusal)
     row = page.field("row")
@@ -163,15 +176,15 @@ async def _judged(
 
 async def _passages(page: PageRequest, run_id: str, problem: Refusal | None) -> Response:
     _, known = await find(page, run_id)
-    table = await page.context.record_screening.evidence(known)
+    table = await page.context.of(Research).record_screening.evidence(known)
     disputes = len(unresolved(table.disagreements))
     return _page(page, "passages.html", known, problem, table=table, disputes=disputes)
 
 
 async def _paper(page: PageRequest, run_id: str, problem: Refusal | None) -> Response:
     _, known = await find(page, run_id)
-    reading = await page.context.record_screening.reading(known, page.asked("record"))
-    table = await page.context.record_screening.evidence(known)
+    reading = await page.context.of(Research).record_screening.reading(known, page.asked("record"))
+    table = await page.context.of(Research).record_screening.evidence(known)
     rows = [each for each in table.evidence if each.record == reading.record]
     return _page(
         page,

@@ -9,11 +9,11 @@ from vouchline_contracts.views.research import Manifest, ProjectMap, Source
 from vouchline_contracts.views.study import DatasetRecord, StudyView
 from vouchline_services.review import extras
 from vouchline_services.review.projects import Project, Projects
-from vouchline_services.review.refusals import conflict, invalid
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared.artifacts import Artifacts, Missing
 from vouchline_shared.errors import InputError
+from vouchline_shared.refusals import conflict, invalid
 from vouchline_workflows.research.models.api import StudyBody
 from vouchline_workflows.research.models.artifacts import (
     GATES,

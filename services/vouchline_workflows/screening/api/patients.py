@@ -13,6 +13,7 @@ from vouchline_workflows.screening.models.api import ErasureView, PairingBody, P
 from vouchline_workflows.screening.models.artifacts import Pairing
 from vouchline_workflows.screening.models.worklists import DuplicateList, PatientFilter, PatientList
 from vouchline_workflows.screening.review.erasures import start_erasure
+from vouchline_workflows.screening.review.parts import Screening
 
 WAIT_SECONDS = 60
 router = APIRouter(prefix="/v1/patients", route_class=TokenRoute, tags=["patients"])
@@ -29,7 +30,7 @@ async def list_patients(
     limit: Limit = 50,
 ) -> PatientList:
     """By the beginnings of a name's words, or by a whole record number."""
-    return await context.lists.patients(search, offset, limit, caller)
+    return await context.of(Screening).lists.patients(search, offset, limit, caller)
 
 
 @router.post("/search")
@@ -37,7 +38,9 @@ async def search_patients(
     wanted: PatientFilter, context: Context, caller: Annotated[Caller, may("identify")]
 ) -> PatientList:
     """The same list, with the name in the body, which no proxy logs."""
-    return await context.lists.patients(wanted.search, wanted.offset, wanted.limit, caller)
+    return await context.of(Screening).lists.patients(
+        wanted.search, wanted.offset, wanted.limit, caller
+    )
 
 
 @router.get("/duplicates")
@@ -45,7 +48,7 @@ async def list_duplicates(
     context: Context, caller: Registrar, offset: Offset = 0, limit: Limit = 50
 ) -> DuplicateList:
     """Pairs of patients who may be one person, the newest first."""
-    return await context.duplicates.page(offset, limit, caller.id)
+    return await context.of(Screening).duplicates.page(offset, limit, caller.id)
 
 
 @router.post("/{patient_id}/merge", responses={202: {"model": PairingView}})
@@ -58,7 +61,7 @@ async def merge_patient(
 ) -> PairingView:
     """Makes this patient part of the other, for good. 202 while that is under way."""
     pairing = Pairing(patient_id=patient_id, other_id=body.other_id, same=True)
-    return _answered(await context.duplicates.settle(pairing, caller.id), response)
+    return _answered(await context.of(Screening).duplicates.settle(pairing, caller.id), response)
 
 
 @router.post("/{patient_id}/keep-apart", responses={202: {"model": PairingView}})
@@ -71,7 +74,7 @@ async def keep_patients_apart(
 ) -> PairingView:
     """Says that they are two people, so that they aren't listed as duplicates again."""
     pairing = Pairing(patient_id=patient_id, other_id=body.other_id, same=False)
-    return _answered(await context.duplicates.settle(pairing, caller.id), response)
+    return _answered(await context.of(Screening).duplicates.settle(pairing, caller.id), response)
 
 
 def _answered(view: PairingView, response: Response) -> PairingView:
@@ -88,7 +91,7 @@ async def erase_patient(
 ) -> ErasureView:
     """Destroys the patient's key, and cancels their open runs. 202 while that is under way."""
     await context.ingress.catch_up()
-    duplicates = await context.duplicates.of(patient_id)
+    duplicates = await context.of(Screening).duplicates.of(patient_id)
     run = await start_erasure(context.pool, context.runs, patient_id, caller.id)
     state = (await context.runs.wait(run, WAIT_SECONDS)).state
     erased = state is not None and state.status == "completed"

@@ -16,6 +16,7 @@ from vouchline_workflows.screening.models.worklists import (
     WorkFilter,
     WorkList,
 )
+from vouchline_workflows.screening.review.parts import Screening
 
 router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["worklists"])
 # A requester reads the runs whose thread it knows. Only a reviewer may list them.
@@ -27,7 +28,7 @@ Filter = Annotated[WorkFilter, Query()]
 @router.get("/screenings")
 async def list_screenings(wanted: Filter, context: Context, caller: Reviewer) -> WorkList:
     """Each patient's latest screenings. `shelf=to_review` is the review queue."""
-    return await context.lists.work(wanted, caller)
+    return await context.of(Screening).lists.work(wanted, caller)
 
 
 @router.post("/screenings/search")
@@ -39,14 +40,16 @@ async def search_screenings(wanted: WorkFilter, context: Context, caller: Review
 @router.post("/cohorts", status_code=HTTPStatus.ACCEPTED, dependencies=[may("screen")])
 async def start_cohort(body: CohortBody, context: Context, caller: Reviewer) -> CohortView:
     """The same request gives the same cohort, and screens only those who need it."""
-    (trial_id,) = await context.screenings.trials((body.trial,))
-    cohort_id = await context.cohorts.start(body.model_copy(update={"trial": trial_id}), caller)
-    return await context.cohorts.view(cohort_id, caller)
+    (trial_id,) = await context.of(Screening).screenings.trials((body.trial,))
+    cohort_id = await context.of(Screening).cohorts.start(
+        body.model_copy(update={"trial": trial_id}), caller
+    )
+    return await context.of(Screening).cohorts.view(cohort_id, caller)
 
 
 @router.get("/cohorts")
 async def list_cohorts(context: Context, caller: Reviewer) -> list[CohortView]:
-    return await context.cohorts.all(caller)
+    return await context.of(Screening).cohorts.all(caller)
 
 
 @router.get("/cohorts/{cohort_id}")
@@ -54,7 +57,7 @@ async def show_cohort(
     cohort_id: CohortId, context: Context, caller: Reviewer, funnel: bool = True
 ) -> CohortView:
     """It is done when `pending` is 0."""
-    return await context.cohorts.view(cohort_id, caller, with_funnel=funnel)
+    return await context.of(Screening).cohorts.view(cohort_id, caller, with_funnel=funnel)
 
 
 @router.get("/cohorts/{cohort_id}/patients")
@@ -62,7 +65,7 @@ async def show_worklist(
     cohort_id: CohortId, wanted: Filter, context: Context, caller: Reviewer
 ) -> CohortWorkList:
     """The most promising first."""
-    return await context.cohorts.worklist(cohort_id, wanted, caller)
+    return await context.of(Screening).cohorts.worklist(cohort_id, wanted, caller)
 
 
 @router.post("/cohorts/{cohort_id}/patients/search")
@@ -78,11 +81,13 @@ async def sign_off(
     cohort_id: CohortId, body: SignOffBody, context: Context, caller: Reviewer
 ) -> SignedOff:
     """Accepts the ruled-out screenings that pass `filter` and aren't someone else's."""
-    return SignedOff(signed_off=await context.cohorts.sign_off(cohort_id, body, caller))
+    return SignedOff(
+        signed_off=await context.of(Screening).cohorts.sign_off(cohort_id, body, caller)
+    )
 
 
 @router.post("/cohorts/{cohort_id}/close", dependencies=[may("steer")])
 async def close_cohort(cohort_id: CohortId, context: Context, caller: Reviewer) -> CohortView:
     """Cancels the screenings that nobody has decided, and stops following changes."""
-    await context.cohorts.close(cohort_id, caller)
-    return await context.cohorts.view(cohort_id, caller)
+    await context.of(Screening).cohorts.close(cohort_id, caller)
+    return await context.of(Screening).cohorts.view(cohort_id, caller)

@@ -6,12 +6,13 @@ from fastapi import APIRouter, Response
 
 from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_services.review.refusals import Refusal, forbidden, invalid
+from vouchline_shared.refusals import Refusal, forbidden, invalid
 from vouchline_workflows.screening.api import worklists
 from vouchline_workflows.screening.api.worklists import CohortId
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.worklists import CohortBody, SignOffBody
 from vouchline_workflows.screening.pages.lists import FILTERS, Reviewer, work_filter
+from vouchline_workflows.screening.review.parts import Screening
 
 router = APIRouter(prefix="/cohorts", route_class=PageRoute)
 
@@ -56,7 +57,7 @@ async def filter_or_sign_off(cohort_id: CohortId, page: Reviewer) -> Response:
 
 @router.get("/{cohort_id}/progress")
 async def progress(cohort_id: CohortId, page: Reviewer) -> Response:
-    cohort = await page.context.cohorts.view(cohort_id, page.caller)
+    cohort = await page.context.of(Screening).cohorts.view(cohort_id, page.caller)
     return page.render("cohort_progress.html", cohort=cohort)
 
 
@@ -64,7 +65,7 @@ async def progress(cohort_id: CohortId, page: Reviewer) -> Response:
 async def close(
     cohort_id: CohortId, page: Annotated[PageRequest, needs("read_runs", "decide", "steer")]
 ) -> Response:
-    await page.context.cohorts.close(cohort_id, page.caller)
+    await page.context.of(Screening).cohorts.close(cohort_id, page.caller)
     return redirect(f"/cohorts/{cohort_id}")
 
 
@@ -76,15 +77,15 @@ async def _sign_off(page: PageRequest, cohort_id: str) -> Response:
             comment=page.field("comment"),
             filter=work_filter(page, "all"),
         )
-        await page.context.cohorts.sign_off(cohort_id, body, page.caller)
+        await page.context.of(Screening).cohorts.sign_off(cohort_id, body, page.caller)
     except Refusal as refusal:
         return await _show(page, cohort_id, refusal)
     return redirect(f"/cohorts/{cohort_id}?shelf=decided")
 
 
 async def _list(page: PageRequest, problem: Refusal | None = None) -> Response:
-    cohorts = await page.context.cohorts.all(page.caller)
-    trials = await page.context.protocols.search(None, 0, 200, page.caller.scope)
+    cohorts = await page.context.of(Screening).cohorts.all(page.caller)
+    trials = await page.context.of(Screening).protocols.search(None, 0, 200, page.caller.scope)
     return page.render("cohorts.html", problem, cohorts=cohorts, trials=trials)
 
 
@@ -93,11 +94,11 @@ async def _show(page: PageRequest, cohort_id: str, problem: Refusal | None = Non
     return page.render(
         "cohort.html",
         problem,
-        cohort=await context.cohorts.view(cohort_id, page.caller, with_funnel=True),
+        cohort=await context.of(Screening).cohorts.view(cohort_id, page.caller, with_funnel=True),
         causes=OUTDATED_BECAUSE,
         wanted=wanted,
-        work=await context.cohorts.worklist(cohort_id, wanted, page.caller),
-        shelves=await context.lists.shelves(wanted, page.caller, cohort_id),
+        work=await context.of(Screening).cohorts.worklist(cohort_id, wanted, page.caller),
+        shelves=await context.of(Screening).lists.shelves(wanted, page.caller, cohort_id),
         reviewers=await context.tokens.reviewers(),
     )
 
@@ -105,7 +106,7 @@ async def _show(page: PageRequest, cohort_id: str, problem: Refusal | None = Non
 async def _imported_patients(page: PageRequest) -> list[str]:
     if page.caller.scope.limits_anything:
         raise forbidden("out_of_scope", "A limited token can't screen the patients of an import.")
-    done = await page.context.imports.view(page.field("import_id"), 0, page.caller.id)
+    done = await page.context.of(Screening).imports.view(page.field("import_id"), 0, page.caller.id)
     if patients := [each.id for each in done.receipts if each.id]:
         return patients
     raise invalid("no_patients", "That import brought no patient.")

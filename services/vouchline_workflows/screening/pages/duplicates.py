@@ -7,10 +7,11 @@ from fastapi import APIRouter, Response
 from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.rendering import PAGE_SIZE
 from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_services.review.refusals import Refusal
+from vouchline_shared.refusals import Refusal
 from vouchline_workflows.screening.api.log import Offset
 from vouchline_workflows.screening.models.artifacts import Pairing
 from vouchline_workflows.screening.models.worklists import DUPLICATE_BECAUSE
+from vouchline_workflows.screening.review.parts import Screening
 
 router = APIRouter(prefix="/patients/duplicates", route_class=PageRoute)
 Registrar = Annotated[PageRequest, needs("import", "identify")]
@@ -25,7 +26,9 @@ async def duplicates(page: Registrar, offset: Offset = 0) -> Response:
 async def settle(page: Registrar) -> Response:
     try:
         fields = {name: page.field(name) for name in Pairing.model_fields}
-        view = await page.context.duplicates.settle(checked(Pairing, **fields), page.caller.id)
+        view = await page.context.of(Screening).duplicates.settle(
+            checked(Pairing, **fields), page.caller.id
+        )
     except Refusal as refusal:
         return await _page(page, 0, refusal)
     outcome = ("merged" if view.same else "apart") if view.done else "waiting"
@@ -33,7 +36,7 @@ async def settle(page: Registrar) -> Response:
 
 
 async def _page(page: PageRequest, offset: int, problem: Refusal | None = None) -> Response:
-    found = await page.context.duplicates.page(offset, PAGE_SIZE, page.caller.id)
+    found = await page.context.of(Screening).duplicates.page(offset, PAGE_SIZE, page.caller.id)
     return page.render(
         "patient_duplicates.html", problem, found=found, offset=offset, because=DUPLICATE_BECAUSE
     )

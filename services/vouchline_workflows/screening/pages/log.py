@@ -8,6 +8,7 @@ from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.rendering import PAGE_SIZE
 from vouchline_services.review.pages.request import PageRequest, needs
 from vouchline_workflows.screening.api import log as log_routes
+from vouchline_workflows.screening.review.parts import Screening
 
 router = APIRouter(route_class=PageRoute)
 Downloader = Annotated[PageRequest, needs("download")]
@@ -15,7 +16,7 @@ Downloader = Annotated[PageRequest, needs("download")]
 
 @router.get("/log")
 async def log_page(page: Downloader, offset: log_routes.Offset = 0) -> Response:
-    log, trial = page.context.screening_log, _trial(page)
+    log, trial = page.context.of(Screening).screening_log, _trial(page)
     lines = await log.page(trial, offset, PAGE_SIZE, page.caller, newest_first=True)
     return page.render("log.html", lines=lines, total=await log.count(trial), offset=offset)
 

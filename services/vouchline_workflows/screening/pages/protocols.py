@@ -14,10 +14,11 @@ from vouchline_services.review.pages import runs
 from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.rendering import PAGE_SIZE
 from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_services.review.refusals import Refusal, conflict, invalid
+from vouchline_shared.refusals import Refusal, conflict, invalid
 from vouchline_workflows.screening.api.log import Offset
 from vouchline_workflows.screening.models.protocols import RuleEdit, listed_wording
 from vouchline_workflows.screening.models.worklists import ProtocolBody
+from vouchline_workflows.screening.review.parts import Screening
 
 router = APIRouter(route_class=PageRoute)
 Publisher = Annotated[PageRequest, needs("read_runs", "publish")]
@@ -27,14 +28,16 @@ COMPILE_SECONDS = 10
 @router.get("/trials")
 async def trials_page(page: runs.Reader, offset: Offset = 0) -> Response:
     words = page.asked("search")
-    found = await page.context.protocols.search(words, offset, PAGE_SIZE, page.caller.scope)
-    drafts = await page.context.protocols.drafts() if page.may("publish") else []
+    found = await page.context.of(Screening).protocols.search(
+        words, offset, PAGE_SIZE, page.caller.scope
+    )
+    drafts = await page.context.of(Screening).protocols.drafts() if page.may("publish") else []
     return page.render("trials.html", found=found, drafts=drafts, offset=offset)
 
 
 @router.get("/trials/{trial_id:path}")
 async def trial_page(trial_id: str, page: runs.Reader) -> Response:
-    protocol = await page.context.protocols.view(trial_id, page.caller.scope)
+    protocol = await page.context.of(Screening).protocols.view(trial_id, page.caller.scope)
     return page.render("trial.html", protocol=protocol)
 
 
@@ -50,7 +53,7 @@ async def start_draft(page: Publisher) -> Response:
         if trial_id:
             amended = {"criteria": criteria, "based_on": page.field("based_on")}
             return await _propose(page, checked(ProtocolBody, trial=trial_id, **amended))
-        if await page.context.protocols.has(page.field("id")):
+        if await page.context.of(Screening).protocols.has(page.field("id")):
             raise conflict("trial_exists", "A trial has this id already. Amend it from its page.")
         pasted = {name: page.field(name) for name in ("id", "title", "criteria")}
         pasted |= {"synthetic": "yes"} if page.field("synthetic") else {}
@@ -65,7 +68,7 @@ async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
     """Edits make a new draft, so that what is approved has always been read back first."""
     context = page.context
     thread_id, known = await runs.find(page, run_id)
-    draft = await context.protocols.draft_of(known)
+    draft = await context.of(Screening).protocols.draft_of(known)
     proposal = (await context.views.run(thread_id, known, page.caller, audited=False)).proposal
     try:
         edits = _edits(page, proposal) if proposal else []
@@ -79,7 +82,9 @@ async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
             published = f"/trials/{quote(draft.trial_id, safe='')}"
             return redirect(published if run.status == "approved" else f"/runs/{run_id}")
         if proposal and (draft.protocol or draft.criteria_text):
-            await context.protocols.check_not_amended(draft.trial_id, proposal.based_on)
+            await context.of(Screening).protocols.check_not_amended(
+                draft.trial_id, proposal.based_on
+            )
         latest = {wording(each): each for each in (*draft.edits, *edits)}
         body = checked(
             ProtocolBody,
@@ -97,13 +102,19 @@ async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
 
 
 async def _paste_form(page: PageRequest, trial_id: str, problem: Refusal | None = None) -> Response:
-    protocol = await page.context.protocols.view(trial_id, page.caller.scope) if trial_id else None
+    protocol = (
+        await page.context.of(Screening).protocols.view(trial_id, page.caller.scope)
+        if trial_id
+        else None
+    )
     version = protocol.versions[0].version if protocol and protocol.versions else ""
     return page.render("paste.html", problem, trial=protocol and protocol.trial, version=version)
 
 
 async def _propose(page: PageRequest, body: ProtocolBody) -> Response:
-    run = await page.context.protocols.propose(f"protocol-{uuid4().hex[:12]}", body, page.caller)
+    run = await page.context.of(Screening).protocols.propose(
+        f"protocol-{uuid4().hex[:12]}", body, page.caller
+    )
     return redirect(f"/runs/{(await page.context.runs.wait(run, COMPILE_SECONDS)).run_id}")
 
 

@@ -2,17 +2,16 @@
 
 from uuid import uuid4
 
-from vouchline_clinical.records import PatientLabel
+from vouchline_clinical.records import PatientLabel, identity_in
 from vouchline_contracts.events import PairingRequested, PatientDataRead
-from vouchline_services.review.refusals import conflict, invalid, not_found
 from vouchline_services.review.runs import NewRun, Runs
 from vouchline_shared.database import load_queries
+from vouchline_shared.refusals import conflict, invalid, not_found
 from vouchline_shared.service import Service
 from vouchline_workflows.screening.graphs import PAIRING
 from vouchline_workflows.screening.models.api import PairingView
 from vouchline_workflows.screening.models.artifacts import Pairing
 from vouchline_workflows.screening.models.worklists import Duplicate, DuplicateList, PatientLine
-from vouchline_workflows.screening.review.worklists.lists import identity_in
 from vouchline_workflows.screening.review.worklists.projection import Projection
 
 SQL = load_queries(__file__)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from vouchline_clinical.fhir.attachments import attachment_bytes, attachment_text, is_marked_up
 from vouchline_clinical.markup.layout import flatten, opens_with_a_tag
 from vouchline_clinical.markup.text import Flattened
-from vouchline_clinical.records import NOTE_SOURCE, PatientRecord, SourceView
+from vouchline_clinical.records import NOTE_SOURCE, PatientLabel, PatientRecord, SourceView
 from vouchline_contracts.events import FileDownloaded, PatientDataRead
 from vouchline_contracts.views.values import Evidence
-from vouchline_services.review.refusals import not_found
 from vouchline_services.review.runs import KnownRun, Runs
 from vouchline_shared.artifacts import Artifacts
+from vouchline_shared.refusals import not_found
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.unread_files import file_name
 
@@ -20,6 +20,11 @@ class Sources:
     def __init__(self, artifacts: Artifacts, runs: Runs) -> None:
         self._artifacts = artifacts
         self._runs = runs
+
+    async def label_of(self, run: KnownRun) -> PatientLabel | None:
+        """Call it beside a read that is audited."""
+        digest = run.state and run.state.artifacts.get("patient_label")
+        return await self._artifacts.get(PatientLabel, digest) if digest else None
 
     async def cited(
         self,

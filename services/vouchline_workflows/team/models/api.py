@@ -121,10 +121,6 @@ class Lease(Model):
     lease_until: AwareDatetime | None
 
 
-class Accepted(Model):
-    accepted: Literal[True] = True
-
-
 class HandoffBody(Body):
     handoff: Handoff = Handoff()
 

@@ -9,10 +9,10 @@ from vouchline_contracts.api import ResumeBody
 from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.views.team import Report
 from vouchline_services.review.projects import Projects
-from vouchline_services.review.refusals import conflict
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared.database import load_queries
+from vouchline_shared.refusals import conflict
 from vouchline_shared.service import Service
 from vouchline_workflows.team.graphs import APPROVAL, MERGE
 from vouchline_workflows.team.models.api import HeadWanted

@@ -6,12 +6,12 @@ from vouchline_contracts import events
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import How, References, Run
 from vouchline_contracts.views.team import Handoff, Note, Report
-from vouchline_services.review.refusals import Refusal, conflict, forbidden, invalid
 from vouchline_services.review.runs import Runs, report
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import artifacts
 from vouchline_shared.database import load_queries
 from vouchline_shared.outbox import Outbox
+from vouchline_shared.refusals import Refusal, conflict, forbidden, invalid
 from vouchline_shared.service import Service
 from vouchline_workflows.team.graphs import MERGE, doing
 from vouchline_workflows.team.models.api import FailBody, Lease

@@ -24,7 +24,7 @@ from vouchline_clinical.inputs import read_patients
 from vouchline_clinical.inputs.patients import parse_patient
 from vouchline_clinical.records import Gap, PatientRecord
 from vouchline_contracts.api import ResumeBody
-from vouchline_services.review.refusals import Refusal
+from vouchline_shared.refusals import Refusal
 from vouchline_workflows.screening.review.clearances import with_clearances
 from vouchline_workflows.screening.review.worklists.rechecking import decision_stands
 from vouchline_workflows.screening.roles.catalog.domain import compile_criterion

@@ -6,15 +6,15 @@ import asyncpg
 
 from vouchline_clinical.masking import masked
 from vouchline_clinical.names import as_number, as_words, completions
-from vouchline_clinical.records import Identity, PatientLabel
+from vouchline_clinical.records import PatientLabel, identity_in
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.events import PatientDataRead
-from vouchline_services.review.refusals import invalid
 from vouchline_services.review.runs import Runs
 from vouchline_services.review.tokens import Caller, Tokens
 from vouchline_shared import metrics
 from vouchline_shared.artifacts import Present
 from vouchline_shared.database import Conditions, load_queries
+from vouchline_shared.refusals import invalid
 from vouchline_shared.service import Service
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.models.worklists import (
@@ -183,10 +183,6 @@ class Lists:
             shown += [row[0] for row in await self._pool.fetch(query, *conditions.arguments)]
         if patients := tuple(dict.fromkeys(shown))[:_MOST_AUDITED]:
             await self._runs.tell(PatientDataRead(reader=caller.id, what="list", patients=patients))
-
-
-def identity_in(label: PatientLabel) -> Identity:
-    return Identity.model_validate(label, from_attributes=True)
 
 
 def _spellings(trial_id: str | None) -> list[str] | None:

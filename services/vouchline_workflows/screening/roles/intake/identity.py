@@ -11,8 +11,8 @@ from vouchline_clinical.inputs.fhir_entries import SHARED, Entry
 from vouchline_clinical.inputs.identity import linked_ids
 from vouchline_clinical.inputs.patients import identity_traits
 from vouchline_clinical.labels import person_in
-from vouchline_clinical.names import folded
 from vouchline_clinical.records import PatientRecord
+from vouchline_shared.text import folded
 from vouchline_workflows.screening.models.worklists import DuplicateBecause
 from vouchline_workflows.screening.roles.intake.note_edits import is_edit
 

@@ -2,7 +2,7 @@
 
 import re
 
-from vouchline_clinical.names import folded
+from vouchline_shared.text import folded
 
 _WORD = re.compile(r"[^\W\d_]+")
 # Common words of the languages that share English's letters, which English notes don't use.

@@ -2,6 +2,8 @@
 
 from http import HTTPStatus
 
+from pydantic import ValidationError
+
 
 class Refusal(Exception):
     """The detail goes to the caller alone. Only the code is ever logged."""
@@ -29,6 +31,17 @@ def forbidden(code: str, detail: str) -> Refusal:
     return Refusal(HTTPStatus.FORBIDDEN, code, detail)
 
 
+def out_of_scope(what: str) -> Refusal:
+    return forbidden("out_of_scope", f"This token is limited to other {what}.")
+
+
 def gone() -> Refusal:
     detail = "This run ended long ago, and its state was pruned. The audit may still explain it."
     return Refusal(HTTPStatus.GONE, "pruned", detail)
+
+
+def first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    name = str(first["loc"][0]).replace("_", " ").capitalize() + ": " if first["loc"] else ""
+    message = name + first["msg"].removeprefix("Value error, ")
+    return f"{message[0].upper()}{message[1:]}."

@@ -6,12 +6,11 @@ from typing import Any
 
 import yaml
 
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs import limits
+from vouchline_shared.inputs.items import Item, Rejection
 
 _NUMBER_SIGN = re.compile(r" +#\d")
-_A_PROTOCOL = 'a protocol, with keys such as "id:" and "inclusion:"'
 _ADVICE = "indent with spaces, and put quotes around text that starts with a symbol or holds ': '"
 
 
@@ -39,14 +38,14 @@ class _TextLoader(yaml.BaseLoader):
         return str(super().construct_scalar(node))
 
 
-def read_yaml(where: str, text: str, expected: str = _A_PROTOCOL) -> Iterator[Item | Rejection]:
-    """One protocol, a list of them, or several parted by "---"."""
+def read_yaml(where: str, text: str, expected: str) -> Iterator[Item | Rejection]:
+    """One mapping, a list of them, or several parted by "---"."""
     try:
         # Text pasted from a web page or a document brings no-break spaces along.
         loader = _TextLoader(text.replace("\xa0", " "))
         while loader.check_node() and (root := loader.get_node()):
             for node in root.value if isinstance(root, yaml.SequenceNode) else [root]:
-                yield from _protocol(where, loader, node, expected)
+                yield from _document(where, loader, node, expected)
     except yaml.YAMLError as error:
         yield _rejection(where, error)
     except RecursionError:
@@ -64,7 +63,7 @@ def read_mapping(where: str, text: str) -> dict[str, Any]:
     return found[0].content
 
 
-def _protocol(
+def _document(
     where: str, loader: _TextLoader, node: yaml.Node, expected: str
 ) -> Iterator[Item | Rejection]:
     place = f"{where}, line {node.start_mark.line + 1}"

@@ -10,9 +10,9 @@ from threading import Thread
 import orjson
 
 from vouchline_clinical.inputs.arrivals import is_closing
-from vouchline_clinical.inputs.items import Item, Rejection
 from vouchline_contracts.model import Json
 from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.items import Item, Rejection
 from vouchline_workflows.screening.models.api import ImportView, ReceiptView
 
 BATCH_ITEMS = 100

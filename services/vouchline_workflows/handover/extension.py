@@ -1,0 +1,40 @@
+"""What the handover adds to the review service."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from vouchline_contracts.api import Scope
+from vouchline_contracts.runs import RunStatus
+from vouchline_services.review import extras
+from vouchline_services.review.extension import Extension, Hooks, MenuItem
+from vouchline_services.review.pages.request import PageRequest
+from vouchline_services.review.runs import KnownRun
+from vouchline_workflows.handover import api
+from vouchline_workflows.handover.graphs import HANDOVER
+from vouchline_workflows.handover.pages import handovers
+from vouchline_workflows.handover.review.handovers import Handovers
+
+
+class HandoverHooks(Hooks):
+    page = "handover_run.html"
+
+    async def check_scope(self, run: KnownRun, scope: Scope) -> None:
+        await self.context.of(Handovers).check_scope(run, scope)
+
+    async def on_stopped(self, statuses: Mapping[str, RunStatus]) -> None:
+        for run_id, status in statuses.items():
+            if status in ("failed", "cancelled"):
+                await self.context.of(Handovers).close_unmade(run_id)
+
+
+def _is_offered(page: PageRequest) -> bool:
+    return page.may("read_runs") and extras.is_running("handover")
+
+
+EXTENSION = Extension(
+    workflows={HANDOVER.name: HandoverHooks},
+    routes=[api.router],
+    pages=[handovers.router],
+    templates=Path(__file__).parent / "pages" / "templates",
+    menu=[MenuItem("Handover", "/handovers", _is_offered)],
+)

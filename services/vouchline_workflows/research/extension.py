@@ -1,0 +1,72 @@
+"""What studies and literature reviews add to the review service."""
+
+from pathlib import Path
+
+from vouchline_contracts.api import RunView
+from vouchline_contracts.model import Json, Model
+from vouchline_contracts.runs import Review, Run
+from vouchline_services.review.extension import Documents, Extension, Hooks
+from vouchline_services.review.pages.request import PageRequest
+from vouchline_services.review.runs import KnownRun
+from vouchline_services.review.tokens import Caller
+from vouchline_workflows.research.api import literature as literature_api
+from vouchline_workflows.research.api import studies as studies_api
+from vouchline_workflows.research.literature.graph import LITERATURE
+from vouchline_workflows.research.pages import literature, outputs
+from vouchline_workflows.research.review.parts import Research
+from vouchline_workflows.research.study.graph import STUDY
+
+
+class _ResearchHooks(Hooks):
+    is_project = True
+
+    async def page_values(self, page: PageRequest, run: KnownRun, view: RunView) -> Json:
+        studies = self.context.of(Research).studies
+        return {"previews": view.study and (await studies.previews(run, page.caller)).gates}
+
+    def measures(self, view: RunView) -> Json:
+        findings = (each for gate in view.gates.values() for each in gate.findings)
+        faults = [each.check for each in findings if each.status != "passed"]
+        in_citations = sum(map(faults.count, ("citations", "quotes")))
+        return {
+            "citation_errors": in_citations if view.gates else None,
+            "parameter_errors": sum(map(faults.count, ("parameters", "formula", "contrast"))),
+            "result_digest": view.research and view.research.result_digest,
+        }
+
+
+class StudyHooks(_ResearchHooks):
+    page = "study_run.html"
+
+    async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
+        return await self.context.of(Research).studies.fields(run.state) if run.state else {}
+
+
+class LiteratureHooks(_ResearchHooks):
+    page = "literature_run.html"
+
+    async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
+        return await self.context.of(Research).reviews.fields(run.state) if run.state else {}
+
+    async def result_of(self, run: Run, pause: Review) -> Model | None:
+        return await self.context.of(Research).record_screening.handed_over(run, pause)
+
+    async def on_approved(self, run: KnownRun, caller: Caller) -> None:
+        await self.context.of(Research).record_screening.approved(run, caller)
+
+
+EXTENSION = Extension(
+    workflows={STUDY: StudyHooks, LITERATURE: LiteratureHooks},
+    routes=[studies_api.router, literature_api.router],
+    pages=[outputs.router, literature.router],
+    templates=Path(__file__).parent / "pages" / "templates",
+    words={
+        "qc_report": "QC report",
+        "ris": "RIS",
+        "bibtex": "BibTeX",
+        "csv": "CSV",
+        "pubmed": "PubMed",
+        "europepmc": "Europe PMC",
+        "openalex": "OpenAlex",
+    },
+)

@@ -1,0 +1,36 @@
+"""Screening's parts of the review service, wired together once."""
+
+import os
+
+from vouchline_services.review.context import AppContext
+from vouchline_workflows.screening.graphs import SCREENING, SCREENING_AND_SENDING
+from vouchline_workflows.screening.review.duplicates import Duplicates
+from vouchline_workflows.screening.review.evidence import Sources
+from vouchline_workflows.screening.review.holds import Holds
+from vouchline_workflows.screening.review.imports import Imports
+from vouchline_workflows.screening.review.protocols import Protocols
+from vouchline_workflows.screening.review.scopes import ScopeFilter
+from vouchline_workflows.screening.review.screening_log import ScreeningLog
+from vouchline_workflows.screening.review.screenings import Screenings
+from vouchline_workflows.screening.review.worklists.cohorts import Cohorts
+from vouchline_workflows.screening.review.worklists.history import ScreeningHistory
+from vouchline_workflows.screening.review.worklists.lists import Lists
+from vouchline_workflows.screening.review.worklists.scheduler import CohortScheduler
+
+
+class Screening:
+    def __init__(self, context: AppContext) -> None:
+        service, runs, tokens = context.service, context.runs, context.tokens
+        graph = SCREENING_AND_SENDING if os.environ.get("VOUCHLINE_WEBHOOK_URL") else SCREENING
+        self.scopes = ScopeFilter(service)
+        self.screenings = Screenings(context.pool, runs, graph, demo=context.demo)
+        self.imports = Imports(context.pool, runs, context.artifacts)
+        self.protocols = Protocols(service, runs)
+        self.scheduler = CohortScheduler(service, runs, context.outbox, graph)
+        self.history = ScreeningHistory(service, self.scheduler, tokens)
+        self.holds = Holds(service)
+        self.lists = Lists(service, runs, self.scopes, tokens, self.holds)
+        self.cohorts = Cohorts(service, self.scheduler, self.scopes, self.lists, context.decisions)
+        self.duplicates = Duplicates(service, runs, self.scheduler.projection)
+        self.sources = Sources(context.artifacts, runs)
+        self.screening_log = ScreeningLog(service, runs)
