@@ -107,6 +107,8 @@ class Plugin:
     """Found under the entry point `vouchline.workflows`."""
 
     name: str
+    # Menus, help and Compose list plugins by this, and then by name.
+    order: int = 100
     roles: tuple[Role, ...] = ()
     # By kind.
     artifacts: Mapping[str, Artifact] = field(default_factory=dict)

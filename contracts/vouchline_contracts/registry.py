@@ -39,6 +39,7 @@ class Registry:
         for plugin in plugins:
             if fault := next(faults_of(plugin), None):
                 raise PluginError(f"The plugin {plugin.name} is declared wrongly: {fault}.")
+        plugins = sorted(plugins, key=lambda each: (each.order, each.name))
         self.plugins = unique("plugin", ({each.name: each} for each in plugins))
         self.artifacts = unique("artifact kind", [_ARTIFACTS, *(p.artifacts for p in plugins)])
         self.permissions = unique("permission", [_PERMISSIONS, *(p.permissions for p in plugins)])

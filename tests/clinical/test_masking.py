@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
-from vouchline_clinical.ages import as_age
 from vouchline_clinical.masking import masked
 from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.views.values import Evidence
+from vouchline_workflows.screening.review.ages import as_age
 
 
 @pytest.mark.parametrize(

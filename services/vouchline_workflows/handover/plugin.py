@@ -17,6 +17,7 @@ _ARTIFACTS = {
 
 PLUGIN = Plugin(
     name="handover",
+    order=20,
     roles=(
         Role(
             name="handover",

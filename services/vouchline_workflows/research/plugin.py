@@ -125,6 +125,7 @@ _FOR_REVIEW = Grants(
 
 PLUGIN = Plugin(
     name="research",
+    order=40,
     roles=(*_ROLES, *map(_twin, _ROLES)),
     artifacts=_ARTIFACTS,
     grants={"review": _FOR_REVIEW},

@@ -125,6 +125,7 @@ _FOR_REVIEW = Grants(
 
 PLUGIN = Plugin(
     name="screening",
+    order=10,
     roles=_ROLES,
     artifacts=_ARTIFACTS,
     grants={"review": _FOR_REVIEW},

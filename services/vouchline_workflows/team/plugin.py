@@ -18,6 +18,7 @@ _ARTIFACTS = {
 
 PLUGIN = Plugin(
     name="team",
+    order=30,
     artifacts=_ARTIFACTS,
     grants={"review": Grants(writes=(*_ARTIFACTS,))},
     permissions={"plan": Permission(("reviewer",)), "work": Permission(("worker",))},

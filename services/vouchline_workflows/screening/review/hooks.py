@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from vouchline_clinical.ages import with_ages
 from vouchline_clinical.masking import masked
 from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.api import ResumeBody, RunView, Scope
@@ -18,6 +17,7 @@ from vouchline_shared.database import Connection, load_queries
 from vouchline_workflows.screening.models.artifacts import LogEntry
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.pages import runs
+from vouchline_workflows.screening.review.ages import with_ages
 from vouchline_workflows.screening.review.erasures import cancel_unreadable
 from vouchline_workflows.screening.review.evidence import plain_quotes
 from vouchline_workflows.screening.review.parts import Screening

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from vouchline_clinical.ages import with_ages
 from vouchline_contracts.api import EarlierDecision, EarlierOverride, Scope
 from vouchline_contracts.artifacts import ReviewDecision, Thread
 from vouchline_services.review.runs import KnownRun
@@ -10,6 +9,7 @@ from vouchline_services.review.tokens import Caller, Tokens
 from vouchline_shared.database import load_queries
 from vouchline_shared.service import Service
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.review.ages import with_ages
 from vouchline_workflows.screening.review.evidence import plain_quotes
 from vouchline_workflows.screening.review.scopes import covers_trials
 from vouchline_workflows.screening.review.worklists.scheduler import CohortScheduler
