@@ -27,6 +27,12 @@ services:
     - secrets-coordinator:/vouchline/secrets/coordinator:rw
     - secrets-audit:/vouchline/secrets/audit:rw
     - secrets-review:/vouchline/secrets/review:rw
+    - secrets-intake:/vouchline/secrets/intake:rw
+    - secrets-catalog:/vouchline/secrets/catalog:rw
+    - secrets-retrieval:/vouchline/secrets/retrieval:rw
+    - secrets-eligibility:/vouchline/secrets/eligibility:rw
+    - secrets-verifier:/vouchline/secrets/verifier:rw
+    - secrets-governance:/vouchline/secrets/governance:rw
     - secrets-handover:/vouchline/secrets/handover:rw
     - secrets-librarian:/vouchline/secrets/librarian:rw
     - secrets-connector:/vouchline/secrets/connector:rw
@@ -42,12 +48,6 @@ services:
     - secrets-restricted_omics:/vouchline/secrets/restricted_omics:rw
     - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:rw
     - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:rw
-    - secrets-intake:/vouchline/secrets/intake:rw
-    - secrets-catalog:/vouchline/secrets/catalog:rw
-    - secrets-retrieval:/vouchline/secrets/retrieval:rw
-    - secrets-eligibility:/vouchline/secrets/eligibility:rw
-    - secrets-verifier:/vouchline/secrets/verifier:rw
-    - secrets-governance:/vouchline/secrets/governance:rw
     - ./mounts/ca:/vouchline/ca:ro
     - trust:/vouchline/trust
     build:
@@ -176,6 +176,12 @@ services:
     - secrets-coordinator:/vouchline/secrets/coordinator:ro
     - secrets-audit:/vouchline/secrets/audit:ro
     - secrets-review:/vouchline/secrets/review:ro
+    - secrets-intake:/vouchline/secrets/intake:ro
+    - secrets-catalog:/vouchline/secrets/catalog:ro
+    - secrets-retrieval:/vouchline/secrets/retrieval:ro
+    - secrets-eligibility:/vouchline/secrets/eligibility:ro
+    - secrets-verifier:/vouchline/secrets/verifier:ro
+    - secrets-governance:/vouchline/secrets/governance:ro
     - secrets-handover:/vouchline/secrets/handover:ro
     - secrets-librarian:/vouchline/secrets/librarian:ro
     - secrets-connector:/vouchline/secrets/connector:ro
@@ -191,12 +197,6 @@ services:
     - secrets-restricted_omics:/vouchline/secrets/restricted_omics:ro
     - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:ro
     - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:ro
-    - secrets-intake:/vouchline/secrets/intake:ro
-    - secrets-catalog:/vouchline/secrets/catalog:ro
-    - secrets-retrieval:/vouchline/secrets/retrieval:ro
-    - secrets-eligibility:/vouchline/secrets/eligibility:ro
-    - secrets-verifier:/vouchline/secrets/verifier:ro
-    - secrets-governance:/vouchline/secrets/governance:ro
   coordinator:
     image: vouchline:local
     pull_policy: never
@@ -321,6 +321,271 @@ services:
     ports:
     - 127.0.0.1::8080
     - 127.0.0.1:8000:8000
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  intake:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - intake
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/intake
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_FHIR_URL: null
+      VOUCHLINE_FHIR_TOKEN: null
+      VOUCHLINE_FHIR_CLIENT_ID: null
+      VOUCHLINE_FHIR_KEY: null
+      VOUCHLINE_FHIR_KEY_ID: null
+      VOUCHLINE_FHIR_SCOPE: null
+      VOUCHLINE_FHIR_TOKEN_URL: null
+      VOUCHLINE_FHIR_ORIGINS: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-intake:/vouchline/secrets/intake:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    - ./mounts/fhir:/vouchline/fhir:ro
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  catalog:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - catalog
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/catalog
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_REGISTRY_URL: null
+      VOUCHLINE_REGISTRY_PER_MINUTE: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-catalog:/vouchline/secrets/catalog:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  retrieval:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - retrieval
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/retrieval
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_INDEX_DIR: /vouchline/index
+      OPENBLAS_NUM_THREADS: '1'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_EMBEDDING_MODEL: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-retrieval:/vouchline/secrets/retrieval:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    - index:/vouchline/index
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  eligibility:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - eligibility
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/eligibility
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_MODEL_URL: null
+      VOUCHLINE_MODEL_NAME: null
+      VOUCHLINE_MODEL_KEY: null
+      VOUCHLINE_MODEL_ALLOW_REMOTE: null
+      VOUCHLINE_MODEL_MAX_STEPS: null
+      VOUCHLINE_MODEL_MAX_CRITERIA: null
+      VOUCHLINE_MODEL_MAX_TOKENS: null
+      VOUCHLINE_MODEL_MAX_SECONDS: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-eligibility:/vouchline/secrets/eligibility:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  verifier:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - verifier
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/verifier
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-verifier:/vouchline/secrets/verifier:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    ports:
+    - 127.0.0.1::8080
+    restart: unless-stopped
+    healthcheck:
+      test:
+      - CMD
+      - python
+      - -Ic
+      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
+      interval: 5s
+      timeout: 4s
+      retries: 3
+      start_period: 120s
+  governance:
+    image: vouchline:local
+    pull_policy: never
+    command:
+    - vouchline
+    - serve
+    - governance
+    init: true
+    cap_drop:
+    - ALL
+    environment:
+      VOUCHLINE_HOME: /vouchline
+      VOUCHLINE_NATS_URL: nats://nats:4222
+      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
+      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/governance
+      VOUCHLINE_HEALTH_PORT: '8080'
+      VOUCHLINE_HEALTH_HOST: 0.0.0.0
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
+      VOUCHLINE_WEBHOOK_URL: null
+      VOUCHLINE_WEBHOOK_SECRET: null
+      SSL_CERT_FILE: /vouchline/trust/bundle.pem
+    depends_on:
+      provision:
+        condition: service_completed_successfully
+    volumes:
+    - secrets-governance:/vouchline/secrets/governance:ro
+    - cache:/vouchline/cache
+    - terms:/vouchline/terms:ro
+    - trust:/vouchline/trust:ro
+    ports:
+    - 127.0.0.1::8080
     restart: unless-stopped
     healthcheck:
       test:
@@ -1008,271 +1273,6 @@ services:
       timeout: 4s
       retries: 3
       start_period: 120s
-  intake:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - intake
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/intake
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_FHIR_URL: null
-      VOUCHLINE_FHIR_TOKEN: null
-      VOUCHLINE_FHIR_CLIENT_ID: null
-      VOUCHLINE_FHIR_KEY: null
-      VOUCHLINE_FHIR_KEY_ID: null
-      VOUCHLINE_FHIR_SCOPE: null
-      VOUCHLINE_FHIR_TOKEN_URL: null
-      VOUCHLINE_FHIR_ORIGINS: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-intake:/vouchline/secrets/intake:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    - ./mounts/fhir:/vouchline/fhir:ro
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  catalog:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - catalog
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/catalog
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_REGISTRY_URL: null
-      VOUCHLINE_REGISTRY_PER_MINUTE: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-catalog:/vouchline/secrets/catalog:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  retrieval:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - retrieval
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/retrieval
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_INDEX_DIR: /vouchline/index
-      OPENBLAS_NUM_THREADS: '1'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_EMBEDDING_MODEL: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-retrieval:/vouchline/secrets/retrieval:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    - index:/vouchline/index
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  eligibility:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - eligibility
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/eligibility
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_MODEL_URL: null
-      VOUCHLINE_MODEL_NAME: null
-      VOUCHLINE_MODEL_KEY: null
-      VOUCHLINE_MODEL_ALLOW_REMOTE: null
-      VOUCHLINE_MODEL_MAX_STEPS: null
-      VOUCHLINE_MODEL_MAX_CRITERIA: null
-      VOUCHLINE_MODEL_MAX_TOKENS: null
-      VOUCHLINE_MODEL_MAX_SECONDS: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-eligibility:/vouchline/secrets/eligibility:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  verifier:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - verifier
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/verifier
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-verifier:/vouchline/secrets/verifier:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
-  governance:
-    image: vouchline:local
-    pull_policy: never
-    command:
-    - vouchline
-    - serve
-    - governance
-    init: true
-    cap_drop:
-    - ALL
-    environment:
-      VOUCHLINE_HOME: /vouchline
-      VOUCHLINE_NATS_URL: nats://nats:4222
-      VOUCHLINE_DATABASE_URL: postgresql://postgres:5432/vouchline
-      VOUCHLINE_SECRETS_DIR: /vouchline/secrets/governance
-      VOUCHLINE_HEALTH_PORT: '8080'
-      VOUCHLINE_HEALTH_HOST: 0.0.0.0
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_WEBHOOK_URL: null
-      VOUCHLINE_WEBHOOK_SECRET: null
-      SSL_CERT_FILE: /vouchline/trust/bundle.pem
-    depends_on:
-      provision:
-        condition: service_completed_successfully
-    volumes:
-    - secrets-governance:/vouchline/secrets/governance:ro
-    - cache:/vouchline/cache
-    - terms:/vouchline/terms:ro
-    - trust:/vouchline/trust:ro
-    ports:
-    - 127.0.0.1::8080
-    restart: unless-stopped
-    healthcheck:
-      test:
-      - CMD
-      - python
-      - -Ic
-      - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8080/ready')
-      interval: 5s
-      timeout: 4s
-      retries: 3
-      start_period: 120s
   cli:
     image: vouchline:local
     pull_policy: never
@@ -1298,8 +1298,6 @@ services:
         condition: service_healthy
       review:
         condition: service_healthy
-      handover:
-        condition: service_healthy
       intake:
         condition: service_healthy
       catalog:
@@ -1311,6 +1309,8 @@ services:
       verifier:
         condition: service_healthy
       governance:
+        condition: service_healthy
+      handover:
         condition: service_healthy
     volumes:
     - secrets:/vouchline/secrets:ro
@@ -1344,6 +1344,12 @@ services:
     - secrets-coordinator:/vouchline/secrets/coordinator:rw
     - secrets-audit:/vouchline/secrets/audit:rw
     - secrets-review:/vouchline/secrets/review:rw
+    - secrets-intake:/vouchline/secrets/intake:rw
+    - secrets-catalog:/vouchline/secrets/catalog:rw
+    - secrets-retrieval:/vouchline/secrets/retrieval:rw
+    - secrets-eligibility:/vouchline/secrets/eligibility:rw
+    - secrets-verifier:/vouchline/secrets/verifier:rw
+    - secrets-governance:/vouchline/secrets/governance:rw
     - secrets-handover:/vouchline/secrets/handover:rw
     - secrets-librarian:/vouchline/secrets/librarian:rw
     - secrets-connector:/vouchline/secrets/connector:rw
@@ -1359,12 +1365,6 @@ services:
     - secrets-restricted_omics:/vouchline/secrets/restricted_omics:rw
     - secrets-restricted_method_reviewer:/vouchline/secrets/restricted_method_reviewer:rw
     - secrets-restricted_provenance:/vouchline/secrets/restricted_provenance:rw
-    - secrets-intake:/vouchline/secrets/intake:rw
-    - secrets-catalog:/vouchline/secrets/catalog:rw
-    - secrets-retrieval:/vouchline/secrets/retrieval:rw
-    - secrets-eligibility:/vouchline/secrets/eligibility:rw
-    - secrets-verifier:/vouchline/secrets/verifier:rw
-    - secrets-governance:/vouchline/secrets/governance:rw
     - terms:/vouchline/terms
 volumes:
   secrets: {}
@@ -1374,6 +1374,12 @@ volumes:
   secrets-coordinator: {}
   secrets-audit: {}
   secrets-review: {}
+  secrets-intake: {}
+  secrets-catalog: {}
+  secrets-retrieval: {}
+  secrets-eligibility: {}
+  secrets-verifier: {}
+  secrets-governance: {}
   secrets-handover: {}
   secrets-librarian: {}
   secrets-connector: {}
@@ -1389,12 +1395,6 @@ volumes:
   secrets-restricted_omics: {}
   secrets-restricted_method_reviewer: {}
   secrets-restricted_provenance: {}
-  secrets-intake: {}
-  secrets-catalog: {}
-  secrets-retrieval: {}
-  secrets-eligibility: {}
-  secrets-verifier: {}
-  secrets-governance: {}
   trust: {}
   nats: {}
   postgres: {}

@@ -32,7 +32,7 @@ from vouchline_contracts.views.unread import Unread
 
 TokenRole = Literal["requester", "reviewer", "auditor", "worker", "admin"]
 # The engine's and the plugins'.
-Permission = Code
+Permission = str
 Outdated = Literal["record", "protocol", "replaced", "compiler", "reader", "terminology", "time"]
 # Weightiest first. The last three are approvals with no referral: of a candidate, with an
 # override, and any other.
