@@ -1,6 +1,5 @@
 """The certificate authorities that containers trust: the public ones, and a site's own."""
 
-import codecs
 import contextlib
 import ssl
 from pathlib import Path
@@ -10,6 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 
 from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.project_files import text_of
 
 
 def bundle_with(folder: Path) -> str:
@@ -23,14 +23,13 @@ def bundle_with(folder: Path) -> str:
 def _certificates_in(path: Path) -> list[x509.Certificate]:
     """In each form that Windows or OpenSSL exports."""
     content = path.read_bytes()
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = content.decode("utf-16", "replace").encode()
-    for read in (
-        x509.load_pem_x509_certificates,
-        lambda der: [x509.load_der_x509_certificate(der)],
-        pkcs7.load_pem_pkcs7_certificates,
-        pkcs7.load_der_pkcs7_certificates,
+    pem = text_of(content).encode()
+    for read, written in (
+        (x509.load_pem_x509_certificates, pem),
+        (lambda der: [x509.load_der_x509_certificate(der)], content),
+        (pkcs7.load_pem_pkcs7_certificates, pem),
+        (pkcs7.load_der_pkcs7_certificates, content),
     ):
         with contextlib.suppress(ValueError):
-            return read(content)
+            return read(written)
     raise InputError(f"{path} holds no certificate as PEM, DER or PKCS #7.")

@@ -1,6 +1,5 @@
 """`audit …` and `explain`."""
 
-import json
 import re
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from vouchline_services.cli.client import Api
 from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
 from vouchline_services.cli.values import DayOrMoment, Moment, Positive
 from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.project_files import text_of
+from vouchline_shared.inputs.streams import Stream, decode
 from vouchline_shared.paths import home_dir
 
 
@@ -107,15 +108,13 @@ def _verify_file(path: Path, key_file: Path | None) -> AuditVerdict:
     """The key must come from elsewhere: whoever could change the export could change one in it."""
     key_file = key_file or Credentials(home_dir() / "secrets").audit_public_key
     try:
-        key = key_file.read_text("utf-8-sig", "replace").strip()
+        key = text_of(key_file.read_bytes()).strip()
         if not re.fullmatch(r"[0-9a-fA-F]{64}", key):
             raise InputError(f"{key_file} is not the audit's public key, secrets/audit.pub.")
         with path.open("rb") as file:
-            encoding = json.detect_encoding(file.read(4))
-        with path.open(encoding=encoding, errors="replace") as lines:
-            if not any(map(is_exported_line, lines)):
+            if not any(map(is_exported_line, decode(Stream(file.read))[1])):
                 raise InputError(f"{path} holds no line of `audit export`: one JSON object a line.")
-            lines.seek(0)
-            return verify_export(lines, key)
+            file.seek(0)
+            return verify_export(decode(Stream(file.read))[1], key)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}.") from None

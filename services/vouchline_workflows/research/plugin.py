@@ -136,6 +136,6 @@ PLUGIN = Plugin(
         "study": f"{_HERE}.commands.hooks:StudyHooks",
         "literature": f"{_HERE}.commands.hooks:LiteratureHooks",
     },
-    optional_modules=("bibtexparser", "openpyxl", "pypdf", "rapidfuzz"),
+    optional_modules=("bibtexparser", "openpyxl", "pylatexenc", "pypdf", "rapidfuzz"),
     extension=f"{_HERE}.extension:EXTENSION",
 )

@@ -115,9 +115,9 @@ def at_least_one(
 def _read(
     origin: Origin, stream: Stream, reader: Reader, on_empty: Callable[[str], None]
 ) -> Iterator[Item | Rejection]:
-    head, text = decode(stream)
-    document = Document(origin, head.lstrip(), text)
     try:
+        head, text = decode(stream)
+        document = Document(origin, head.lstrip(), text)
         if not document.head and len(stream.head) < HEAD_BYTES:
             # A Bulk Data export may hold an empty file for a type that has no resources.
             if origin.plain_name.suffix.lower() != ".ndjson":

@@ -1,27 +1,25 @@
 """Byte streams that can be looked into before they are read, and their text."""
 
-import codecs
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
+
+import chardet
 
 from vouchline_shared.errors import InputError
 
 HEAD_BYTES = 8192
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
-_WINDOWS_FALLBACK = "vouchline.windows-1252"
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_BLOCK_BYTES = 8 * HEAD_BYTES
+_NARROW = ("utf-8", "cp1252")
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
 
 
 def damaged(error: Exception) -> InputError:
@@ -33,11 +31,11 @@ def damaged(error: Exception) -> InputError:
 class Stream(io.RawIOBase):
     """Shows its first bytes as `head`, and delivers all that it can before it reports damage."""
 
-    def __init__(self, read: Callable[[int], bytes]) -> None:
+    def __init__(self, read: Callable[[int], bytes], shown: int = HEAD_BYTES) -> None:
         self._read = read
         self._failure: InputError | None = None
         self.head = b""
-        while len(self.head) < HEAD_BYTES and (more := self._next(HEAD_BYTES - len(self.head))):
+        while len(self.head) < shown and (more := self._next(HEAD_BYTES)):
             self.head += more
         if self._failure and not self.head:
             raise self._failure
@@ -47,10 +45,8 @@ class Stream(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if self._unread:
-            data, self._unread = self._unread[: len(buffer)], self._unread[len(buffer) :]
-        else:
-            data = self._next(len(buffer))
+        data = self._unread or self._next(len(buffer))
+        data, self._unread = data[: len(buffer)], data[len(buffer) :]
         if self._failure and not data:
             raise self._failure
         buffer[: len(data)] = data
@@ -69,27 +65,26 @@ class Stream(io.RawIOBase):
 
 def decode(stream: Stream) -> tuple[str, TextIO]:
     """The start of the text, and all of it, with line ends as "\\n" and no byte-order mark."""
-    encoding = _encoding(stream.head)
-    errors = _WINDOWS_FALLBACK if encoding == "utf-8-sig" else "replace"
-    head = stream.head.decode(encoding, errors)
-    return head, io.TextIOWrapper(io.BufferedReader(stream), encoding, errors)
+    encoding = _encoding(stream.head[:512], _NARROW + _WIDE)
+    if encoding in _NARROW:
+        blocks = filter(None, _as_utf8(stream))
+        stream, encoding = Stream(lambda _: next(blocks, b"")), "utf-8-sig"
+    head = stream.head[:HEAD_BYTES].decode(encoding, "replace")
+    return head, io.TextIOWrapper(io.BufferedReader(stream), encoding, "replace")
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows itself by the zero half of each Latin letter.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) <= len(head) / 50:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8-sig"
+def _encoding(content: bytes, among: tuple[str, ...]) -> str:
+    found = chardet.detect(content, include_encodings=among, compat_names=False)
+    return found["encoding"] or "cp1252"
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_WINDOWS_FALLBACK, _as_windows_1252)
+def _as_utf8(stream: Stream) -> Iterator[bytes]:
+    """Block by block, since a file's first accent may come after gigabytes of ASCII."""
+    held = b""
+    while block := held + (more := Stream(stream.read, _BLOCK_BYTES).head):
+        # A character that the block's end may cut goes with the next block.
+        held = b"".join(_LAST_CHARACTER.findall(more and block[-3:]))
+        block = block.removesuffix(held)
+        if not block.isascii():
+            block = block.decode(_encoding(block, _NARROW), "replace").encode()
+        yield block

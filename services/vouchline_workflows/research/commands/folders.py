@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vouchline_contracts.views.research import Source
 from vouchline_shared.errors import InputError
-from vouchline_shared.inputs.project_files import read_bytes
+from vouchline_shared.inputs.project_files import read_bytes, text_of
 from vouchline_workflows.research.models.artifacts import Listed, Listing, StoredFile
 
 MOST_BYTES = 300 * 2**20
@@ -111,6 +111,6 @@ def _first_line(path: Path) -> str:
         return ""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            return file.readline(200).decode("utf-8-sig", "replace").replace("\0", "").strip()
+            return text_of(file.read(800)).partition("\n")[0][:200].replace("\0", "").strip()
     except (OSError, EOFError, zlib.error):
         return ""

@@ -17,7 +17,7 @@ from vouchline_contracts.views.research import Source
 from vouchline_services.cli.client import Api, run_path
 from vouchline_services.cli.output import as_json, print_json, say
 from vouchline_shared.errors import InputError
-from vouchline_shared.inputs.project_files import checked, read_project
+from vouchline_shared.inputs.project_files import checked, read_project, text_of
 from vouchline_workflows.research.commands import following, studies
 from vouchline_workflows.research.commands.printing import print_research
 from vouchline_workflows.research.study.contract import Contract
@@ -68,7 +68,7 @@ def differing_rows(before: bytes, after: bytes) -> int:
 
 
 def _rows(table: bytes) -> dict[str, list[str]]:
-    text = table.decode(errors="replace")
+    text = text_of(table)
     separator = "\t" if "\t" in text.partition("\n")[0] else ","
     return {row[0]: row[1:] for row in csv.reader(io.StringIO(text), delimiter=separator) if row}
 

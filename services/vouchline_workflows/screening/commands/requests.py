@@ -21,6 +21,7 @@ from vouchline_deploy.local.home import Home
 from vouchline_services.cli.client import trusted_by
 from vouchline_services.cli.output import as_json, print_json
 from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.inputs.project_files import text_of
 from vouchline_shared.paths import home_dir
 
 PATIENCE_SECONDS = 300
@@ -30,8 +31,7 @@ def publish(file: Path | None = None, /) -> int:
     """:param file: Default: standard input."""
     try:
         written = file.read_bytes() if file else sys.stdin.buffer.read()
-        # Given bytes, this takes a byte-order mark and UTF-16 too.
-        fields = json.loads(written)
+        fields = json.loads(text_of(written))
         request = ScreeningRequested.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]

@@ -1,6 +1,5 @@
 """Criteria beside their rules in a terminal, and the files in which people edit them."""
 
-import json
 from collections.abc import Container, Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion
 from vouchline_services.cli.output import harmless
 from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.project_files import text_of
 
 
 def print_rules(criteria: Sequence[Criterion], corrected: Container[int] = ()) -> None:
@@ -21,9 +21,9 @@ def print_rules(criteria: Sequence[Criterion], corrected: Container[int] = ()) -
 
 def read_text(path: Path) -> str:
     try:
-        written = path.read_bytes()
-        return written.decode(json.detect_encoding(written)).replace("\r\n", "\n")
+        text = text_of(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{path} is not text. Save it as plain text.")
+    return text

@@ -17,6 +17,7 @@ from vouchline_contracts.views.team import Versions
 from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
 from vouchline_shared.credentials_scan import without_credentials
 from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.inputs.project_files import text_of
 from vouchline_workflows.team.commands.repositories import GitError, Scratch, versions_of
 from vouchline_workflows.team.commands.sandbox import Allowed, Sandbox
 from vouchline_workflows.team.models.api import Assignment
@@ -76,7 +77,7 @@ class Workspace:
         os.close(handle)
         if is_file:
             (self.exchange / name).unlink()
-        text = content.decode("utf-8-sig", "replace")
+        text = text_of(content)
         try:
             return scrubbed(orjson.loads(text))
         except ValueError:

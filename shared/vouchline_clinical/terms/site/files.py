@@ -9,7 +9,8 @@ from pathlib import Path
 from vouchline_clinical.terms.site import rows, sssom, value_sets
 from vouchline_clinical.terms.site.additions import Additions, RowError
 from vouchline_shared.errors import InputError
-from vouchline_shared.inputs.streams import DAMAGE, Stream, damaged, decode
+from vouchline_shared.inputs.project_files import text_of
+from vouchline_shared.inputs.streams import DAMAGE, damaged
 
 _DELIMITERS = "\t,;|"
 _LINES_ABOVE_HEADER = 500
@@ -50,9 +51,7 @@ def _read_text(path: Path) -> str:
             content = gzip.decompress(content)
     except DAMAGE as error:
         raise InputError(f"{path}: {damaged(error)}") from None
-    _, stream = decode(Stream(io.BytesIO(content).read))
-    with stream:
-        text = stream.read()
+    text = text_of(content)
     if "\0" in text:
         raise InputError(f"{path}: not a text file; save it as CSV in UTF-8")
     return text

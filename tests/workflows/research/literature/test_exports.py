@@ -377,3 +377,15 @@ def test_a_pmid_is_found_where_exports_put_it(lines, pmid):
 def test_a_bare_number_is_of_the_database_that_the_file_names(source, pmid):
     records = (RIS.replace("ER  -", f"{e}\nER  -") for e in (f"DB  - {source}", "AN  - 33333333"))
     assert read("".join(records)).works[1].pmid == pmid
+
+
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        (r"Mart\'{\i}n, \v{S}imek, {\O}deg{\aa}rd and Wei\ss", "Martín, Šimek, Ødegård and Weiß"),
+        (r"p {\textless} 0.05 at 37\textdegree{}C, $\geq 5 \mu$g", "p < 0.05 at 37°C, ≥5 μg"),
+        (r"TNF-\textalpha{} $\rightarrow$ 50% of R&D", "TNF-α → 50% of R&D"),
+    ],
+)
+def test_latex_becomes_text(written, title):
+    assert read(f"@article{{a, title={{{written}}}}}\n").works[0].title == title

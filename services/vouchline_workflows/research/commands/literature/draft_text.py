@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.streams import DAMAGE
 from vouchline_workflows.research.literature.contents import MOST_BYTES, text_in, unpacked, xml_in
+from vouchline_workflows.research.literature.exports.latex import accented
 
 _WANTED = "Markdown, LaTeX, plain text or a .docx file"
 _NUMBERS = r"\d{1,3}(?:\s*[-–,]\s*\d{1,3})*"
@@ -20,7 +21,6 @@ _LATEX = re.compile(r"\\(?:documentclass|begin\{|section\*?\{|[a-zA-Z]*cite[a-z]
 _NOT_PROSE = re.compile(
     r"(?ms)^(```|~~~).*?^\1|<!--.*?-->|(?<!`)`[^`'\n]+`(?!`)|\A--- *\n.*?^--- *$"
 )
-_LATEX_ACCENTS = dict(zip("\"'`^~", "\u0308\u0301\u0300\u0302\u0303", strict=True))
 _LATEX_QUOTATION = r"(?s)\\begin\{(quot(?:e|ation)|displayquote)}(.*?)\\end\{\1}"
 
 
@@ -54,7 +54,7 @@ def _from_latex(text: str) -> str:
         r"(?s)\A.*?\\begin\{document}|\\begin\{(verbatim|comment)}.*?\\end\{\1}", _blank, text
     )
     text = re.sub(r"(?s)\\begin\{thebibliography}.*?\\end\{thebibliography}", _blank, text)
-    text = re.sub(r"\{?\\([\"'`^~])\{?([A-Za-z])}?", lambda e: e[2] + _LATEX_ACCENTS[e[1]], text)
+    text = re.sub(r"\{?\\([\"'`^~])\{?([A-Za-z])}?", lambda e: accented(e[1], e[2]), text)
     text = re.sub(r"\\(?:emph|text(?:it|bf|sc|tt)|url)\{([^{}]*)}", r"\1", text)
     text = re.sub(r"\\l?dots\b(?:\{})?", "…", text)
     text = re.sub(r"\\(?:enquote|say)\{((?:[^{}]|\{[^{}]*})*)}", r"“\1”", text)

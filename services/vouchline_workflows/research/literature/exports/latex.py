@@ -1,25 +1,15 @@
 """Turns the LaTeX in a BibTeX field into plain text."""
 
 import re
-import unicodedata
+from functools import cache, lru_cache
 
 from vouchline_workflows.research.literature.fields import plain
 
-_ACCENTS = {
-    **{"`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", "=": "\u0304", "u": "\u0306"},
-    **{".": "\u0307", '"': "\u0308", "r": "\u030a", "H": "\u030b", "v": "\u030c", "d": "\u0323"},
-    **{"c": "\u0327", "k": "\u0328", "b": "\u0331"},
-}
+# What pylatexenc lacks, or gives as a look-alike that no search would match.
 _SYMBOLS = {
-    **{"ss": "ß", "o": "ø", "O": "Ø", "l": "ł", "L": "Ł", "ae": "æ", "AE": "Æ", "oe": "œ"},
-    **{"OE": "Œ", "aa": "å", "AA": "Å", "i": "ı", "dj": "đ", "DJ": "Đ", "less": "<"},
-    **{"greater": ">", "asciitilde": "~", "asciicircum": "^", "backslash": "\\", "bar": "|"},
-    **{"braceleft": "{", "braceright": "}", "endash": "–", "emdash": "—", "quoteright": "’"},
-    **{"quoteleft": "‘", "quotesingle": "'", "quotedbl": '"', "quotedblleft": "“"},
-    **{"quotedblright": "”", "degree": "°", "circ": "°", "pm": "±", "times": "×", "leq": "≤"},
-    **{"le": "≤", "geq": "≥", "ge": "≥", "sim": "~", "approx": "≈", "registered": "®"},
-    **{"trademark": "™", "copyright": "©", "ldots": "…", "dots": "…", "cdot": "·"},
-    **{"underscore": "_", "lambda": "λ", "Lambda": "Λ", "dollar": "$"},
+    **{"less": "<", "greater": ">", "bar": "|", "braceleft": "{", "braceright": "}"},
+    **{"quotedbl": '"', "underscore": "_", "asciicircum": "^", "circ": "°", "sim": "~"},
+    **{"epsilon": "ε", "phi": "φ", "periodcentered": "·"},
 }
 _STYLES = frozenset(
     ("it", "bf", "em", "sc", "rm", "tt", "sf", "sl", "relax", "itshape", "bfseries")
@@ -33,9 +23,17 @@ _TOKEN = re.compile(r"\\([A-Za-z]+)(\{\}|(?=\{)| ?)|\\(.)|[{}]|(?<=[\w.])~(?=[^\
 
 
 def from_latex(text: str) -> str:
-    text = _MATHS.sub(lambda found: re.sub(r"(?<!\\)[_^]", "", found[1]), text)
-    text = _ACCENT.sub(lambda e: (e[2] or e[3] or e[4]) + _ACCENTS[e[1]], text)
+    """Not pylatexenc's parser: exports leave %, & and $ bare, and it drops the text at them."""
+    text = _MATHS.sub(lambda found: re.sub(r"(?<!\\)[_^]", "", found[1]) + "{}", text)
+    text = _ACCENT.sub(lambda e: accented(e[1], e[2] or e[3] or e[4]), text)
     return plain(_TOKEN.sub(_written, text))
+
+
+@cache
+def accented(accent: str, letter: str) -> str:
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    return str(LatexNodes2Text().latex_to_text(f"\\{accent}{{{letter}}}"))
 
 
 def _written(token: re.Match[str]) -> str:
@@ -45,15 +43,16 @@ def _written(token: re.Match[str]) -> str:
     if not command:
         return {"~": " ", "--": "–", "---": "—"}.get(token[0], "")
     name = command.removeprefix("text")
-    if symbol := _SYMBOLS.get(name) or _greek(name):
+    if symbol := _SYMBOLS.get(name) or _symbol(name) or _symbol(f"text{name}"):
         return symbol
     takes_text = not after and token.string.startswith("{", token.end())
     # An unknown command is more likely a word than a style.
     return "" if takes_text or command in _STYLES else command + after.strip("{}")
 
 
-def _greek(name: str) -> str:
-    try:
-        return unicodedata.lookup(f"GREEK {'CAPITAL' if name.istitle() else 'SMALL'} LETTER {name}")
-    except KeyError:
-        return ""
+@lru_cache(1024)
+def _symbol(command: str) -> str:
+    from pylatexenc.latex2text import get_default_latex_context_db
+
+    written = getattr(get_default_latex_context_db().get_macro_spec(command), "simplify_repl", "")
+    return written if isinstance(written, str) and len(written) == 1 else ""
