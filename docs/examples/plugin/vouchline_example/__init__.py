@@ -1,0 +1,1 @@
+"""A Vouchline plugin that plans the visits of a trial's participant."""
