@@ -2,8 +2,6 @@
 
 from http import HTTPStatus
 
-from pydantic import ValidationError
-
 
 class Refusal(Exception):
     """The detail goes to the caller alone. Only the code is ever logged."""
@@ -38,10 +36,3 @@ def out_of_scope(what: str) -> Refusal:
 def gone() -> Refusal:
     detail = "This run ended long ago, and its state was pruned. The audit may still explain it."
     return Refusal(HTTPStatus.GONE, "pruned", detail)
-
-
-def first_fault(error: ValidationError) -> str:
-    first = error.errors()[0]
-    name = str(first["loc"][0]).replace("_", " ").capitalize() + ": " if first["loc"] else ""
-    message = name + first["msg"].removeprefix("Value error, ")
-    return f"{message[0].upper()}{message[1:]}."

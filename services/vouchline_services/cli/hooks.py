@@ -120,8 +120,8 @@ def _described(run: RunView) -> Iterator[str]:
     for name, gate in run.gates.items():
         yield f"{name.capitalize()} gate: {gate.status.replace('_', ' ')}"
         yield from (f"  {e.check}: {e.message}" for e in gate.findings if e.status != "passed")
-    if outputs := getattr(run, "outputs", None):
-        yield "\n" + yaml.safe_dump(outputs, allow_unicode=True, sort_keys=False)
+    if run.outputs:
+        yield "\n" + yaml.safe_dump(run.outputs, allow_unicode=True, sort_keys=False)
     if run.recovery_events:
         yield f"Recovered: {', '.join(run.recovery_events)}."
     thread = shlex.quote(run.thread_id)

@@ -35,7 +35,7 @@ def read_project(path: Path) -> dict[str, Any]:
     return read_mapping(str(path), text_of(read_bytes(path, MOST_BYTES)))
 
 
-def checked(model: type[M], written: dict[str, Any], where: Path) -> M:
+def checked(model: type[M], written: dict[str, Any], where: Path | str) -> M:
     try:
         return model.model_validate(written)
     except ValidationError as error:

@@ -85,6 +85,13 @@ def _as_utf8(stream: Stream) -> Iterator[bytes]:
         # A character that the block's end may cut goes with the next block.
         held = b"".join(_LAST_CHARACTER.findall(more and block[-3:]))
         block = block.removesuffix(held)
-        if not block.isascii():
-            block = block.decode(_encoding(block, _NARROW), "replace").encode()
-        yield block
+        if block.isascii() or _encoding(block, _NARROW) == "utf-8":
+            yield block
+        else:
+            # Files that were joined end to end may have been saved differently.
+            lines = block.splitlines(keepends=True)
+            yield b"".join(line if line.isascii() else _recoded(line) for line in lines)
+
+
+def _recoded(line: bytes) -> bytes:
+    return line.decode(_encoding(line, _NARROW), "replace").encode()

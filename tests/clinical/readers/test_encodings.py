@@ -61,3 +61,11 @@ def test_all_lines_before_damage_are_delivered():
     with pytest.raises(InputError, match="cut off"):
         lines.extend(decode(Stream(read))[1])
     assert lines == ["5 µg\n"] * 20_000
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+@pytest.mark.parametrize("repeats", [1, 50])
+def test_joined_files_may_have_been_saved_differently(encodings, repeats):
+    first, second = "Müller takes 5 µg.\n" * repeats, "Renée: 38 °C\n"
+    content = first.encode(encodings[0]) + second.encode(encodings[1])
+    assert text_of(content) == first + second

@@ -11,9 +11,9 @@ async def serve(service: Service) -> None:
 async def check(attempt: Attempt) -> Done:
     request, schedule = await attempt.read(Request), await attempt.read(Schedule)
     faults = tuple(
-        f"{visit.name} is on {planned.on}, outside its window."
+        f"{visit.name} is on {planned.day}, outside its window."
         for visit, planned in zip(request.visits, schedule.appointments, strict=True)
-        if abs((planned.on - request.baseline).days - visit.day) > visit.window
+        if abs((planned.day - request.baseline).days - visit.day) > visit.window
     )
     outputs = await attempt.write(Findings(faults=faults))
     return Done(outputs, gate="blocked" if faults else "passed")

@@ -9,8 +9,9 @@ from vouchline_sdk.models import Body, Model, Step, Workflow
 
 class Visit(Body):
     name: str
-    day: int = Field(ge=0, le=10_000, description="Days after the baseline.")
-    window: int = Field(default=0, ge=0, description="Days by which it may be early or late.")
+    # Days after the baseline, and days by which it may be early or late.
+    day: int = Field(ge=0, le=10_000)
+    window: int = Field(default=0, ge=0)
 
 
 class Request(Body):
@@ -22,7 +23,7 @@ class Request(Body):
 
 class Appointment(Model):
     visit: str
-    on: date
+    day: date
 
 
 class Schedule(Model):

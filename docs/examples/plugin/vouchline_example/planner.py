@@ -13,7 +13,7 @@ async def serve(service: Service) -> None:
 
 async def plan(attempt: Attempt) -> Done:
     request = await attempt.read(Request)
-    planned = tuple(Appointment(visit=v.name, on=open_day(request, v)) for v in request.visits)
+    planned = tuple(Appointment(visit=v.name, day=open_day(request, v)) for v in request.visits)
     schedule = Schedule(participant=request.participant, appointments=planned)
     return Done(await attempt.write(schedule))
 

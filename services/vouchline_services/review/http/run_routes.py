@@ -5,7 +5,6 @@ from http import HTTPStatus
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from pydantic import ValidationError
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from vouchline_contracts import events
@@ -25,7 +24,9 @@ from vouchline_services.review.projects import Project
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import VISITOR, Caller
 from vouchline_shared.artifacts import kind_of
-from vouchline_shared.refusals import Refusal, conflict, first_fault, gone, invalid, not_found
+from vouchline_shared.errors import InputError
+from vouchline_shared.inputs.project_files import checked
+from vouchline_shared.refusals import Refusal, conflict, gone, invalid, not_found
 
 WAIT_SECONDS = 20
 STILL_MOVING: dict[int | str, dict[str, Any]] = {
@@ -55,9 +56,9 @@ async def start_run(
         detail = f"This stack has no workflow {body.workflow} that starts from a file."
         raise not_found("unknown_workflow", f"{detail} Start it with `up --with PLUGIN`.")
     try:
-        request = hooks.request.model_validate(body.input)
-    except ValidationError as error:
-        raise invalid("invalid_request", first_fault(error)) from None
+        request = checked(hooks.request, body.input, body.name)
+    except InputError as error:
+        raise invalid("invalid_request", str(error)) from None
     project = Project(body.name, body.path, hooks.graph, {kind_of(hooks.request): request})
     return await context.views.run(*await context.projects.hand_in(project, body, caller), caller)
 

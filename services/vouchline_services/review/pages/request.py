@@ -18,7 +18,7 @@ from vouchline_contracts.api import Permission
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.pages.rendering import TEMPLATES
 from vouchline_services.review.tokens import Caller
-from vouchline_shared.refusals import Refusal, first_fault, invalid
+from vouchline_shared.refusals import Refusal, invalid
 
 M = TypeVar("M", bound=BaseModel)
 NOBODY = Caller("", "", frozenset())
@@ -116,7 +116,10 @@ def checked(model: type[M], **fields: object) -> M:
     try:
         return model.model_validate({name: each for name, each in fields.items() if each != ""})
     except ValidationError as error:
-        raise invalid("invalid_request", first_fault(error)) from None
+        first = error.errors()[0]
+        name = str(first["loc"][0]).replace("_", " ").capitalize() + ": " if first["loc"] else ""
+        message = name + first["msg"].removeprefix("Value error, ")
+        raise invalid("invalid_request", f"{message[0].upper()}{message[1:]}.") from None
 
 
 def needs(*permissions: Permission) -> Any:
