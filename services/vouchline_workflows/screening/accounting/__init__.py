@@ -1,5 +1,6 @@
-"""Checks that a rule accounts for every word of its criterion. See docs/criteria.md.
+"""Checks that a rule accounts for every word of its criterion.
 
+See docs/screening/reference/criteria.md.
 It knows nothing of the compiler's parser. It takes the criterion's text and the spans that each
 test claims, and reads the rest with a small, strict grammar of its own.
 """

@@ -79,6 +79,6 @@ def test_a_mistake_is_named_with_its_place(text, message):
 
 
 def test_the_manuals_example_is_read():
-    manual = (REPOSITORY / "docs" / "criteria.md").read_text("utf-8")
+    manual = (REPOSITORY / "docs/screening/reference/criteria.md").read_text("utf-8")
     (criterion,) = criteria_from_yaml(manual.split("```yaml")[1].split("```")[0], terms())
     assert criterion.understood == "whole"

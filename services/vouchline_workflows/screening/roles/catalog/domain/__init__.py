@@ -1,4 +1,7 @@
-"""Compiles a trial's eligibility text into typed rules. See docs/criteria.md."""
+"""Compiles a trial's eligibility text into typed rules.
+
+See docs/screening/reference/criteria.md.
+"""
 
 from vouchline_workflows.screening.roles.catalog.domain.compiler import (
     compile_criterion,

@@ -1,4 +1,7 @@
-"""Assesses compiled criteria against one patient's facts. See docs/criteria.md."""
+"""Assesses compiled criteria against one patient's facts.
+
+See docs/screening/reference/criteria.md.
+"""
 
 from vouchline_workflows.screening.roles.eligibility.domain.ordering import order_candidates
 from vouchline_workflows.screening.roles.eligibility.domain.verdicts import (

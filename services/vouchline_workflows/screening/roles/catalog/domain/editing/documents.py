@@ -1,4 +1,7 @@
-"""Criteria and their rules as YAML that a person can read and edit. See docs/criteria.md."""
+"""Criteria and their rules as YAML that a person can read and edit.
+
+See docs/screening/reference/criteria.md.
+"""
 
 from collections.abc import Sequence
 from typing import Any
