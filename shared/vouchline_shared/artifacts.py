@@ -88,7 +88,7 @@ class Artifacts:
         rows = [fetched[digest] for digest in dict.fromkeys(wanted) if digest in fetched]
 
         def open_all() -> dict[str, Opened]:
-            return {row["digest"]: self._open(row) for row in rows}
+            return {row["digest"]: self.unseal(row) for row in rows}
 
         is_small = sum(len(row["body"]) for row in rows) < _SMALL_BYTES
         found |= open_all() if is_small else await asyncio.to_thread(open_all)
@@ -114,7 +114,7 @@ class Artifacts:
     async def _store_all(self, sealed: Sequence[Sequence[Sealed]]) -> None:
         await store(self._pool, [*chain(*sealed)])
 
-    def _open(self, row: asyncpg.Record) -> Opened:
+    def unseal(self, row: asyncpg.Record) -> Opened:
         if row["format"] != FORMAT:
             raise ValueError(f"artifact format {row['format']} is newer than this release")
         key, body = None, row["body"]

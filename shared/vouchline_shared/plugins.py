@@ -5,7 +5,8 @@ An outside plugin asks for grants, so it isn't even imported until an operator n
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -63,6 +64,19 @@ def use(names: Iterable[str]) -> Registry:
     except (AttributeError, TypeError) as error:
         raise VouchlineError(f"A plugin declares a value of the wrong type: {error}.") from None
     return _chosen
+
+
+@contextmanager
+def using(*plugins: Plugin) -> Iterator[None]:
+    """For a while this process has the built-in plugins and these, which needn't be installed."""
+    global _chosen
+    built_in = map(_load, filter(is_built_in, installed()))
+    before = _chosen
+    _chosen = Registry([*(each for each in built_in if each not in plugins), *plugins])
+    try:
+        yield
+    finally:
+        _chosen = before
 
 
 def outside() -> list[Plugin]:

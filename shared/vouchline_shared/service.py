@@ -7,7 +7,8 @@ import logging
 import signal
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import uvloop
 from nats.aio.client import Client
@@ -21,7 +22,11 @@ from vouchline_shared.keys import KeyRing
 from vouchline_shared.plugins import registry
 from vouchline_shared.settings import Settings
 
+if TYPE_CHECKING:
+    from vouchline_shared.broker import Broker
+
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 DRAIN_SECONDS = 5
 _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -48,6 +53,26 @@ class Service:
         if self._keys is None:
             raise PermissionError(f"{self.role} holds no keys")
         return self._keys
+
+    @cached_property
+    def broker(self) -> "Broker":
+        # The coordinator and the audit start sooner without FastStream.
+        from faststream.security import SASLPlaintext
+
+        from vouchline_shared.broker import Broker
+
+        settings = self.settings
+        return Broker(
+            self.role,
+            servers=settings.nats_url.split(","),
+            security=SASLPlaintext(self.role, settings.secret("nats_password"), settings.tls),
+            graceful_timeout=DRAIN_SECONDS - 1,
+            **bus.connection_options(settings),
+        )
+
+    async def run_step(self, step: Callable[[], Awaitable[T]]) -> T:
+        """A database restart is no fault of the step, so it costs no attempt."""
+        return await database.retry_while_unavailable(step)
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> None:
         """Runs until the service stops. If it fails, so does the service, and is restarted."""

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from vouchline_contracts.envelope import Message
 from vouchline_shared import bus
+from vouchline_shared.broker import Broker
 
 # Far inside the consumers' ack_wait.
 GATHER_SECONDS = 0.5
@@ -15,8 +15,8 @@ GATHER_SECONDS = 0.5
 class Answers:
     """Bulk work moves in waves, so that each later service pays for a batch, not for each run."""
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, broker: Broker) -> None:
+        self._broker = broker
         self._held: list[tuple[Msg, Message]] = []
         self._is_holding = asyncio.Event()
 
@@ -36,5 +36,5 @@ class Answers:
     async def send(self) -> None:
         held, self._held = self._held, []
         if held:
-            await bus.publish_with_retry(self._client, *(report for _, report in held))
+            await self._broker.store(*(report for _, report in held))
             await bus.acknowledge([assignment for assignment, _ in held])

@@ -1,4 +1,4 @@
-"""FastStream, set up so that it can't drop work, and the protocol of one attempt."""
+"""A role's subscriber, and the protocol of one attempt."""
 
 import asyncio
 import contextlib
@@ -6,22 +6,22 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from faststream import AckPolicy
-from faststream.nats import JStream, NatsBroker, PullSub
-from faststream.security import SASLPlaintext
-from nats.aio.client import Client
+from fast_depends.exceptions import ValidationError
+from faststream import ExceptionMiddleware
+from faststream.nats import NatsMessage
 from nats.aio.msg import Msg
+from opentelemetry import trace
 
 from vouchline_contracts import events
-from vouchline_contracts.envelope import MalformedEvent, Message, decode
-from vouchline_contracts.topology import inbox_prefix
-from vouchline_shared import bus, database, metrics, telemetry
+from vouchline_contracts.envelope import Event
+from vouchline_contracts.model import OpaqueId
+from vouchline_shared import bus, metrics, telemetry
 from vouchline_shared.artifacts import Missing
 from vouchline_shared.keys import Erased
 from vouchline_shared.plugins import registry
-from vouchline_shared.service import DRAIN_SECONDS, Service
+from vouchline_shared.service import Service
 from vouchline_shared.work.answers import Answers
 from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_shared.work.failures import StepFailure
@@ -37,96 +37,67 @@ PROGRESS_SECONDS = 2
 MOST_DELIVERIES = 4
 
 
+class Assignment(Event[events.AttemptAssigned]):
+    type: Literal["vouchline.attempt.assigned.v1"]
+    subject: OpaqueId
+
+
 async def work(service: Service, handlers: Mapping[str, Handler], slots: int = 2) -> None:
     """Does the role's steps by name until the service stops, `slots` at a time from each queue."""
-    settings = service.settings
-    broker = NatsBroker(
-        settings.nats_url.split(","),
-        security=SASLPlaintext(service.role, settings.secret("nats_password"), settings.tls),
-        logger=None,
-        apply_types=False,
-        # Just after its own start, NATS can stall while it reads the latest messages' ids.
-        js_options={"timeout": 120},
-        graceful_timeout=DRAIN_SECONDS - 1,
-        **bus.connection_options(settings),
-    )
-    worker = _Worker(service, await broker.connect(), handlers)
-    # A subscriber for each slot: FastStream's own concurrency fetches more than it can start.
-    for consumer in registry().services[service.role].consumers * slots:
-        broker.subscriber(
-            consumer.subject,
-            stream=JStream(consumer.stream, declare=False),
-            durable=consumer.name,
-            pull_sub=PullSub(batch_size=1, timeout=3),
-            inbox_prefix=f"{inbox_prefix(service.role)}.".encode(),
-            ack_policy=AckPolicy.MANUAL,
-            no_reply=True,
-            decoder=_raw_message,
-        )(worker.receive)
+    broker, worker = service.broker, _Worker(service, handlers)
+    broker.add_middleware(ExceptionMiddleware(publish_handlers={ValidationError: _pass_over}))
+    for consumer in registry().services[service.role].consumers:
+        for subscriber in broker.slots(consumer, slots):
+            subscriber(worker.answer)
+    client = await broker.connect()
     await broker.start()
     service.in_background(worker.answers.keep_sending())
-    service.mark_started(worker.client)
+    service.mark_started(client)
     await service.stopping.wait()
     await worker.answers.send()
     with contextlib.suppress(*bus.UNAVAILABLE):
         await broker.stop()
 
 
-async def _raw_message(message: Any) -> Any:
-    return message.raw_message
+async def _pass_over(error: ValidationError, message: NatsMessage) -> None:
+    log.error("passed over message %s: no assignment", message.raw_message.metadata.sequence.stream)
+    await bus.acknowledge([message.raw_message])
 
 
 class _Worker:
-    def __init__(self, service: Service, client: Client, handlers: Mapping[str, Handler]) -> None:
-        self.client = client
-        self.answers = Answers(client)
+    def __init__(self, service: Service, handlers: Mapping[str, Handler]) -> None:
+        self.answers = Answers(service.broker)
         self._service = service
         self._handlers = handlers
 
-    async def receive(self, delivery: Any) -> None:
-        try:
-            event = decode(delivery.data)
-        except MalformedEvent:
-            event = None
-        if event and event.subject and isinstance(event.data, events.AttemptAssigned):
-            cause = {
-                "subject": event.subject,
-                "causeid": event.id,
-                "causedigest": bus.received(delivery).digest,
-            }
-            await self._answer(delivery, event.data, cause, event.traceparent)
-        else:
-            log.error("passed over message %s: no assignment", delivery.metadata.sequence.stream)
-            await bus.acknowledge([delivery])
+    async def answer(self, event: Assignment, message: NatsMessage) -> None:
+        delivery, assigned, run_id = message.raw_message, event.data, event.subject
+        span = trace.get_current_span()
+        span.update_name(assigned.step)
+        span.set_attributes({"vouchline.run": run_id, "vouchline.attempt": assigned.attempt})
+        message_of = partial(
+            bus.new_message,
+            self._service.role,
+            subject=run_id,
+            causeid=event.id,
+            causedigest=bus.received(delivery).digest,
+            traceparent=telemetry.traceparent(span),
+        )
 
-    async def _answer(
-        self,
-        delivery: Msg,
-        assigned: events.AttemptAssigned,
-        cause: dict[str, str],
-        parent: str | None,
-    ) -> None:
-        run_id, role = cause["subject"], self._service.role
-        with telemetry.span(assigned.step, parent, run=run_id, attempt=assigned.attempt) as span:
+        async def tell(report: events.StepReport) -> None:
+            await self._service.broker.store(message_of(report))
 
-            def message_of(report: events.StepReport) -> Message:
-                traceparent = telemetry.traceparent(span)
-                return bus.new_message(role, report, traceparent=traceparent, **cause)
-
-            async def tell(report: events.StepReport) -> None:
-                await bus.publish_with_retry(self.client, message_of(report))
-
-            tries: list[Attempt] = []
-            with _after(QUIET_SECONDS, partial(_show_life, delivery, assigned, tell, tries)):
-                began, deliveries = time.perf_counter(), delivery.metadata.num_delivered
-                report = await self._attempt(run_id, assigned, deliveries, tries)
-                _count(report, time.perf_counter() - began)
-                if isinstance(report, events.StepFailed):
-                    log.warning("%s of %s failed: %s", assigned.step, run_id, report.code)
-                    telemetry.mark_failed(span, report.code)
-                can_wait = assigned.definition.background and not self._service.stopping.is_set()
-                can_wait &= delivery.metadata.num_pending > 0
-                await self.answers.give(delivery, message_of(report), can_wait=can_wait)
+        tries: list[Attempt] = []
+        with _after(QUIET_SECONDS, partial(_show_life, delivery, assigned, tell, tries)):
+            began, deliveries = time.perf_counter(), delivery.metadata.num_delivered
+            report = await self._attempt(run_id, assigned, deliveries, tries)
+            _count(report, time.perf_counter() - began)
+            if isinstance(report, events.StepFailed):
+                log.warning("%s of %s failed: %s", assigned.step, run_id, report.code)
+                telemetry.mark_failed(span, report.code)
+            can_wait = assigned.definition.background and not self._service.stopping.is_set()
+            can_wait &= delivery.metadata.num_pending > 0
+            await self.answers.give(delivery, message_of(report), can_wait=can_wait)
 
     async def _attempt(
         self, run_id: str, assigned: events.AttemptAssigned, deliveries: int, tries: list[Attempt]
@@ -140,9 +111,8 @@ class _Worker:
                 raise StepFailure("unknown_step", retryable=False)
             if deliveries > MOST_DELIVERIES:
                 raise StepFailure("worker_died")
-            # A database restart is no fault of the step, so it costs no attempt.
             async with asyncio.timeout(assigned.definition.deadline_seconds):
-                done = await database.retry_while_unavailable(run_handler)
+                done = await self._service.run_step(run_handler)
             return events.StepCompleted(
                 step=assigned.step,
                 attempt=assigned.attempt,
