@@ -10,6 +10,7 @@ from vouchline_contracts.topology import REQUESTER, SCREENING_SUBJECT
 from vouchline_contracts.views.rule_text import describe
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.extension import Extension, MenuItem, NatsRequest
+from vouchline_services.review.pages.request import PageRequest
 from vouchline_services.review.runs import KnownRun
 from vouchline_shared.database import load_queries, retry_while_unavailable
 from vouchline_workflows.screening import graphs
@@ -47,6 +48,10 @@ async def _banner(context: AppContext) -> str:
     return _SYNTHETIC if await context.pool.fetchval(SQL["holds_synthetic_data"]) else ""
 
 
+def _may_screen_everyone(page: PageRequest) -> bool:
+    return page.may("screen", "decide") and not page.caller.scope.limits_anything
+
+
 EXTENSION = Extension(
     workflows={
         graphs.SCREENING.name: hooks.ScreeningHooks,
@@ -61,7 +66,11 @@ EXTENSION = Extension(
     routes=ROUTERS,
     pages=PAGES,
     templates=Path(__file__).parent / "pages" / "templates",
-    filters={"english": describe, "in_reading_order": in_reading_order},
+    filters={
+        "may_screen_everyone": _may_screen_everyone,
+        "english": describe,
+        "in_reading_order": in_reading_order,
+    },
     words={
         "needs_visit": "Needs a visit",
         "stale": "Too old",

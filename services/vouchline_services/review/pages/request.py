@@ -43,10 +43,6 @@ class PageRequest:
     def may(self, *permissions: Permission) -> bool:
         return self.caller.permissions.issuperset(permissions)
 
-    @property
-    def may_screen_everyone(self) -> bool:
-        return self.may("screen", "decide") and not self.caller.scope.limits_anything
-
     def field(self, name: str) -> str:
         value = self.form.get(name)
         return _tidy(value) if isinstance(value, str) else ""
