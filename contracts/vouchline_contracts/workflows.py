@@ -30,6 +30,8 @@ class Step(Model):
     side_effect: bool = False
     # Bulk work. It waits in a queue of its own, so it can't hold up a single request.
     background: bool = False
+    # To show a recovery: the first attempt is reported as timed out, and its handler isn't run.
+    simulate_timeout: bool = False
     max_attempts: int = Field(default=3, ge=1, le=100)
     lease_seconds: float = Field(default=30, gt=0)
     deadline_seconds: float = Field(default=900, gt=0)

@@ -17,9 +17,13 @@ def test_a_release_is_recorded():
     assert RELEASES
 
 
+# The demo's own switch, which no program could read. A stored request that has it still opens.
+INTENDED = {"schemas/artifacts/screening_request.json.stall_first_read: removed"}
+
+
 @each_release
 def test_no_schema_route_subject_or_flag_of_a_release_is_broken(release):
-    assert breaks(recorded(release, "interface"), current_interface()) == []
+    assert {*breaks(recorded(release, "interface"), current_interface())} <= INTENDED
 
 
 @each_release

@@ -1,9 +1,8 @@
 from datetime import date
 
-from vouchline_sdk.testing import Harness
-
 from vouchline_example.models import GRAPH, Findings, Request, Schedule, Visit
 from vouchline_example.plugin import PLUGIN
+from vouchline_sdk.testing import Harness
 
 
 def due_on_a_saturday(window):

@@ -37,16 +37,14 @@ class Executor:
         *,
         idempotency_key: str | None = None,
         review_id: str | None = None,
-        within_seconds: float | None = None,
     ) -> Output:
         refusal = self._refusal(tool, arguments, idempotency_key, review_id)
         self._calls[tool.name, refusal] += 1
         if refusal:
             raise ToolRefused(refusal)
-        timeout = min(tool.timeout_seconds, within_seconds or tool.timeout_seconds)
 
         async def attempt() -> Output:
-            async with asyncio.timeout(timeout):
+            async with asyncio.timeout(tool.timeout_seconds):
                 return await handler(arguments)
 
         tries = 1 if tool.side_effect else 1 + tool.max_retries

@@ -111,6 +111,8 @@ class _Worker:
                 raise StepFailure("unknown_step", retryable=False)
             if deliveries > MOST_DELIVERIES:
                 raise StepFailure("worker_died")
+            if assigned.definition.simulate_timeout and assigned.attempt == 1:
+                raise StepFailure("timeout")
             async with asyncio.timeout(assigned.definition.deadline_seconds):
                 done = await self._service.run_step(run_handler)
             return events.StepCompleted(

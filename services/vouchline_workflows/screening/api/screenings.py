@@ -68,7 +68,7 @@ async def start_scenario(
         await context.of(Screening).scopes.limit(caller.scope, demo.screening_of(scenario)),
         caller.id,
         built_in=True,
-        stall_first_read=body.simulate_transient_failure,
+        simulate_timeout=body.simulate_transient_failure,
     )
     run = await context.runs.wait(run, WAIT_SECONDS)
     return await answer_with(

@@ -15,8 +15,6 @@ class ScreeningRequest(Model):
     as_of: AwareDatetime
     # Whether the caller chose that time. If not, screening again takes the time then.
     as_of_given: bool = False
-    # Makes the first read of the record stall until it times out.
-    stall_first_read: bool = False
 
 
 class Search(Model):

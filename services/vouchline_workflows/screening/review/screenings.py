@@ -35,7 +35,7 @@ class Screenings:
         traceparent: str | None = None,
         *,
         built_in: bool = False,
-        stall_first_read: bool = False,
+        simulate_timeout: bool = False,
     ) -> KnownRun:
         uploads, synthetic = await self._patient(body)
         trials = await self.trials(body.trials or ())
@@ -43,7 +43,6 @@ class Screenings:
             patient_id=body.patient_id,
             as_of=body.as_of or datetime.now(UTC),
             as_of_given=body.as_of is not None,
-            stall_first_read=stall_first_read,
         )
         search = Search(
             trials=trials,
@@ -57,10 +56,10 @@ class Screenings:
         as_of = body.as_of and body.as_of.timestamp()
         new = NewRun(
             run_id=self._runs.id_of(thread_id),
-            workflow=self._workflow,
+            workflow=_with_a_timeout(self._workflow) if simulate_timeout else self._workflow,
             documents=(Thread(thread_id=thread_id), request, search, *uploads),
             requester=requester,
-            as_sent=canonical_json([asked, as_of, built_in, stall_first_read]),
+            as_sent=canonical_json([asked, as_of, built_in, simulate_timeout]),
             patient_id=body.patient_id,
             built_in=built_in,
             supersedes=await self._earlier_run(body.supersedes) if body.supersedes else None,
@@ -95,3 +94,9 @@ class Screenings:
         if earlier := await self._runs.find(self._runs.id_of(thread_id)):
             return earlier.run_id
         raise invalid("unknown_thread", "`supersedes` names no run.")
+
+
+def _with_a_timeout(workflow: Workflow) -> Workflow:
+    first, *rest = workflow.steps
+    steps = (first.model_copy(update={"simulate_timeout": True}), *rest)
+    return workflow.model_copy(update={"steps": steps})

@@ -3,10 +3,9 @@
 import asyncio
 
 from vouchline_clinical.inputs.patients import parse_patient
-from vouchline_clinical.records import PatientRecord, Person
+from vouchline_clinical.records import Person
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tools import READ_RECORD
-from vouchline_contracts.tools import Digests
 from vouchline_shared.service import Service
 from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_shared.work.failures import StepFailure
@@ -21,9 +20,6 @@ from vouchline_workflows.screening.roles.intake.fetching import Fetcher
 from vouchline_workflows.screening.roles.intake.importing import Importer
 from vouchline_workflows.screening.roles.intake.store import Register
 from vouchline_workflows.screening.running_versions import announced_terms
-
-STALL_SECONDS = 30
-STALLED_READ_TIMEOUT_SECONDS = 0.5
 
 
 async def serve(service: Service) -> None:
@@ -64,10 +60,7 @@ class Intake:
             if not stored:
                 raise StepFailure("unknown_patient", retryable=False)
             attempt.key = None
-            if request.stall_first_read and attempt.number == 1:
-                record = await self._read_from_a_stalled_database(attempt, stored["record"])
-            else:
-                record = await attempt.read_with(READ_RECORD, stored["record"])
+            record = await attempt.read_with(READ_RECORD, stored["record"])
             if attempt.key and attempt.key.id != request.patient_id:
                 # The patient has been merged into another.
                 await self._service.keys.assign(self._service.pool, attempt.run_id, attempt.key.id)
@@ -80,15 +73,3 @@ class Intake:
         record = parse_patient({"bundle": person.patient, "synthetic": person.synthetic})
         await Filing(self._service, self._register, attempt).file_request(record, keep=False)
         return Done()
-
-    async def _read_from_a_stalled_database(self, attempt: Attempt, digest: str) -> PatientRecord:
-        """For `simulate_transient_failure`: the query really hangs, and really times out."""
-
-        async def read(wanted: Digests) -> PatientRecord:
-            await self._register.stall(STALL_SECONDS)
-            return await self._service.artifacts.get(PatientRecord, wanted.digests[0])
-
-        wanted = Digests(digests=(digest,))
-        return await attempt.tools.call(
-            READ_RECORD, read, wanted, within_seconds=STALLED_READ_TIMEOUT_SECONDS
-        )

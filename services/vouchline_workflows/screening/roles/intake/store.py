@@ -292,6 +292,3 @@ class Register:
     async def current(self, patient_id: str) -> References | None:
         row = await self._pool.fetchrow(SQL["current"], patient_id)
         return {"record": row["record"], "patient_label": row["label"]} if row else None
-
-    async def stall(self, seconds: float) -> None:
-        await self._pool.execute(SQL["stall"], seconds)

@@ -128,6 +128,3 @@ DELETE FROM erased WHERE run_id = $1;
 
 -- name: remove
 DELETE FROM patients WHERE patient_id = $1 OR merged_into = $1;
-
--- name: stall
-SELECT pg_sleep($1);
