@@ -1,4 +1,4 @@
-"""Reads from a FHIR R4 server. docs/sources.md describes the behaviour."""
+"""Reads from a FHIR R4 server, as docs/screening/reference/fhir-servers.md describes."""
 
 from vouchline_clinical.sources.bulk import download_export, release_export, start_export
 from vouchline_clinical.sources.export_reports import ExportReport

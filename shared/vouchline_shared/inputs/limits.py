@@ -1,4 +1,4 @@
-"""How large and how deep an input may be. docs/inputs.md states the same figures."""
+"""How large and deep an input may be, as docs/screening/reference/file-formats.md states."""
 
 import orjson
 

@@ -8,7 +8,7 @@ from vouchline_contracts.views.trials import Duration
 
 
 def test_the_documented_protocol_reads_as_described(tmp_path):
-    page = (REPOSITORY / "docs" / "inputs.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/screening/reference/file-formats.md").read_text(encoding="utf-8")
     example = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]
     [trial], [] = trials_in(saved(tmp_path, "protocol.yaml", example))
     assert (trial.trial_id, trial.status, trial.synthetic) == ("SITE-014", "RECRUITING", True)

@@ -1,6 +1,6 @@
 """An optional language model's proposals on criteria that the rules left open.
 
-See docs/model.md.
+See docs/screening/how-to/use-a-language-model.md.
 """
 
 from vouchline_workflows.screening.roles.eligibility.model.consultation import Consultation
