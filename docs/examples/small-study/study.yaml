@@ -4,6 +4,7 @@ inputs:
   expression_matrix: counts.tsv
   sample_sheet: samples.tsv
 constraints:
+  organism: human
   design_formula: "~ group"
   contrast: [group, treated, control]
 claims:
