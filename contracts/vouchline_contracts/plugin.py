@@ -30,7 +30,7 @@ class Artifact:
 
 @dataclass(frozen=True, kw_only=True)
 class Grants:
-    """What a service may reach in PostgreSQL."""
+    """What a service may reach in PostgreSQL, and what it is told."""
 
     # Artifact kinds. A service may read what it writes.
     reads: tuple[str, ...] = ()
@@ -39,6 +39,8 @@ class Grants:
     views: tuple[str, ...] = ()
     # Privileges on single tables, by the table's name.
     tables: Mapping[str, str] = field(default_factory=dict)
+    # Subclasses of `Settings`, or tuples of them. Their variables reach no service that lacks them.
+    settings: tuple[Ref, ...] = ()
 
 
 @dataclass(frozen=True)

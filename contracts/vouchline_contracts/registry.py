@@ -103,5 +103,6 @@ def _granted(service: Service, more: Grants) -> Service:
         reads=(*dict.fromkeys(service.reads + more.reads),),
         writes=(*dict.fromkeys(service.writes + more.writes),),
         views=(*dict.fromkeys(service.views + more.views),),
+        settings=(*dict.fromkeys(service.settings + more.settings),),
         tables={**service.tables, **more.tables, **both},
     )

@@ -111,5 +111,9 @@ ENGINE_SERVICES = (
         keys="SELECT, INSERT, DELETE",
         watches=(AUDIT_INPUT,),
         scans=True,
+        settings=(
+            "vouchline_services.review.settings:AccessSettings",
+            "vouchline_services.review.settings:SignOnSettings",
+        ),
     ),
 )

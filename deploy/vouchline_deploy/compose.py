@@ -7,7 +7,7 @@ import yaml
 
 from vouchline_contracts.model import Json
 from vouchline_deploy.credentials import ADMIN
-from vouchline_deploy.environment import DATABASE, SITE_SETTINGS, Wiring
+from vouchline_deploy.environment import DATABASE, Wiring, variables_of
 from vouchline_shared.errors import InputError
 from vouchline_shared.plugins import outside, registry
 from vouchline_shared.settings import database_user
@@ -197,8 +197,7 @@ def _service(role: str) -> Json:
     environment["VOUCHLINE_HEALTH_HOST"] = "0.0.0.0"
     environment["OTEL_EXPORTER_OTLP_ENDPOINT"] = "http://collector:4318"
     # Without a value, Compose passes on the host's, if it has one.
-    passed_on = {name: None for name, roles in SITE_SETTINGS.items() if role in roles}
-    environment |= passed_on
+    environment |= dict.fromkeys(variables_of(role))
     volumes = [*_secret_mounts([role]), f"cache:{HOME}/cache", *_site_volumes(":ro")]
     service: Json = _ours("vouchline", "serve", role) | {
         "environment": environment,

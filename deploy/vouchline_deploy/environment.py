@@ -4,45 +4,39 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from vouchline_contracts.plugin import load
 from vouchline_deploy.credentials import TlsFiles
-from vouchline_shared.plugins import outside, registry
-from vouchline_workflows.handover.models.summary import SECTIONS
+from vouchline_shared.plugins import installed, outside, registry
+from vouchline_shared.settings import Settings
 
 DATABASE = "vouchline"
-_FHIR_ACCESS = ("TOKEN", "CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL", "ORIGINS")
-_KEYED_DATABASES = ("PUBMED", "CROSSREF", "OPENALEX")
-# What a site may set, and the services that get it. Secrets among these reach no other service.
-SITE_SETTINGS: dict[str, tuple[str, ...]] = {
-    "VOUCHLINE_WEBHOOK_URL": ("review", "governance"),
-    "VOUCHLINE_WEBHOOK_SECRET": ("governance",),
-    "VOUCHLINE_OIDC_ISSUER": ("review",),
-    "VOUCHLINE_OIDC_AUDIENCE": ("review",),
-    "VOUCHLINE_OIDC_ROLES_CLAIM": ("review",),
-    "VOUCHLINE_OIDC_CLIENT_ID": ("review",),
-    "VOUCHLINE_OIDC_CLIENT_SECRET": ("review",),
-    "VOUCHLINE_OIDC_SCOPE": ("review",),
-    "VOUCHLINE_PUBLIC_URL": ("review",),
-    "VOUCHLINE_REGISTRY_URL": ("catalog",),
-    "VOUCHLINE_REGISTRY_PER_MINUTE": ("catalog",),
-    "VOUCHLINE_FHIR_URL": ("review", "intake", "handover"),
-    **{f"VOUCHLINE_FHIR_{name}": ("intake", "handover") for name in _FHIR_ACCESS},
-    "VOUCHLINE_HANDOVER_ON_FAILURE": ("handover",),
-    **{
-        f"VOUCHLINE_HANDOVER_{section.upper()}_{name}": ("handover",)
-        for section in SECTIONS
-        for name in ("URL", *_FHIR_ACCESS)
-    },
-    "VOUCHLINE_DOWNLOAD_ORIGINS": ("connector",),
-    "VOUCHLINE_CONTACT_EMAIL": ("connector",),
-    **{f"VOUCHLINE_{name}_URL": ("connector",) for name in ("EUROPEPMC", *_KEYED_DATABASES)},
-    **{f"VOUCHLINE_{name}_KEY": ("connector",) for name in _KEYED_DATABASES},
-    "VOUCHLINE_RATE_LIMIT": ("review",),
-    "VOUCHLINE_EMBEDDING_MODEL": ("retrieval",),
-} | {
-    f"VOUCHLINE_MODEL_{name}": ("eligibility",)
-    for name in ("URL", "NAME", "KEY", "ALLOW_REMOTE")
-    + ("MAX_STEPS", "MAX_CRITERIA", "MAX_TOKENS", "MAX_SECONDS")
-}
+
+
+def settings_of(role: str) -> list[type[Settings]]:
+    """What a site may set for the role."""
+    loaded = map(load, registry().services[role].settings)
+    return [each for one in loaded for each in (one if isinstance(one, tuple) else (one,))]
+
+
+def variables_of(role: str) -> list[str]:
+    names = (each.variable(name) for each in settings_of(role) for name in each.model_fields)
+    return [*dict.fromkeys(names)]
+
+
+def inherited(environment: Mapping[str, str], role: str | None) -> dict[str, str]:
+    """Without what is meant for others, so that a secret reaches only those who need it."""
+    declared = (name for each in registry().services for name in variables_of(each))
+    withheld = {*declared, "VOUCHLINE_TOKEN", "VOUCHLINE_REQUESTER_URL", "VOUCHLINE_TLS_CA"}
+    own = variables_of(role) if role else ()
+    # The settings of a plugin that is left out are known by their prefix alone.
+    left_out = tuple(
+        f"VOUCHLINE_{name.upper()}_" for name in installed().keys() - registry().plugins.keys()
+    )
+    return {
+        name: value
+        for name, value in environment.items()
+        if name.upper() in own or not (name.upper() in withheld or name.startswith(left_out))
+    }
 
 
 def replica_name(name: str, replica: int) -> str:

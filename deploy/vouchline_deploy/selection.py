@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 
 from vouchline_contracts.plugin import Plugin, Ref, load
+from vouchline_deploy.environment import settings_of
 from vouchline_shared import plugins
 from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.settings import Settings
 
 
 def select(names: Collection[str]) -> None:
@@ -37,9 +39,16 @@ def select_to_run(names: Collection[str]) -> None:
                 raise VouchlineError(
                     f"The plugin {plugin.name} names {ref}, which can't be imported: {error!r}."
                 ) from error
+    for role in registry.services:
+        for settings in settings_of(role):
+            if not (isinstance(settings, type) and issubclass(settings, Settings)):
+                raise VouchlineError(f"The settings of {role} should be subclasses of Settings.")
+            if role in registry.roles_with(names):
+                settings()
 
 
 def _refs(plugin: Plugin, running: Collection[str]) -> Iterator[Ref]:
     yield from (role.serve for role in plugin.roles if role.name in running)
+    yield from (ref for each in (*plugin.roles, *plugin.grants.values()) for ref in each.settings)
     yield from (artifact.model for artifact in plugin.artifacts.values())
     yield from (*plugin.site_folders.values(), plugin.extension)

@@ -14,7 +14,7 @@ from vouchline_shared import bus, database
 from vouchline_shared.addresses import trusting
 from vouchline_shared.database import Connection
 from vouchline_shared.errors import VouchlineError
-from vouchline_shared.settings import database_user, required
+from vouchline_shared.settings import ServerSettings, database_user
 
 
 @contextmanager
@@ -33,11 +33,17 @@ class Servers:
     tls_authority: str | None = None
 
     @classmethod
+    def from_environment(cls, credentials: Credentials) -> "Servers":
+        settings = ServerSettings()
+        return cls(credentials, settings.nats_url, settings.database_url, settings.tls_ca)
+
+    @classmethod
     def named_in(cls, environment: Mapping[str, str], credentials: Credentials) -> "Servers":
+        """Those that the launcher tells its services of."""
         return cls(
             credentials,
-            required("VOUCHLINE_NATS_URL", environment),
-            required("VOUCHLINE_DATABASE_URL", environment),
+            environment["VOUCHLINE_NATS_URL"],
+            environment["VOUCHLINE_DATABASE_URL"],
             environment.get("VOUCHLINE_TLS_CA"),
         )
 

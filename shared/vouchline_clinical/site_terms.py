@@ -1,17 +1,25 @@
 """The terminology that this installation uses: ours, with the site's own files on top."""
 
 import hashlib
-import os
 from functools import lru_cache
 from pathlib import Path
+
+from pydantic import Field
 
 from vouchline_clinical.terms.loading import load_terms
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_shared.paths import home_dir
+from vouchline_shared.settings import Settings
+
+
+class TermsSettings(Settings):
+    """A site's own terms"""
+
+    site_terms: Path | None = Field(None, description="Their folder, if not `terms/` in the home.")
 
 
 def site_terms_dir() -> Path:
-    return Path(os.environ.get("VOUCHLINE_SITE_TERMS") or home_dir() / "terms")
+    return TermsSettings().site_terms or home_dir() / "terms"
 
 
 def site_files() -> list[Path]:

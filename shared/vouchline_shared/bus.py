@@ -21,7 +21,7 @@ from vouchline_contracts.events import Payload
 from vouchline_contracts.topology import LOG_STREAM, Consumer, inbox_prefix
 from vouchline_shared.publishing import Publisher
 from vouchline_shared.retrying import retry
-from vouchline_shared.settings import Settings
+from vouchline_shared.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ UNAVAILABLE = (nats.errors.Error, TimeoutError)
 _publishers: WeakKeyDictionary[Client, Publisher] = WeakKeyDictionary()
 
 
-def connection_options(settings: Settings) -> dict[str, Any]:
+def connection_options(settings: ServiceSettings) -> dict[str, Any]:
     last_error = ""
 
     async def report(error: Exception) -> None:
@@ -49,7 +49,7 @@ def connection_options(settings: Settings) -> dict[str, Any]:
     }
 
 
-async def connect(settings: Settings) -> Client:
+async def connect(settings: ServiceSettings) -> Client:
     return await nats.connect(
         settings.nats_url.split(","),
         user=settings.role,

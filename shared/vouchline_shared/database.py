@@ -11,7 +11,7 @@ from tenacity import RetryCallState, wait_exponential
 
 from vouchline_shared.plugins import registry
 from vouchline_shared.retrying import retry
-from vouchline_shared.settings import Settings, database_user
+from vouchline_shared.settings import ServiceSettings, database_user
 
 if TYPE_CHECKING:
     Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
@@ -49,7 +49,7 @@ def load_queries(module_file: str) -> dict[str, str]:
     return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
-async def open_pool(settings: Settings, size: int = 8) -> Pool:
+async def open_pool(settings: ServiceSettings, size: int = 8) -> Pool:
     named = {"search_path": settings.role, "application_name": settings.role}
     planning = {} if registry().services[settings.role].scans else _BY_KEY
     return await asyncpg.create_pool(

@@ -16,5 +16,6 @@ def cache_dir() -> Path:
 
 
 def _configured(variable: str) -> Path | None:
-    value = os.environ.get(variable)
+    # Read directly: `--help` needs the home, and shouldn't wait for pydantic to load.
+    value = os.environ.get(variable, "").strip()
     return Path(value).expanduser().absolute() if value else None

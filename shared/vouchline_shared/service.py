@@ -20,7 +20,7 @@ from vouchline_shared.database import Pool
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.keys import KeyRing
 from vouchline_shared.plugins import registry
-from vouchline_shared.settings import Settings
+from vouchline_shared.settings import ServiceSettings
 
 if TYPE_CHECKING:
     from vouchline_shared.broker import Broker
@@ -34,7 +34,7 @@ _METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 class Service:
     """What a role's `serve` function is given."""
 
-    def __init__(self, settings: Settings, pool: Pool, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, settings: ServiceSettings, pool: Pool, tasks: asyncio.TaskGroup) -> None:
         self.settings = settings
         self.role = settings.role
         self.pool = pool
@@ -140,8 +140,8 @@ def run_service(role: str, serve: Serve) -> int:
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    settings = Settings.from_environment(role)
-    _configure_logging(role)
+    settings = ServiceSettings(role=role)
+    _configure_logging(role, serve)
     with telemetry.tracing(role):
         try:
             uvloop.run(_live(settings, serve))
@@ -151,7 +151,7 @@ def run_service(role: str, serve: Serve) -> int:
     return 0
 
 
-async def _live(settings: Settings, serve: Serve) -> None:
+async def _live(settings: ServiceSettings, serve: Serve) -> None:
     pool = await database.open_pool(settings)
     try:
         async with asyncio.TaskGroup() as tasks:
@@ -183,14 +183,9 @@ def _describe(error: BaseException) -> str:
     return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__ + detail
 
 
-def _configure_logging(role: str) -> None:
+def _configure_logging(role: str, serve: Serve) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_NoExceptionText(f"%(asctime)s {role} %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    for package in (
-        "vouchline_shared",
-        "vouchline_clinical",
-        "vouchline_services",
-        "vouchline_workflows",
-    ):
+    for package in ("vouchline_shared", serve.__module__.partition(".")[0]):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -1,7 +1,6 @@
 """Traces over OTLP/HTTP. Spans hold opaque ids and codes only."""
 
 import logging
-import os
 import re
 import threading
 from collections.abc import Iterator
@@ -13,15 +12,24 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic import Field
 
 from vouchline_shared.addresses import may_use_proxy
+from vouchline_shared.settings import Settings
 
-# The first that is set counts.
-_ENDPOINT_VARIABLES = ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT")
 _FLUSH_SECONDS = 1
 _TRACEPARENT = re.compile(r"00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})")
 _propagator = TraceContextTextMapPropagator()
 _tracer = trace.get_tracer("vouchline")
+
+
+class TraceSettings(Settings):
+    """Traces"""
+
+    model_config = {"env_prefix": "OTEL_EXPORTER_OTLP_"}
+
+    endpoint: str | None = Field(None, description="Where traces go, over OTLP/HTTP.")
+    traces_endpoint: str | None = Field(None, description="The same with its path. It comes first.")
 
 
 @contextmanager
@@ -29,7 +37,8 @@ def tracing(service: str) -> Iterator[None]:
     """Without an endpoint spans go nowhere, and still give each run its trace id."""
     resource = Resource.create({"service.name": service, "service.namespace": "vouchline"})
     provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-    if endpoint := next(filter(None, map(os.environ.get, _ENDPOINT_VARIABLES)), None):
+    settings = TraceSettings()
+    if endpoint := settings.traces_endpoint or settings.endpoint:
         import requests
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 

@@ -12,6 +12,7 @@ from tests.support.stack import Stack
 from vouchline_contracts.plugin import Artifact, Grants, Plugin, Role
 from vouchline_contracts.registry import PluginError, Registry
 from vouchline_deploy.compose import mount_points
+from vouchline_deploy.environment import inherited
 from vouchline_deploy.nats_config import permissions
 from vouchline_deploy.selection import select
 from vouchline_shared import plugins
@@ -53,6 +54,13 @@ def test_a_start_forgets_the_plugins_of_the_last(home):
     select(["second"])
     assert outside() == ["second"]
     assert "order" not in permissions()
+
+
+def test_a_plugins_secret_reaches_its_role_alone_and_nobody_when_it_is_left_out(home):
+    secret = {"VOUCHLINE_TALLY_KEY": "x"}
+    for named, roles in ((["tally"], ["order"]), ([], [])):
+        select(named)
+        assert [each for each in plugins.registry().services if inherited(secret, each)] == roles
 
 
 @pytest.mark.parametrize(

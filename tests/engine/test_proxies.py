@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 
-import httpx
 import pytest
 import yaml
 
@@ -17,7 +16,7 @@ from vouchline_services.cli.client import Api
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_shared.addresses import may_use_proxy
 from vouchline_workflows.screening.roles.eligibility.model.client import open_http
-from vouchline_workflows.screening.roles.eligibility.model.settings import ModelSettings
+from vouchline_workflows.screening.settings import ModelSettings
 
 CONTAINERS = yaml.safe_load(compose_file())["services"]
 
@@ -72,7 +71,9 @@ def test_commands_and_the_mcp_server_keep_their_token_from_it(server, container,
 
 
 async def test_the_models_key_and_text_are_kept_from_it(server, container):
-    async with open_http(ModelSettings(httpx.URL(container), "model", "secret")) as http:
+    async with open_http(
+        ModelSettings(url=container, name="model", key="secret", allow_remote=True)
+    ) as http:
         await http.get(f"{container}/v1")
     assert server.asked("/v1")
 

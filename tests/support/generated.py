@@ -3,6 +3,7 @@
 import json
 
 from tests.support.data import REPOSITORY
+from tests.support.settings_page import PAGE, settings_page
 from vouchline_contracts.documents import asyncapi, json_schemas
 from vouchline_deploy.compose import compose_file
 from vouchline_services.review.http.api import create_api
@@ -16,7 +17,7 @@ def generated_files():
         REPOSITORY / "contracts" / name: json.dumps(document, indent=2, ensure_ascii=False) + "\n"
         for name, document in documents.items()
     }
-    return files | {REPOSITORY / "docker-compose.yml": compose_file()}
+    return files | {REPOSITORY / "docker-compose.yml": compose_file(), PAGE: settings_page()}
 
 
 if __name__ == "__main__":

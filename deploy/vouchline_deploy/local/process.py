@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vouchline_deploy.environment import SITE_SETTINGS
+from vouchline_deploy.environment import inherited
 
-_NOT_INHERITED = {*SITE_SETTINGS, "VOUCHLINE_TOKEN", "VOUCHLINE_TLS_CA"}
 # A process that lived this long starts again at once. One that keeps dying waits longer each time.
 STEADY_SECONDS = 10
 LONGEST_DELAY_SECONDS = 5
@@ -28,6 +27,8 @@ class Process:
     port: int
     stop_signal: signal.Signals = signal.SIGTERM
     popen_options: Mapping[str, Any] = field(default_factory=dict)
+    # None for a server, which gets no service's settings.
+    role: str | None = None
     _child: "subprocess.Popen[bytes] | None" = None
     _started_at: float = 0
     _delay: float = 0
@@ -41,15 +42,11 @@ class Process:
     def start(self) -> None:
         if self.log.is_file() and self.log.stat().st_size > MOST_LOG_BYTES:
             self.log.replace(self.log.with_suffix(".old"))
-        # A process gets only the settings that are meant for it.
-        inherited = {
-            name: value for name, value in os.environ.items() if name not in _NOT_INHERITED
-        }
         with self.log.open("ab") as log:
             # A session of its own, so that Ctrl-C reaches the launcher alone, which stops in order.
             self._child = subprocess.Popen(
                 self.command,
-                env=inherited | dict(self.environment),
+                env=inherited(os.environ, self.role) | dict(self.environment),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -10,9 +10,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from pydantic import Field
+
 from vouchline_deploy.local.packages import Package, fetch
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.paths import cache_dir
+from vouchline_shared.settings import Settings
 
 OLDEST_NATS = (2, 9)
 OLDEST_POSTGRES = (13,)
@@ -36,8 +39,14 @@ class Program:
     environment: dict[str, str] = field(default_factory=dict)
 
 
+class LauncherSettings(Settings):
+    """The launcher"""
+
+    nats_server: str | None = Field(None, description="Another `nats-server` binary.")
+
+
 def nats_server() -> Program:
-    if named := os.environ.get("VOUCHLINE_NATS_SERVER"):
+    if named := LauncherSettings().nats_server:
         program = _examine(Program(Path(shutil.which(named) or named).absolute()))
         if program.version < OLDEST_NATS:
             raise VouchlineError(f"VOUCHLINE_NATS_SERVER is no nats-server 2.9 or later: {named}")

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vouchline_deploy.credentials import write_private
-from vouchline_deploy.environment import SITE_SETTINGS, Wiring, replica_name
+from vouchline_deploy.environment import Wiring, replica_name
 from vouchline_deploy.local import cluster, programs
 from vouchline_deploy.local.home import Home, Running, StackRecord
 from vouchline_deploy.local.leftovers import end_leftovers
@@ -242,11 +242,10 @@ class _Supervisor:
         environment["VOUCHLINE_HTTP_SHARED"] = "1" if self._replicas > 1 else "0"
         environment["VOUCHLINE_DEMO"] = "1" if self._demo else "0"
         environment["VOUCHLINE_LEFT_OUT"] = ",".join(sorted({*registry().extras} - {*self._extras}))
-        for setting, roles in SITE_SETTINGS.items():
-            if role in roles and setting in os.environ:
-                environment[setting] = os.environ[setting]
         command = [sys.executable, "-m", "vouchline_services.cli", "serve", role]
-        return Process(name, command, environment, self._home.log(name), self._ports[name])
+        return Process(
+            name, command, environment, self._home.log(name), self._ports[name], role=role
+        )
 
     def _start_together(self, processes: Sequence[Process]) -> None:
         for process in processes:

@@ -1,6 +1,5 @@
 """The HTTP API as the commands use it."""
 
-import os
 import ssl
 import sys
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ import orjson
 
 from vouchline_contracts.api import RunView
 from vouchline_deploy.local.home import Home
+from vouchline_services.cli.settings import ClientSettings
 from vouchline_shared.addresses import may_use_proxy, trusting
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
@@ -68,7 +68,7 @@ class Api:
         except httpx.TransportError as error:
             message = f"No answer from {self.url}: {error}"
             # The local stack may be back on another port.
-            if "VOUCHLINE_URL" not in os.environ and (record := Home(home_dir()).running()):
+            if not ClientSettings().url and (record := Home(home_dir()).running()):
                 self.url = record.url
                 self._http.base_url = httpx.URL(record.url)
             raise Unanswered(message) from None
@@ -98,10 +98,10 @@ def retry_while_unanswered(call: Callable[[], T], seconds: float) -> T:
 
 def trusted_by(home: Home) -> ssl.SSLContext | None:
     """None leaves it to the system's certificate authorities."""
-    record = home.record()
-    own = record and record.tls and os.environ.get("VOUCHLINE_URL", record.url) == record.url
+    record, settings = home.record(), ClientSettings()
+    own = record and record.tls and settings.url in (None, record.url)
     default = str(home.credentials.tls.authority) if own else None
-    return trusting(os.environ.get("VOUCHLINE_TLS_CA") or default)
+    return trusting(settings.tls_ca or default)
 
 
 def run_path(thread_id: str) -> str:
@@ -116,20 +116,16 @@ def quoted(thread_id: str) -> str:
 
 
 def _url(home: Home) -> str:
-    if url := os.environ.get("VOUCHLINE_URL"):
-        if not url.startswith(("http://", "https://")):
-            raise InputError("VOUCHLINE_URL should begin with http:// or https://.")
-        return url.rstrip("/")
+    if url := ClientSettings().url:
+        return url
     if record := home.running():
         return record.url
     raise VouchlineError(f"No stack is running in {home.path}. Start one with `up --detach`.")
 
 
 def _token(home: Home, url: str) -> str:
-    if token := os.environ.get("VOUCHLINE_TOKEN", "").strip():
-        if not (token.isascii() and token.isprintable()):
-            raise InputError("VOUCHLINE_TOKEN holds characters that no token has.")
-        return token
+    if token := ClientSettings().token:
+        return token.get_secret_value()
     # A launcher's token is for its own stack, and is never sent to another address.
     record = home.record()
     if home.credentials.owner_token.is_file() and (record is None or record.url == url):

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import json
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +15,7 @@ from vouchline_services.cli.values import Extras
 from vouchline_shared.errors import InputError
 from vouchline_shared.paths import home_dir
 from vouchline_shared.plugins import registry
-from vouchline_shared.settings import database_user, required
+from vouchline_shared.settings import NatsSettings, database_user
 
 
 def serve(role: str, /) -> int:
@@ -49,7 +48,7 @@ def secrets(
     from vouchline_deploy.nats_config import nats_config
 
     credentials = Credentials(home_dir() / "secrets")
-    credentials.ensure(required("VOUCHLINE_NATS_URL"))
+    credentials.ensure(NatsSettings().nats_url)
     config = nats_config(
         credentials,
         listen=nats_listen,
@@ -101,4 +100,4 @@ def servers() -> None:
 
     credentials = Credentials(home_dir() / "secrets")
     with failures_named():
-        asyncio.run(provision(Servers.named_in(os.environ, credentials)))
+        asyncio.run(provision(Servers.from_environment(credentials)))

@@ -14,6 +14,7 @@ from vouchline_services.cli.output import as_json, print_json, say
 from vouchline_services.cli.values import Extras, Port, number
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
+from vouchline_shared.settings import TrustSettings
 
 DEFAULT_PORT = 8000
 
@@ -101,7 +102,7 @@ def _elsewhere(nats: str | None, postgres: str | None) -> dict[str, str]:
     if not postgres.startswith("postgresql://") or not urlsplit(postgres).path[1:]:
         raise InputError("--postgres takes a URL like postgresql://host:5432/vouchline.")
     named = {"VOUCHLINE_NATS_URL": nats, "VOUCHLINE_DATABASE_URL": postgres}
-    authority = os.environ.get("VOUCHLINE_TLS_CA")
+    authority = TrustSettings().tls_ca
     return named | {"VOUCHLINE_TLS_CA": authority and os.path.abspath(authority) or ""}
 
 

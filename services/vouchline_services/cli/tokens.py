@@ -1,6 +1,5 @@
 """`token …`, `sign-in` and `credentials`."""
 
-import os
 import shlex
 from urllib.parse import quote
 
@@ -8,6 +7,7 @@ from vouchline_contracts.api import NewToken, SignInLink, TokenRole, TokenView
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
 from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_services.cli.settings import ClientSettings
 from vouchline_shared.paths import home_dir
 
 
@@ -68,7 +68,7 @@ def sign_in() -> None:
 
 
 def sign_in_link(api: Api) -> str:
-    address = os.environ.get("VOUCHLINE_PUBLISHED_URL") or api.url
+    address = ClientSettings().published_url or api.url
     return address + SignInLink.model_validate(api.call("POST", "/v1/sign-in-links")).path
 
 
@@ -76,10 +76,10 @@ def credentials() -> None:
     # Under Compose, the addresses that work on the host differ from those inside a container.
     api = Api()
     nats_url = Credentials(home_dir() / "secrets").requester_url.read_text().strip()
-    if address := os.environ.get("VOUCHLINE_PUBLISHED_NATS"):
+    if address := ClientSettings().published_nats:
         nats_url = f"{nats_url.rpartition('@')[0]}@{address}"
     values = {
-        "VOUCHLINE_URL": os.environ.get("VOUCHLINE_PUBLISHED_URL") or api.url,
+        "VOUCHLINE_URL": ClientSettings().published_url or api.url,
         "VOUCHLINE_TOKEN": api.token,
         "VOUCHLINE_REVIEWER_TOKEN": _create(api, "Reviewer for a day", "reviewer", 1).token,
         "VOUCHLINE_REQUESTER_URL": nats_url,

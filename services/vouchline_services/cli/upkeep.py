@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict
 from datetime import timedelta
@@ -24,6 +23,7 @@ from vouchline_services.coordinator.rebuild import rebuild as rebuild_runs
 from vouchline_shared import bus
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
+from vouchline_shared.settings import DatabaseSettings
 
 T = TypeVar("T")
 CATCH_UP_SECONDS = 30
@@ -111,8 +111,8 @@ def _with_servers(
     """Those that the environment names, else the home's, which are started if need be."""
     home = Home(home_dir())
     with failures_named():
-        if os.environ.get("VOUCHLINE_DATABASE_URL"):
-            return asyncio.run(work(Servers.named_in(os.environ, home.credentials)))
+        if DatabaseSettings().database_url:
+            return asyncio.run(work(Servers.from_environment(home.credentials)))
         if not new_home and home.record() is None:
             raise VouchlineError(f"No stack has run in {home.path}.")
         with servers_of(home) as servers:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import socket
 from collections.abc import Iterator
 
@@ -10,9 +9,9 @@ import uvicorn
 
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.http.api import create_api
+from vouchline_services.review.settings import HttpSettings
 from vouchline_shared import bus
 from vouchline_shared.service import DRAIN_SECONDS, Service
-from vouchline_shared.settings import required
 
 
 async def serve(service: Service) -> None:
@@ -23,12 +22,13 @@ async def serve(service: Service) -> None:
     for start in filter(None, (each.start for each in context.extensions)):
         await start(context)
     service.in_background(context.ingress.keep_taking_requests())
+    settings = HttpSettings()
     config = uvicorn.Config(
         create_api(context),
-        host=os.environ.get("VOUCHLINE_HTTP_HOST", "127.0.0.1"),
-        port=int(required("VOUCHLINE_HTTP_PORT")),
-        ssl_certfile=os.environ.get("VOUCHLINE_TLS_CERT") or None,
-        ssl_keyfile=os.environ.get("VOUCHLINE_TLS_KEY") or None,
+        host=settings.http_host,
+        port=settings.http_port,
+        ssl_certfile=settings.tls_cert,
+        ssl_keyfile=settings.tls_key,
         log_config=None,
         # A URL holds the thread_id, which may hold anything.
         access_log=False,
@@ -39,9 +39,10 @@ async def serve(service: Service) -> None:
     )
     server = _Server(config)
     # Replicas on one machine share the port, and the kernel spreads connections among them.
-    is_shared = os.environ.get("VOUCHLINE_HTTP_SHARED") == "1"
     shared = (
-        [socket.create_server((config.host, config.port), reuse_port=True)] if is_shared else None
+        [socket.create_server((config.host, config.port), reuse_port=True)]
+        if settings.http_shared
+        else None
     )
     serving = asyncio.create_task(server.serve(shared))
     while not server.started and not serving.done():  # noqa: ASYNC110

@@ -1,6 +1,5 @@
 """The review service's parts, wired together once."""
 
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,6 +16,7 @@ from vouchline_services.review.outcomes import Outcomes
 from vouchline_services.review.projects import Projects
 from vouchline_services.review.runs import KnownRun, Runs
 from vouchline_services.review.sessions import Sessions
+from vouchline_services.review.settings import AccessSettings, StackSettings
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_services.review.tokens import Tokens
 from vouchline_services.review.views import Views
@@ -32,7 +32,8 @@ class AppContext:
         self.pool = pool = service.pool
         self.keys = service.keys
         self.artifacts = service.artifacts
-        self.demo = os.environ.get("VOUCHLINE_DEMO") == "1"
+        self.demo = StackSettings().demo
+        self.public_url = AccessSettings().public_url
         self.extensions = extensions()
         self.workflows = unique("workflow", (each.workflows for each in self.extensions))
         self._parts: dict[object, Any] = {}

@@ -1,12 +1,14 @@
 """Which of the optional services this stack runs."""
 
-import os
+from functools import cache
 
+from vouchline_services.review.settings import StackSettings
 from vouchline_shared.refusals import conflict
 
 
+@cache
 def is_running(extra: str) -> bool:
-    return extra not in os.environ.get("VOUCHLINE_LEFT_OUT", "").split(",")
+    return extra not in StackSettings().left_out.split(",")
 
 
 def require(extra: str) -> None:

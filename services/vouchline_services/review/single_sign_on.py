@@ -1,14 +1,12 @@
 """Tells who a person is, and what they may do, from their sign-on provider's tokens."""
 
 import logging
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
 from vouchline_contracts.api import Scope, TokenRole
-from vouchline_shared.addresses import require_private_channel
-from vouchline_shared.settings import required
+from vouchline_services.review.settings import SignOnSettings
 
 if TYPE_CHECKING:
     from vouchline_services.review.oidc_provider import Provider
@@ -26,28 +24,23 @@ class Person:
 
 
 class SingleSignOn:
-    def __init__(self, issuer: str, audience: str, roles_claim: str) -> None:
-        require_private_channel("VOUCHLINE_OIDC_ISSUER", issuer)
-        self._issuer = issuer
-        self._audience = audience
-        self._roles_claim = roles_claim
+    def __init__(self, settings: SignOnSettings) -> None:
+        self.settings = settings
 
     @cached_property
     def provider(self) -> "Provider":
         from vouchline_services.review.oidc_provider import Provider  # authlib is slow to import.
 
-        return Provider(self._issuer)
+        return Provider(self.settings.issuer)
 
     @classmethod
     def from_environment(cls) -> "SingleSignOn | None":
-        if issuer := os.environ.get("VOUCHLINE_OIDC_ISSUER"):
-            roles_claim = os.environ.get("VOUCHLINE_OIDC_ROLES_CLAIM") or "roles"
-            return cls(issuer, required("VOUCHLINE_OIDC_AUDIENCE"), roles_claim)
-        return None
+        settings = SignOnSettings()
+        return cls(settings) if settings.issuer else None
 
     async def person(self, token: str) -> Person | None:
         claims = await self.provider.verified(token)
-        if not _is_for(claims, self._audience):
+        if not _is_for(claims, self.settings.audience):
             return _refused("its audience is not VOUCHLINE_OIDC_AUDIENCE") if claims else None
         if _is_id_token(claims):
             # Where both have one audience, it would pass, without the access token's limits.
@@ -56,7 +49,8 @@ class SingleSignOn:
 
     async def signed_on(self, client_id: str, grant: dict[str, str], nonce: str) -> Person | None:
         """Trades a browser's authorization code. Roles may be in either token that comes back."""
-        secret = os.environ.get("VOUCHLINE_OIDC_CLIENT_SECRET")
+        given = self.settings.client_secret
+        secret = given.get_secret_value() if given else None
         if not (tokens := await self.provider.exchange(client_id, secret, grant)):
             return _refused("the code was not exchanged; check the client's id and secret")
         id_token, access_token = tokens
@@ -66,7 +60,7 @@ class SingleSignOn:
         if (stated := self.provider.unverified(access_token)) is None:
             return _refused("the access token can't be read, and may hold limits")
         # Keycloak's is for `account`, and names the client as `azp`. Entra's may be for Graph.
-        is_ours = _is_for(stated, self._audience) or stated.get("azp") == client_id
+        is_ours = _is_for(stated, self.settings.audience) or stated.get("azp") == client_id
         access = await self.provider.verified(access_token) if is_ours else {}
         # A limit only takes away, so it counts even where a role wouldn't.
         return self._described_by([identity, access], [identity, stated])
@@ -76,7 +70,7 @@ class SingleSignOn:
             scope = _within_all([_scope_in(each) for each in limiting])
         except ValueError:
             return _refused("its vouchline_scope is malformed, or leaves nothing in reach")
-        held = [role for each in verified for role in _names_at(each, self._roles_claim)]
+        held = [role for each in verified for role in _names_at(each, self.settings.roles_claim)]
         claims = verified[0]
         # Okta's access token has the login as `sub`, and the ID token's `sub` as `uid`.
         subject = claims["uid" if {"uid", "cid"} <= claims.keys() else "sub"]
@@ -89,7 +83,7 @@ class SingleSignOn:
         )
 
     def subject_of(self, id_at_provider: str) -> str:
-        return f"{self._issuer} {id_at_provider}"
+        return f"{self.settings.issuer} {id_at_provider}"
 
 
 def _refused(why: str) -> Person | None:

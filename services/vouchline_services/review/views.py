@@ -1,6 +1,5 @@
 """Builds what callers see from the coordinator's state and the artifacts that it names."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.extension import Documents, Hooks
 from vouchline_services.review.runs import KnownRun, Runs
+from vouchline_services.review.settings import StackSettings
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import telemetry
 from vouchline_shared.refusals import gone
@@ -22,7 +22,7 @@ class Views:
         self._artifacts = service.artifacts
         self._runs = runs
         self._hooks = hooks
-        self._trace_url = os.environ.get("VOUCHLINE_TRACE_URL")
+        self._trace_url = StackSettings().trace_url
 
     async def run(
         self, thread_id: str, known: KnownRun, caller: Caller, *, audited: bool = True

@@ -51,13 +51,20 @@ def restricted(role: str) -> str:
     return f"restricted_{role}"
 
 
-def _role(name: str, reads: tuple[str, ...], writes: tuple[str, ...], *permissions: str) -> Role:
+def _role(
+    name: str,
+    reads: tuple[str, ...],
+    writes: tuple[str, ...],
+    *permissions: str,
+    settings: tuple[str, ...] = (),
+) -> Role:
     return Role(
         name=name,
         serve=f"{_HERE}.roles.{name}.app:serve",
         reads=reads,
         writes=writes,
         permissions=permissions,
+        settings=settings,
         extra="research",
         patient_data=False,
         packages=Packages("research", module="pydeseq2"),
@@ -68,7 +75,9 @@ def _role(name: str, reads: tuple[str, ...], writes: tuple[str, ...], *permissio
 def _twin(role: Role) -> Role:
     """It has no permission to reach anything outside."""
     name = restricted(role.name)
-    return replace(role, name=name, permissions=(), extra="restricted", patient_data=True)
+    return replace(
+        role, name=name, permissions=(), settings=(), extra="restricted", patient_data=True
+    )
 
 
 _FILES = ("manifest", "file", "download")
@@ -88,6 +97,7 @@ _ROLES = (
         ("sources", "file", "strategy", "decision", "access_spec", "library", "judgements"),
         ("manifest", "download", "harvest", "retrievals"),
         *("files:download", "literature:read"),
+        settings=(f"{_HERE}.settings:DownloadSettings", f"{_HERE}.settings:LiteratureSettings"),
     ),
     _role("explorer", ("listing",), ("project_map",)),
     _role("pipeline", ("data_spec", "method_spec", *_FILES), _ANALYSIS),

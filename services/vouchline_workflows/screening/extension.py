@@ -1,6 +1,5 @@
 """What screening adds to the review service."""
 
-import os
 from pathlib import Path
 
 from markupsafe import Markup
@@ -12,6 +11,7 @@ from vouchline_services.review.context import AppContext
 from vouchline_services.review.extension import Extension, MenuItem, NatsRequest
 from vouchline_services.review.pages.request import PageRequest
 from vouchline_services.review.runs import KnownRun
+from vouchline_services.review.settings import StackSettings
 from vouchline_shared.database import load_queries, retry_while_unavailable
 from vouchline_workflows.screening import graphs
 from vouchline_workflows.screening.api import ROUTERS
@@ -34,7 +34,7 @@ async def _start(context: AppContext) -> None:
     service.in_background(screening.scheduler.keep_feeding())
     service.in_background(screening.scheduler.keep_looking_for_outdated())
     service.before_scrape.append(screening.lists.measure_waiting)
-    if context.demo or os.environ.get("VOUCHLINE_SYNTHETIC_DATA") == "1":
+    if context.demo or StackSettings().synthetic_data:
         await demo.load(screening.imports)
 
 

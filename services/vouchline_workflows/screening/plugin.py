@@ -8,6 +8,7 @@ from vouchline_workflows.screening.commands import COMMANDS
 
 _HERE = "vouchline_workflows.screening"
 _VIEWS = "vouchline_contracts.views"
+_FHIR = "vouchline_clinical.sources.settings"
 # Each role that screens says there which code and terms it runs, since screenings depend on that.
 _VERSIONS = {"store.running_versions": "SELECT, INSERT, UPDATE"}
 
@@ -49,6 +50,7 @@ _ROLES = (
         permissions=("record:read", "patients:delete", "fhir:read"),
         background=True,
         mounts=("fhir",),
+        settings=(f"{_FHIR}:FhirSettings",),
     ),
     Role(
         name="catalog",
@@ -61,6 +63,7 @@ _ROLES = (
         permissions=("protocols:publish", "registry:read"),
         background=True,
         scans=True,
+        settings=(f"{_HERE}.settings:RegistrySettings",),
     ),
     Role(
         name="retrieval",
@@ -71,6 +74,7 @@ _ROLES = (
         tables=_VERSIONS,
         permissions=("trials:search",),
         background=True,
+        settings=(f"{_HERE}.settings:RankingSettings",),
         caches={"VOUCHLINE_INDEX_DIR": "index"},
         # Its products are small, and idle BLAS threads spin.
         environment={"OPENBLAS_NUM_THREADS": "1"},
@@ -82,6 +86,7 @@ _ROLES = (
         writes=("assessment",),
         tables=_VERSIONS,
         permissions=("record:read", "model:ask"),
+        settings=(f"{_HERE}.settings:ModelSettings",),
         background=True,
     ),
     Role(
@@ -101,6 +106,7 @@ _ROLES = (
         own_tables="SELECT, INSERT",
         views=("intake.patients_v1", "intake.duplicate_chains_v1"),
         permissions=("screening_log:append", "referrals:send"),
+        settings=(f"{_HERE}.settings:WebhookSettings",),
         background=True,
     ),
 )
@@ -121,6 +127,7 @@ _FOR_REVIEW = Grants(
         "governance.screening_log_v1",
     ),
     tables=_VERSIONS,
+    settings=(f"{_FHIR}:FhirAddress", f"{_HERE}.settings:WebhookAddress"),
 )
 
 PLUGIN = Plugin(

@@ -1,7 +1,6 @@
 """Reads and searches on a FHIR server. What to ask for is up to the caller."""
 
 import math
-import os
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from vouchline_clinical.inputs.fhir_entries import Entry
 from vouchline_clinical.inputs.outcomes import concerns_of_page, is_loss
 from vouchline_clinical.records import GapKind
 from vouchline_clinical.sources.capabilities import Capabilities
-from vouchline_clinical.sources.settings import FhirSettings, configured_server
+from vouchline_clinical.sources.settings import FhirSettings, ServerAccess
 from vouchline_clinical.sources.smart import SmartTokens
 from vouchline_contracts.model import Json
 from vouchline_shared.inputs import limits as input_limits
@@ -49,7 +48,7 @@ def checked_id(kind: str, written: str) -> str:
 
 class FhirServer:
     def __init__(
-        self, settings: FhirSettings, limits: Limits | None = None, clock: Clock | None = None
+        self, settings: ServerAccess, limits: Limits | None = None, clock: Clock | None = None
     ) -> None:
         self.base = settings.url
         self.limits = limits or Limits()
@@ -69,12 +68,11 @@ class FhirServer:
     @classmethod
     def from_environment(
         cls,
-        environment: Mapping[str, str] = os.environ,
         limits: Limits | None = None,
         clock: Clock | None = None,
     ) -> "FhirServer | None":
         """None when no server is set up. Opens no connection."""
-        settings = configured_server(environment)
+        settings = FhirSettings().server()
         return cls(settings, limits, clock) if settings else None
 
     async def aclose(self) -> None:

@@ -1,27 +1,26 @@
 """Where the FHIR server is, and how to sign in to it."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import httpx
 import orjson
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.inputs.shapes import mappings, string
-from vouchline_shared.sources.origins import configured_root, configured_url
+from vouchline_shared.settings import Settings, Token
+from vouchline_shared.sources.origins import ApiRoot, Url, Urls
 
 if TYPE_CHECKING:
     from joserfc.jwk import Key
 
-PREFIX = "VOUCHLINE_FHIR_"
-_SMART = ("CLIENT_ID", "KEY", "KEY_ID", "SCOPE", "TOKEN_URL")
-_NAMES = ("URL", "TOKEN", *_SMART, "ORIGINS")
+_SMART = ("client_id", "key", "key_id", "scope", "token_url")
 TOKEN_FORM = re.compile("[!-~]+")
 
 
@@ -37,7 +36,7 @@ class SmartClient:
 
 
 @dataclass(frozen=True)
-class FhirSettings:
+class ServerAccess:
     url: httpx.URL
     # Besides the server's own.
     origins: tuple[httpx.URL, ...] = ()
@@ -45,59 +44,68 @@ class FhirSettings:
     smart: SmartClient | None = None
 
 
-def configured_server(environment: Mapping[str, str], prefix: str = PREFIX) -> FhirSettings | None:
-    given = {name: text for name in _NAMES if (text := environment.get(prefix + name, "").strip())}
-    try:
-        return _settings(given) if given else None
-    except VouchlineError as error:
-        raise VouchlineError(str(error).replace(PREFIX, prefix)) from None
+class FhirAddress(Settings):
+    """The FHIR server"""
+
+    model_config = {"env_prefix": "VOUCHLINE_FHIR_"}
+
+    url: ApiRoot | None = Field(None, description="The server's base address.")
 
 
-def _settings(given: Mapping[str, str]) -> FhirSettings:
-    if "URL" not in given:
-        raise _needed(next(iter(given)), "URL")
-    smart = next((name for name in _SMART if name in given), None)
-    if smart and "TOKEN" in given:
-        raise VouchlineError(f"Set either {PREFIX}TOKEN or {PREFIX}{smart}, not both.")
-    if "TOKEN" in given and not TOKEN_FORM.fullmatch(given["TOKEN"]):
-        raise VouchlineError(f"{PREFIX}TOKEN may hold only ASCII characters, and no spaces.")
-    return FhirSettings(
-        url=configured_root(f"{PREFIX}URL", given["URL"]),
-        origins=tuple(map(_origin, given.get("ORIGINS", "").replace(",", " ").split())),
-        token=given.get("TOKEN"),
-        smart=_smart_client(given, smart) if smart else None,
+class FhirSettings(FhirAddress):
+    """Signing in to the FHIR server"""
+
+    token: Token | None = Field(
+        None, description="A fixed bearer token. Leave it out for SMART, or for an open server."
+    )
+    client_id: str | None = Field(None, description="The client's id for SMART Backend Services.")
+    key: SecretStr | None = Field(
+        None, description="Its private key as PEM, JWK or JWK Set, or the path of such a file."
+    )
+    key_id: str | None = Field(
+        None, description="The `kid` that the server knows the key by. A JWK may supply it."
+    )
+    scope: str | None = Field(None, description="The scopes to ask for. Otherwise found by trying.")
+    token_url: Url | None = Field(None, description="The token endpoint. Otherwise discovered.")
+    origins: Urls = Field(
+        (), description="Further origins that the server may point to, with commas between."
     )
 
+    @field_validator("origins")
+    @classmethod
+    def _are_origins(cls, urls: tuple[httpx.URL, ...]) -> tuple[httpx.URL, ...]:
+        if any(url.raw_path != b"/" or not re.fullmatch(r"[\w.:-]+", url.host) for url in urls):
+            raise ValueError(
+                "takes origins such as https://files.example.org, without a path or a wildcard"
+            )
+        return urls
 
-def _needed(given: str, missing: str) -> VouchlineError:
-    return VouchlineError(f"{PREFIX}{given} is set, so {PREFIX}{missing} must be set too.")
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        for name in ("token", *_SMART, "origins"):
+            self.needs(name, "url")
+        for name in _SMART:
+            if self.token and getattr(self, name):
+                named = self.variable
+                raise ValueError(f"Set either {named('token')} or {named(name)}, not both")
+            self.needs(name, "client_id", "key")
+        return self
 
+    def server(self) -> ServerAccess | None:
+        """None when no server is set up. Reads the key's file."""
+        token = self.token.get_secret_value() if self.token else None
+        return ServerAccess(self.url, self.origins, token, self._smart()) if self.url else None
 
-def _origin(written: str) -> httpx.URL:
-    url = configured_url(f"{PREFIX}ORIGINS", written)
-    if url.raw_path != b"/" or not re.fullmatch(r"[\w.:-]+", url.host):
-        raise VouchlineError(
-            f"{PREFIX}ORIGINS takes origins such as https://files.example.org, "
-            "without a path or a wildcard."
-        )
-    return url
-
-
-def _smart_client(given: Mapping[str, str], because_of: str) -> SmartClient:
-    for name in ("CLIENT_ID", "KEY"):
-        if name not in given:
-            raise _needed(because_of, name)
-    key, own_id = _signing_key(_key_text(given["KEY"]), given.get("KEY_ID"))
-    if not (key_id := given.get("KEY_ID", own_id)):
-        raise _needed("KEY", "KEY_ID")
-    token_url = given.get("TOKEN_URL")
-    return SmartClient(
-        client_id=given["CLIENT_ID"],
-        key=key,
-        key_id=key_id,
-        scope=given.get("SCOPE"),
-        token_url=configured_url(f"{PREFIX}TOKEN_URL", token_url) if token_url else None,
-    )
+    def _smart(self) -> SmartClient | None:
+        if not (self.client_id and self.key):
+            return None
+        try:
+            key, own_id = _signing_key(_key_text(self.key.get_secret_value()), self.key_id)
+        except ValueError as error:
+            raise VouchlineError(f"{self.variable('key')} {error}.") from None
+        if not (key_id := self.key_id or own_id):
+            raise VouchlineError(f"{self.variable('key_id')} must be set, as the key names no id.")
+        return SmartClient(self.client_id, key, key_id, self.scope, self.token_url)
 
 
 def _key_text(written: str) -> bytes:
@@ -106,7 +114,7 @@ def _key_text(written: str) -> bytes:
     try:
         return Path(written).read_bytes().strip()
     except OSError:
-        raise VouchlineError(f"{PREFIX}KEY is neither a key nor a file that can be read.") from None
+        raise ValueError("is neither a key nor a file that can be read") from None
 
 
 def _signing_key(text: bytes, wanted_id: str | None) -> tuple["Key", str]:
@@ -128,7 +136,7 @@ def _signing_key(text: bytes, wanted_id: str | None) -> tuple["Key", str]:
         return jwk.RSAKey.import_key(key), own_id
     if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP384R1):
         return jwk.ECKey.import_key(key), own_id
-    raise VouchlineError(
-        f"{PREFIX}KEY must be one private key, as PEM or JWK and without a passphrase: "
-        "RSA of 2048 bits or more, or EC on P-384."
+    raise ValueError(
+        "must be one private key, as PEM or JWK and without a passphrase: "
+        "RSA of 2048 bits or more, or EC on P-384"
     )

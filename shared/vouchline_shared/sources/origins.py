@@ -1,6 +1,11 @@
 """The addresses that a source's settings name, and the ones that its answers lead to."""
 
+from collections.abc import Callable
+from typing import Annotated
+
 import httpx
+from pydantic import BeforeValidator, PlainValidator
+from pydantic_settings import NoDecode
 
 from vouchline_shared.addresses import require_private_channel
 from vouchline_shared.errors import VouchlineError
@@ -32,6 +37,27 @@ def configured_root(setting: str, written: str) -> httpx.URL:
     if "?" in written:
         raise VouchlineError(f"{setting} must be the API's root, without a query.")
     return httpx.URL(str(url).rstrip("/") + "/")
+
+
+def checked_by(check: Callable[[str, str], httpx.URL]) -> PlainValidator:
+    """For a field of `Settings`, which puts the variable's name before the message."""
+
+    def validate(written: object) -> httpx.URL:
+        try:
+            return check("", str(written))
+        except VouchlineError as error:
+            raise ValueError(str(error).strip()) from None
+
+    return PlainValidator(validate)
+
+
+def _listed(written: object) -> object:
+    return written.replace(",", " ").split() if isinstance(written, str) else written
+
+
+Url = Annotated[httpx.URL, checked_by(configured_url)]
+ApiRoot = Annotated[httpx.URL, checked_by(configured_root)]
+Urls = Annotated[tuple[Url, ...], NoDecode, BeforeValidator(_listed)]
 
 
 def resolved(base: httpx.URL, link: str) -> httpx.URL:

@@ -4,6 +4,7 @@ from contextlib import AsyncExitStack, aclosing
 import pytest
 
 from tests.clinical.sources.resources import TWO_PATIENTS
+from tests.support.environment import configured
 from tests.support.fhir_server import serving_fhir
 from tests.support.loopback import Loopback
 from vouchline_clinical.sources import FhirServer
@@ -50,6 +51,8 @@ async def closed_later():
 def connect(site, time, closed_later):
     def connected(limits=None, **settings):
         given = site.settings | {f"VOUCHLINE_FHIR_{name}": text for name, text in settings.items()}
-        return closed_later(FhirServer.from_environment(given, Limits(**limits or {}), time.clock))
+        return closed_later(
+            configured(given, FhirServer.from_environment, Limits(**limits or {}), time.clock)
+        )
 
     return connected

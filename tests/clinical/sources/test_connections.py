@@ -4,6 +4,7 @@ import ssl
 import pytest
 
 from tests.clinical.sources.resources import TWO_PATIENTS
+from tests.support.environment import configured
 from tests.support.fhir_server import FakeFhir
 from tests.support.registry_server import FakeRegistry
 from vouchline_deploy.certificate import self_signed
@@ -43,9 +44,11 @@ async def test_the_registrys_client_checks_certificates_and_skips_the_proxy_too(
         monkeypatch.delenv(name, raising=False)
     with secure.running():
         with pytest.raises(SourceUnavailable, match="untrusted_certificate"):
-            await closed_later(Registry.from_environment(settings)).data_date()
+            await closed_later(configured(settings, Registry.from_environment)).data_date()
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
-        assert (await closed_later(Registry.from_environment(settings)).data_date()).year == 2025
+        assert (
+            await closed_later(configured(settings, Registry.from_environment)).data_date()
+        ).year == 2025
 
 
 async def test_a_certificate_must_be_trusted(connect, tmp_path, monkeypatch):

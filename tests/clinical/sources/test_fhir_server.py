@@ -12,6 +12,7 @@ import orjson
 import pytest
 
 from tests.support.data import DATA, needs_data
+from tests.support.environment import configured
 from tests.support.fhir_server import with_plain_references
 from vouchline_clinical.inputs.outcomes import RECORD_TYPES
 from vouchline_clinical.inputs.patients import parse_patient
@@ -67,7 +68,9 @@ def charts(url):
 
 @pytest.fixture
 async def server(url, charts):
-    async with aclosing(FhirServer.from_environment({"VOUCHLINE_FHIR_URL": url})) as connected:
+    async with aclosing(
+        configured({"VOUCHLINE_FHIR_URL": url}, FhirServer.from_environment)
+    ) as connected:
         yield connected
 
 

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from tests.support.environment import configured
 from tests.support.loopback import Reply
 from tests.support.registry_server import serving_registry, study
 from vouchline_shared.errors import VouchlineError
@@ -31,7 +32,9 @@ def api():
 @pytest.fixture
 def registry(api, time, closed_later):
     settings = {"VOUCHLINE_REGISTRY_URL": api.url}
-    return closed_later(Registry.from_environment(settings, Limits(answer_bytes=10**6), time.clock))
+    return closed_later(
+        configured(settings, Registry.from_environment, Limits(answer_bytes=10**6), time.clock)
+    )
 
 
 async def numbers(registry, query=ALL):
@@ -127,7 +130,9 @@ async def test_a_lasting_fault_fails_the_step(registry, api, fault, code, retrya
 
 async def test_a_silent_server_times_out(api, time, closed_later):
     api.fail("/version", "hang")
-    registry = Registry.from_environment(api.settings, Limits(answer_seconds=0.05), time.clock)
+    registry = configured(
+        api.settings, Registry.from_environment, Limits(answer_seconds=0.05), time.clock
+    )
     with pytest.raises(SourceUnavailable, match="timeout"):
         await closed_later(registry).data_date()
 
@@ -147,7 +152,7 @@ async def test_a_token_that_leads_to_itself_ends_the_paging(registry, api):
 
 
 def test_the_default_is_the_public_api():
-    assert Registry.from_environment({}).url == "https://clinicaltrials.gov/api/v2/"
+    assert configured({}, Registry.from_environment).url == "https://clinicaltrials.gov/api/v2/"
 
 
 @pytest.mark.parametrize(
@@ -155,4 +160,4 @@ def test_the_default_is_the_public_api():
 )
 def test_a_bad_setting_is_named(name, value):
     with pytest.raises(VouchlineError, match=f"VOUCHLINE_REGISTRY_{name}"):
-        Registry.from_environment({f"VOUCHLINE_REGISTRY_{name}": value})
+        configured({f"VOUCHLINE_REGISTRY_{name}": value}, Registry.from_environment)

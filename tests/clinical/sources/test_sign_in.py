@@ -5,6 +5,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from tests.clinical.sources.resources import ANNS, keys
+from tests.support.environment import configured
 from tests.support.fhir_server import pem
 from tests.support.loopback import Reply
 from vouchline_clinical.sources import FhirServer, read_record
@@ -123,7 +124,7 @@ async def test_a_failed_sign_in_says_why(connect, site, part, fault, code, reque
 
 
 def test_no_settings_mean_no_server():
-    assert FhirServer.from_environment({"VOUCHLINE_FHIR_URL": " "}) is None
+    assert configured({"VOUCHLINE_FHIR_URL": " "}, FhirServer.from_environment) is None
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,9 @@ def test_no_settings_mean_no_server():
 )
 def test_inconsistent_settings_are_explained_without_their_values(settings, message):
     with pytest.raises(VouchlineError, match=message) as raised:
-        FhirServer.from_environment({f"VOUCHLINE_FHIR_{k}": v for k, v in settings.items()})
+        configured(
+            {f"VOUCHLINE_FHIR_{k}": v for k, v in settings.items()}, FhirServer.from_environment
+        )
     assert "secret" not in str(raised.value)
 
 

@@ -1,7 +1,5 @@
 """Assembles the HTTP API."""
 
-import os
-
 from fastapi import FastAPI
 
 from vouchline_services.review.context import AppContext
@@ -10,9 +8,9 @@ from vouchline_services.review.http import audit_routes, run_routes, token_route
 from vouchline_services.review.http.problems import DOCUMENTED, answer_errors_with_problems
 from vouchline_services.review.http.rates import RateLimit
 from vouchline_services.review.pages.assembly import add_pages
+from vouchline_services.review.settings import AccessSettings
 
 # For each token, and for each address that calls without a valid one.
-CALLS_A_SECOND = 500
 FAILED_CALLS_A_SECOND = 50
 
 
@@ -31,7 +29,7 @@ def create_api(context: AppContext | None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.context = context
-    app.state.calls = RateLimit(float(os.environ.get("VOUCHLINE_RATE_LIMIT") or CALLS_A_SECOND))
+    app.state.calls = RateLimit(AccessSettings().rate_limit)
     app.state.failed_calls = RateLimit(FAILED_CALLS_A_SECOND)
     answer_errors_with_problems(app)
     app.include_router(run_routes.demo_router)

@@ -1,7 +1,6 @@
 """One request for a page: who is asking, what they sent, and how to answer."""
 
 import base64
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -37,7 +36,7 @@ class PageRequest:
     @property
     def origin(self) -> str:
         """As the browser sees it, which behind a proxy only the site can tell."""
-        url = urlsplit(os.environ.get("VOUCHLINE_PUBLIC_URL") or str(self.request.url))
+        url = urlsplit(self.context.public_url or str(self.request.url))
         return f"{url.scheme}://{url.netloc}"
 
     def may(self, *permissions: Permission) -> bool:

@@ -1,7 +1,6 @@
 """Signing in with a token, a link or the site's OpenID Connect provider, and signing out."""
 
 import hmac
-import os
 import re
 import secrets
 from http import HTTPStatus
@@ -45,9 +44,8 @@ async def go_to_provider(page: AnyPage) -> Response:
     sign_on, client_id = _provider(page)
     secret = secrets.token_urlsafe(32)
     derived = {name: _derived(page, name, secret) for name in ("state", "nonce", "code_verifier")}
-    scope = os.environ.get("VOUCHLINE_OIDC_SCOPE") or "openid profile"
     address = await sign_on.provider.authorization_url(
-        client_id, redirect_uri=_callback(page), scope=scope, **derived
+        client_id, redirect_uri=_callback(page), scope=sign_on.settings.scope, **derived
     )
     response = redirect(address)
     page.set_cookie(response, "sign_on", f"{secret}.{quote(page.asked('next'), safe='')}")
@@ -89,7 +87,7 @@ async def sign_out(page: AnyPage) -> Response:
 
 def _page(page: PageRequest, problem: str | None = None) -> Response:
     refusal = Refusal(HTTPStatus.UNAUTHORIZED, "not_signed_in", problem) if problem else None
-    has_provider = page.context.single_sign_on and os.environ.get("VOUCHLINE_OIDC_CLIENT_ID")
+    has_provider = (sign_on := page.context.single_sign_on) and sign_on.settings.client_id
     return page.render("sign_in.html", refusal, has_provider=bool(has_provider))
 
 
@@ -106,10 +104,10 @@ def _own_path(destination: str) -> str:
 
 
 def _provider(page: PageRequest) -> tuple[SingleSignOn, str]:
-    client_id = os.environ.get("VOUCHLINE_OIDC_CLIENT_ID")
-    if page.context.single_sign_on is None or not client_id:
+    sign_on = page.context.single_sign_on
+    if sign_on is None or not sign_on.settings.client_id:
         raise not_found("no_provider", "This site has no single sign-on.")
-    return page.context.single_sign_on, client_id
+    return sign_on, sign_on.settings.client_id
 
 
 def _callback(page: PageRequest) -> str:

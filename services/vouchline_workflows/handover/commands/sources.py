@@ -1,7 +1,6 @@
 """Reads the files and servers that a command names. No service opens an address for a caller."""
 
 import asyncio
-import os
 import re
 from pathlib import Path
 
@@ -118,17 +117,18 @@ def _is_url(where: str) -> bool:
 
 
 def _from_server(url: str, query: StayQuery, *, is_main: bool) -> Supplied:
-    from vouchline_clinical.sources.settings import PREFIX, FhirSettings, configured_server
+    from vouchline_clinical.sources.settings import FhirSettings, ServerAccess
     from vouchline_shared.sources.origins import configured_root
     from vouchline_workflows.handover.roles.handover.servers import read_stay, server_at
+    from vouchline_workflows.handover.settings import SECTION_SERVERS
 
     try:
-        settings = FhirSettings(configured_root("The FHIR server's address", url))
+        settings = ServerAccess(configured_root("The FHIR server's address", url))
     except VouchlineError as error:
         raise InputError(str(error)) from None
     # Credentials go only to the server that they were set for.
-    for prefix in (PREFIX, *(f"VOUCHLINE_HANDOVER_{name.upper()}_" for name in SECTIONS)):
-        if (known := configured_server(os.environ, prefix)) and known.url == settings.url:
+    for configured in (FhirSettings, *SECTION_SERVERS):
+        if (known := configured().server()) and known.url == settings.url:
             settings = known
 
     async def read() -> Supplied:

@@ -1,6 +1,5 @@
 """A patient's handover, a ward's, and the records behind them."""
 
-import os
 from collections import Counter, defaultdict
 from functools import partial
 from typing import Annotated
@@ -9,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from vouchline_clinical.outline import marked_lines
+from vouchline_clinical.sources.settings import FhirAddress
 from vouchline_services.review.http.run_routes import Position
 from vouchline_services.review.pages.guard import PageRoute
 from vouchline_services.review.pages.rendering import PAGE_SIZE
@@ -107,7 +107,7 @@ async def source_page(
 
 async def _form(page: PageRequest, problem: Refusal | None = None) -> Response:
     recent = await page.context.of(Handovers).recent(page.caller, PAGE_SIZE)
-    has_server = bool(os.environ.get("VOUCHLINE_FHIR_URL"))
+    has_server = bool(FhirAddress().url)
     return page.render("handovers.html", problem, recent=recent, has_server=has_server)
 
 

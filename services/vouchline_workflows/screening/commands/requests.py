@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from vouchline_services.cli.output import as_json, print_json
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.inputs.project_files import text_of
 from vouchline_shared.paths import home_dir
+from vouchline_workflows.screening.settings import RequesterSettings
 
 PATIENCE_SECONDS = 300
 
@@ -38,7 +38,8 @@ def publish(file: Path | None = None, /) -> int:
         raise InputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"The request can't be read as JSON: {error}") from None
-    url = os.environ.get("VOUCHLINE_REQUESTER_URL")
+    given = RequesterSettings().requester_url
+    url = given.get_secret_value() if given else None
     url = url or Credentials(home_dir() / "secrets").requester_url.read_text().strip()
     try:
         last = asyncio.run(_publish(url, request.id, json.dumps(fields).encode()))

@@ -1,7 +1,6 @@
 """Bringing patients and trials in: from uploaded files, the registry, or the FHIR server."""
 
 import asyncio
-import os
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +13,7 @@ from starlette.datastructures import UploadFile
 
 from vouchline_clinical import inputs
 from vouchline_clinical.inputs.files import File, file_from
+from vouchline_clinical.sources.settings import FhirAddress
 from vouchline_contracts.model import Json
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.http.problems import EXPECTED, as_refusal
@@ -94,9 +94,7 @@ async def fetch_page(import_id: RunId, page: Importer) -> Response:
 
 
 def _forms(page: PageRequest, problem: Refusal | None = None) -> Response:
-    return page.render(
-        "import.html", problem, has_server=bool(os.environ.get("VOUCHLINE_FHIR_URL"))
-    )
+    return page.render("import.html", problem, has_server=bool(FhirAddress().url))
 
 
 def _ids(page: PageRequest, name: str = "ids") -> list[str]:

@@ -1,7 +1,5 @@
 """Screening's parts of the review service, wired together once."""
 
-import os
-
 from vouchline_services.review.context import AppContext
 from vouchline_workflows.screening.graphs import SCREENING, SCREENING_AND_SENDING
 from vouchline_workflows.screening.review.duplicates import Duplicates
@@ -16,12 +14,13 @@ from vouchline_workflows.screening.review.worklists.cohorts import Cohorts
 from vouchline_workflows.screening.review.worklists.history import ScreeningHistory
 from vouchline_workflows.screening.review.worklists.lists import Lists
 from vouchline_workflows.screening.review.worklists.scheduler import CohortScheduler
+from vouchline_workflows.screening.settings import WebhookAddress
 
 
 class Screening:
     def __init__(self, context: AppContext) -> None:
         service, runs, tokens = context.service, context.runs, context.tokens
-        graph = SCREENING_AND_SENDING if os.environ.get("VOUCHLINE_WEBHOOK_URL") else SCREENING
+        graph = SCREENING_AND_SENDING if WebhookAddress().url else SCREENING
         self.scopes = ScopeFilter(service)
         self.screenings = Screenings(context.pool, runs, graph, demo=context.demo)
         self.imports = Imports(context.pool, runs, context.artifacts)

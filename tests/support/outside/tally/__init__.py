@@ -2,12 +2,19 @@
 
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from vouchline_contracts.model import Model
 from vouchline_contracts.plugin import Artifact, Plugin, Role
+from vouchline_shared.settings import Settings
 
 
 class Count(Model):
     words: int
+
+
+class TallySettings(Settings):
+    tally_key: SecretStr | None = None
 
 
 async def serve(service):
@@ -20,7 +27,15 @@ async def serve(service):
 PLUGIN = Plugin(
     name="tally",
     # SQL reserves this word.
-    roles=(Role(name="order", serve=serve, writes=("count",), own_tables="SELECT, INSERT"),),
+    roles=(
+        Role(
+            name="order",
+            serve=serve,
+            writes=("count",),
+            own_tables="SELECT, INSERT",
+            settings=(TallySettings,),
+        ),
+    ),
     artifacts={"count": Artifact(Count)},
     migrations=Path(__file__).with_name("migrations"),
     site_folders={"word_lists": None},

@@ -9,6 +9,7 @@ import pytest
 
 from tests.clinical.sources.conftest import FakeTime
 from tests.support.data import DATA, needs_data
+from tests.support.environment import configured
 from tests.support.literature_server import KEY, LiteratureServer, skip_loading_authorities
 from tests.support.loopback import Reply
 from vouchline_contracts.views.literature import Query, Work
@@ -52,7 +53,9 @@ async def connect(server, time):
     async with AsyncExitStack() as stack:
 
         async def connected(**settings):
-            made = Databases.from_environment(server.settings() | settings, clock=time.clock)
+            made = configured(
+                server.settings() | settings, Databases.from_environment, clock=time.clock
+            )
             return await stack.enter_async_context(aclosing(made))
 
         yield connected

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from tests.clinical.sources.conftest import FakeTime
+from tests.support.environment import configured
 from tests.support.literature_server import (
     LiteratureServer,
     crossref_record,
@@ -38,7 +39,9 @@ def server(monkeypatch):
     skip_loading_authorities(monkeypatch)
     with LiteratureServer([TEA, COCOA]).running() as running:
         running.full_texts[TEA.doi] = JATS
-        connect = partial(Databases.from_environment, running.settings(), clock=FakeTime().clock)
+        connect = partial(
+            configured, running.settings(), Databases.from_environment, clock=FakeTime().clock
+        )
         monkeypatch.setattr(Databases, "from_environment", connect)
         yield running
 

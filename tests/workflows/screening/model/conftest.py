@@ -10,9 +10,10 @@ from vouchline_contracts.views.trials import Trial
 from vouchline_shared.work.executor import Executor
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.roles.eligibility.domain import assess_trial
-from vouchline_workflows.screening.roles.eligibility.model import Consultation, configured_model
+from vouchline_workflows.screening.roles.eligibility.model import Consultation
 from vouchline_workflows.screening.roles.intake.domain import extract_facts
 from vouchline_workflows.screening.roles.verifier.domain import verify
+from vouchline_workflows.screening.settings import ModelSettings
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +67,7 @@ def consult(server, terms):
             patient_id="p", as_of=as_of, terminology=terms.version, candidates=candidates
         )
         given = {"url": server.url, "name": "tiny"} | settings
-        model = configured_model({f"VOUCHLINE_MODEL_{k.upper()}": str(v) for k, v in given.items()})
+        model = ModelSettings(**given)
         tools = Executor("eligibility", {})
         after = await Consultation(model, tools, record, facts, terms).revise(before, compiled)
         assert verify(after, record, compiled, terms).faults == ()

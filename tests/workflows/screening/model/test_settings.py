@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
+from tests.support import environment
 from vouchline_shared.errors import VouchlineError
-from vouchline_workflows.screening.roles.eligibility.model import configured_model
+from vouchline_workflows.screening.settings import ModelSettings
 
 REMOTE = [
     "https://models.example/v1",
@@ -27,12 +28,14 @@ def no_network(monkeypatch):
 
 def configured(**settings):
     given = {"url": "http://127.0.0.1:8080/v1", "name": "tiny"} | settings
-    return configured_model({f"VOUCHLINE_MODEL_{k.upper()}": v for k, v in given.items()})
+    return environment.configured(
+        {f"VOUCHLINE_MODEL_{k.upper()}": v for k, v in given.items()}, ModelSettings
+    )
 
 
 def test_it_is_off_by_default():
-    assert configured_model({}) is None
-    assert configured(url=" ") is None
+    assert environment.configured({}, ModelSettings).url is None
+    assert configured(url=" ").url is None
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.0.0.2:8080", "LOCALHOST:11434", "[::1]:8080"])

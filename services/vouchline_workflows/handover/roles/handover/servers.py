@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, timedelta
@@ -14,9 +13,8 @@ from vouchline_clinical.fhir.shapes import members, string
 from vouchline_clinical.fhir.times import read_time
 from vouchline_clinical.inputs.fhir_entries import Entry, entries_of
 from vouchline_clinical.sources.server import Parameters, checked_id
-from vouchline_clinical.sources.settings import FhirSettings, configured_server
+from vouchline_clinical.sources.settings import FhirSettings, ServerAccess
 from vouchline_contracts.model import Json
-from vouchline_shared.errors import VouchlineError
 from vouchline_shared.sources.failures import SourceUnavailable
 from vouchline_shared.sources.transport import Limits
 from vouchline_workflows.handover.models.summary import SECTIONS, Section, Supplied, Window
@@ -28,6 +26,7 @@ from vouchline_workflows.handover.roles.handover.domain.window import (
     lacking_sections,
     may_bear,
 )
+from vouchline_workflows.handover.settings import SECTION_SERVERS, HandoverSettings
 from vouchline_workflows.handover.tools import StayQuery
 
 T = TypeVar("T")
@@ -47,20 +46,17 @@ class Site:
     refuses_incomplete: bool
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Site":
-        on_failure = environment.get("VOUCHLINE_HANDOVER_ON_FAILURE") or "incomplete"
-        if on_failure not in ("incomplete", "refuse"):
-            raise VouchlineError("VOUCHLINE_HANDOVER_ON_FAILURE must be incomplete or refuse.")
+    def from_environment(cls) -> "Site":
         by_section = {
-            name: server_at(settings)
-            for name in SECTIONS
-            if (settings := configured_server(environment, f"VOUCHLINE_HANDOVER_{name.upper()}_"))
+            name: server_at(access)
+            for name, settings in zip(SECTIONS, SECTION_SERVERS, strict=True)
+            if (access := settings().server())
         }
-        main = configured_server(environment)
-        return cls(server_at(main) if main else None, by_section, on_failure == "refuse")
+        main, refuses = FhirSettings().server(), HandoverSettings().on_failure == "refuse"
+        return cls(server_at(main) if main else None, by_section, refuses)
 
 
-def server_at(settings: FhirSettings) -> sources.FhirServer:
+def server_at(settings: ServerAccess) -> sources.FhirServer:
     return sources.FhirServer(settings, LIMITS)
 
 

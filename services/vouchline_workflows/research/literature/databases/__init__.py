@@ -1,7 +1,6 @@
 """Searches PubMed, Europe PMC, Crossref and OpenAlex, looks up DOIs, and fetches open texts."""
 
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from vouchline_contracts.views.literature import Batch, Database, Query, Work
@@ -16,6 +15,7 @@ from vouchline_workflows.research.literature.databases.openalex import OpenAlex
 from vouchline_workflows.research.literature.databases.pubmed import PubMed
 from vouchline_workflows.research.literature.databases.registries import Registries
 from vouchline_workflows.research.literature.notices import combined, says_retracted
+from vouchline_workflows.research.settings import LiteratureSettings
 
 __all__ = ["Databases"]
 
@@ -24,14 +24,14 @@ _PAUSE_SECONDS = 60
 
 
 class Databases:
-    def __init__(self, environment: Mapping[str, str], limits: Limits, clock: Clock) -> None:
-        crossref = Crossref(Access.to("crossref", environment), limits, clock)
-        openalex = OpenAlex(Access.to("openalex", environment), limits, clock)
-        self._europe_pmc = EuropePmc(Access.to("europepmc", environment), limits, clock)
+    def __init__(self, settings: LiteratureSettings, limits: Limits, clock: Clock) -> None:
+        crossref = Crossref(Access.to("crossref", settings), limits, clock)
+        openalex = OpenAlex(Access.to("openalex", settings), limits, clock)
+        self._europe_pmc = EuropePmc(Access.to("europepmc", settings), limits, clock)
         self._registries = Registries(crossref, openalex, clock)
         self._clock, self._unasked_until, self._failures = clock, clock.now(), 0
         self._clients: dict[Database, PubMed | EuropePmc | Crossref | OpenAlex] = {
-            "pubmed": PubMed(Access.to("pubmed", environment), limits, clock),
+            "pubmed": PubMed(Access.to("pubmed", settings), limits, clock),
             "europepmc": self._europe_pmc,
             "crossref": crossref,
             "openalex": openalex,
@@ -40,12 +40,11 @@ class Databases:
     @classmethod
     def from_environment(
         cls,
-        environment: Mapping[str, str] = os.environ,
         limits: Limits | None = None,
         clock: Clock | None = None,
     ) -> "Databases":
         """Opens no connection."""
-        return cls(environment, limits or Limits(), clock or Clock())
+        return cls(LiteratureSettings(), limits or Limits(), clock or Clock())
 
     async def aclose(self) -> None:
         for client in self._clients.values():

@@ -1,22 +1,19 @@
 """Where each database is, and with what key it is asked."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import httpx
 
 from vouchline_contracts.views.literature import Database
-from vouchline_shared.errors import VouchlineError
-from vouchline_shared.sources.origins import configured_root
 from vouchline_shared.sources.transport import Fields, Request
+from vouchline_workflows.research.settings import LiteratureSettings
 
-CONTACT = "VOUCHLINE_CONTACT_EMAIL"
-_PUBLIC = {
-    "pubmed": ("PubMed", "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"),
-    "europepmc": ("Europe PMC", "https://www.ebi.ac.uk/europepmc/webservices/rest"),
-    "crossref": ("Crossref", "https://api.crossref.org"),
-    "openalex": ("OpenAlex", "https://api.openalex.org"),
+_NAMES = {
+    "pubmed": "PubMed",
+    "europepmc": "Europe PMC",
+    "crossref": "Crossref",
+    "openalex": "OpenAlex",
 }
 _HEADERS = {"User-Agent": "Vouchline (literature review)"}
 
@@ -33,17 +30,17 @@ class Access:
     contact: str
 
     @classmethod
-    def to(cls, database: Database, environment: Mapping[str, str]) -> "Access":
-        name, public = _PUBLIC[database]
-        url_setting = f"VOUCHLINE_{database.upper()}_URL"
-        key_setting = "" if database == "europepmc" else f"VOUCHLINE_{database.upper()}_KEY"
-        url = configured_root(url_setting, environment.get(url_setting, "").strip() or public)
-        key, contact = (environment.get(each, "").strip() for each in (key_setting, CONTACT))
-        if not re.fullmatch("[!-~]*", key):
-            raise VouchlineError(f"{key_setting} must be the key alone, without spaces or accents.")
-        if contact and not re.fullmatch(r"[^@\s]+@[^@\s]+", contact):
-            raise VouchlineError(f"{CONTACT} must be an e-mail address.")
-        return cls(name, url, url_setting, key, key_setting, contact)
+    def to(cls, database: Database, settings: LiteratureSettings) -> "Access":
+        url, key = f"{database}_url", f"{database}_key"
+        secret = getattr(settings, key, None)
+        return cls(
+            name=_NAMES[database],
+            url=getattr(settings, url),
+            url_setting=settings.variable(url),
+            key=secret.get_secret_value() if secret else "",
+            key_setting=settings.variable(key) if hasattr(settings, key) else "",
+            contact=settings.contact_email,
+        )
 
     def get(self, path: str, parameters: Mapping[str, str], key_header: str = "") -> Request:
         url = httpx.URL(f"{self.url}{path}", params=_given(parameters))

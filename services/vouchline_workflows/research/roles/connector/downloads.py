@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import hashlib
-import os
 import ssl
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,15 +15,12 @@ from vouchline_shared.addresses import is_loopback
 from vouchline_shared.paths import cache_dir
 from vouchline_shared.retrying import retry
 from vouchline_shared.sources.failures import SourceUnavailable, failure_for
-from vouchline_shared.sources.origins import configured_url, origin_of, resolved
+from vouchline_shared.sources.origins import origin_of, resolved
 from vouchline_workflows.research.models.artifacts import Download
+from vouchline_workflows.research.settings import DownloadSettings
 from vouchline_workflows.research.tools import Address, Downloaded
 
-SETTING = "VOUCHLINE_DOWNLOAD_ORIGINS"
-DEFAULT_ORIGINS = (
-    "https://ftp.ncbi.nlm.nih.gov,https://www.ncbi.nlm.nih.gov,https://ftp.ebi.ac.uk,"
-    "https://www.ebi.ac.uk,https://zenodo.org"
-)
+SETTING = DownloadSettings.variable("download_origins")
 MOST_BYTES = 300 * 2**20
 TRIES_WITHOUT_PROGRESS = 3
 _MOST_REDIRECTS = 5
@@ -42,8 +38,7 @@ class Downloads:
 
     @classmethod
     def from_environment(cls) -> "Downloads":
-        listed = (os.environ.get(SETTING) or DEFAULT_ORIGINS).split(",")
-        return cls((configured_url(SETTING, e.strip()) for e in listed), cache_dir() / "downloads")
+        return cls(DownloadSettings().download_origins, cache_dir() / "downloads")
 
     async def fetch(self, address: Address) -> Downloaded:
         """A fault that won't pass is the answer. One that may is raised, for another attempt."""

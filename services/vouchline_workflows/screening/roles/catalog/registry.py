@@ -1,6 +1,5 @@
 """The ClinicalTrials.gov API, version 2."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,14 +8,11 @@ from datetime import date
 import httpx
 
 from vouchline_contracts.model import Json
-from vouchline_shared.errors import VouchlineError
 from vouchline_shared.inputs.shapes import mapping, string
 from vouchline_shared.sources.failures import SourceUnavailable
-from vouchline_shared.sources.origins import configured_root
 from vouchline_shared.sources.transport import Clock, Limits, Request, Transport
+from vouchline_workflows.screening.settings import RegistrySettings
 
-_URL, _PER_MINUTE = "VOUCHLINE_REGISTRY_URL", "VOUCHLINE_REGISTRY_PER_MINUTE"
-PUBLIC_URL = "https://clinicaltrials.gov/api/v2"
 _PAGE_SIZE = 200
 # More wouldn't fit in an address.
 _IDS_AT_ONCE = 200
@@ -60,16 +56,12 @@ class Registry:
     @classmethod
     def from_environment(
         cls,
-        environment: Mapping[str, str] = os.environ,
         limits: Limits | None = None,
         clock: Clock | None = None,
     ) -> "Registry":
         """Opens no connection."""
-        url = configured_root(_URL, environment.get(_URL, "").strip() or PUBLIC_URL)
-        per_minute = environment.get(_PER_MINUTE, "").strip() or "50"
-        if not re.fullmatch("[1-9][0-9]{0,5}", per_minute):
-            raise VouchlineError(f"{_PER_MINUTE} must be a whole number from 1 to 999999.")
-        return cls(url, int(per_minute), limits, clock)
+        settings = RegistrySettings()
+        return cls(settings.url, settings.per_minute, limits, clock)
 
     async def aclose(self) -> None:
         await self._transport.aclose()

@@ -17,9 +17,10 @@ from vouchline_workflows.screening.code_versions import COMPILER_VERSION, READER
 from vouchline_workflows.screening.models.artifacts import Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.roles.eligibility.domain import assess_trial, order_candidates
-from vouchline_workflows.screening.roles.eligibility.model import Consultation, configured_model
+from vouchline_workflows.screening.roles.eligibility.model import Consultation
 from vouchline_workflows.screening.roles.eligibility.open_verdicts import OpenVerdicts
 from vouchline_workflows.screening.running_versions import announced_terms
+from vouchline_workflows.screening.settings import ModelSettings
 
 
 async def serve(service: Service) -> None:
@@ -29,7 +30,7 @@ async def serve(service: Service) -> None:
 
 class Eligibility:
     def __init__(self, terms: Terms) -> None:
-        self._model = configured_model()
+        self._model = ModelSettings()
         self._terms = terms
 
     async def assess(self, attempt: Attempt) -> Done:
@@ -56,7 +57,7 @@ class Eligibility:
             unread=facts.unread,
             candidates=candidates,
         )
-        if self._model:
+        if self._model.url:
             record = await attempt.read_with(READ_RECORD, attempt.inputs["record"])
             consultation = Consultation(self._model, attempt.tools, record, facts, self._terms)
             assessment = await consultation.revise(assessment, {c.trial_id: c for c in criteria})

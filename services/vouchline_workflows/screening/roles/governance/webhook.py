@@ -2,14 +2,12 @@
 
 import base64
 import hmac
-import os
 import time
 
 import httpx
 
-from vouchline_shared.addresses import is_loopback, require_private_channel
-from vouchline_shared.errors import VouchlineError
-from vouchline_shared.settings import required
+from vouchline_shared.addresses import is_loopback
+from vouchline_workflows.screening.settings import WebhookSettings
 
 
 class NotDelivered(Exception):
@@ -17,23 +15,16 @@ class NotDelivered(Exception):
 
 
 class Webhook:
-    def __init__(self, url: str, secret: str) -> None:
-        require_private_channel("VOUCHLINE_WEBHOOK_URL", url)
-        try:
-            self._secret = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
-        except ValueError:
-            self._secret = b""
-        if len(self._secret) < 24:
-            raise VouchlineError("VOUCHLINE_WEBHOOK_SECRET must be 24 bytes or more, in base64.")
-        self._url = httpx.URL(url)
+    def __init__(self, url: httpx.URL, secret: bytes) -> None:
+        self._url, self._secret = url, secret
         # The tool's manifest sets the time limit. Failing to connect is told apart from it.
         timeout = httpx.Timeout(None, connect=3)
-        self._http = httpx.AsyncClient(timeout=timeout, trust_env=not is_loopback(url))
+        self._http = httpx.AsyncClient(timeout=timeout, trust_env=not is_loopback(str(url)))
 
     @classmethod
     def from_environment(cls) -> "Webhook | None":
-        url = os.environ.get("VOUCHLINE_WEBHOOK_URL")
-        return cls(url, required("VOUCHLINE_WEBHOOK_SECRET")) if url else None
+        settings = WebhookSettings()
+        return cls(settings.url, settings.signing_key) if settings.url else None
 
     async def send(self, key: str, body: bytes) -> None:
         """Raises TimeoutError when there is no telling whether the receiver has it."""

@@ -4,13 +4,11 @@ import asyncio
 import logging
 import threading
 from collections.abc import Container
-from pathlib import Path
 
 from vouchline_clinical.facts import PatientProfile
 from vouchline_contracts.views.trials import Trial
 from vouchline_shared.database import retry_while_unavailable
 from vouchline_shared.service import Service
-from vouchline_shared.settings import required
 from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_shared.work.failures import StepFailure
 from vouchline_shared.work.worker import work
@@ -19,6 +17,7 @@ from vouchline_workflows.screening.roles.retrieval import store
 from vouchline_workflows.screening.roles.retrieval.embedder import configured_embedder
 from vouchline_workflows.screening.roles.retrieval.index import Ranking, TrialIndex
 from vouchline_workflows.screening.running_versions import announced_terms
+from vouchline_workflows.screening.settings import IndexSettings
 from vouchline_workflows.screening.tools import SEARCH_TRIALS, TrialQuery
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ POOL_FACTOR = 3
 
 
 async def serve(service: Service) -> None:
-    folder = Path(required("VOUCHLINE_INDEX_DIR"))
+    folder = IndexSettings().index_dir
     index = TrialIndex(folder, await announced_terms(service.pool), configured_embedder())
     retrieval = Retrieval(service, index)
     # A daemon, because a model download can't be interrupted.

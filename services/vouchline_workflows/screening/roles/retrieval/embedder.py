@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vouchline_shared.errors import VouchlineError
+from vouchline_workflows.screening.settings import RankingSettings
 
 __all__ = ["Embedder", "ModelUnavailable", "OnnxEmbedder", "Vector", "configured_embedder"]
 
 Vector = NDArray[np.float32]
 
-_VARIABLE = "VOUCHLINE_EMBEDDING_MODEL"
+_VARIABLE = RankingSettings.variable("embedding_model")
 _HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -39,7 +40,7 @@ class Embedder(Protocol):
 
 def configured_embedder() -> Embedder | None:
     """The model that the environment asks for. Nothing is fetched or loaded yet."""
-    choice = os.environ.get(_VARIABLE, "").strip()
+    choice = RankingSettings().embedding_model or ""
     if choice.lower() == "off":
         return None
     return OnnxEmbedder(Path(choice).expanduser() if choice else None)

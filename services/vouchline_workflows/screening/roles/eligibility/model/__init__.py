@@ -4,9 +4,5 @@ See docs/screening/how-to/use-a-language-model.md.
 """
 
 from vouchline_workflows.screening.roles.eligibility.model.consultation import Consultation
-from vouchline_workflows.screening.roles.eligibility.model.settings import (
-    ModelSettings,
-    configured_model,
-)
 
-__all__ = ["Consultation", "ModelSettings", "configured_model"]
+__all__ = ["Consultation"]

@@ -9,7 +9,7 @@ from vouchline_clinical.fhir.shapes import at, number, string
 from vouchline_contracts.model import Json
 from vouchline_shared.addresses import may_use_proxy
 from vouchline_workflows.screening.roles.eligibility.model import protocol
-from vouchline_workflows.screening.roles.eligibility.model.settings import ModelSettings
+from vouchline_workflows.screening.settings import ModelSettings
 from vouchline_workflows.screening.tools import ChatReply, ChatRequest
 
 # The strictest first. Servers differ in which they take, and in how they refuse the others.
@@ -29,7 +29,7 @@ class Stopped(Exception):
 def open_http(settings: ModelSettings) -> httpx.AsyncClient:
     """Patient text goes to the configured address alone: never after a redirect, and never
     through a proxy that could read it."""
-    key = {"Authorization": f"Bearer {settings.key}"} if settings.key else {}
+    key = {"Authorization": f"Bearer {settings.key.get_secret_value()}"} if settings.key else {}
     return httpx.AsyncClient(
         headers={"Accept-Encoding": "identity"} | key,
         follow_redirects=False,
@@ -41,8 +41,9 @@ def open_http(settings: ModelSettings) -> httpx.AsyncClient:
 
 class Chat:
     def __init__(self, settings: ModelSettings, http: httpx.AsyncClient) -> None:
-        root = settings.url.path.rstrip("/").removesuffix("/chat/completions")
-        self._url = settings.url.copy_with(path=f"{root}/chat/completions")
+        url = httpx.URL(str(settings.url))
+        root = url.path.rstrip("/").removesuffix("/chat/completions")
+        self._url = url.copy_with(path=f"{root}/chat/completions")
         self._name = settings.name
         self._http = http
         self._ways = [(effort, kind) for effort in _EFFORTS for kind in _FORMATS]

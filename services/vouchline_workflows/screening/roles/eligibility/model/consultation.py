@@ -20,7 +20,7 @@ from vouchline_workflows.screening.roles.eligibility.model.budget import TokenBu
 from vouchline_workflows.screening.roles.eligibility.model.client import Chat, Stopped, open_http
 from vouchline_workflows.screening.roles.eligibility.model.entries import visible_entries
 from vouchline_workflows.screening.roles.eligibility.model.lookup import Lookup
-from vouchline_workflows.screening.roles.eligibility.model.settings import ModelSettings
+from vouchline_workflows.screening.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ class Consultation:
     async def _try(self, questions: Sequence[Criterion]) -> str | None:
         """Why it stopped early, if it did."""
         try:
-            async with asyncio.timeout(self._settings.limits.seconds):
+            async with asyncio.timeout(self._settings.max_seconds):
                 await self._ask(questions)
         except Stopped as stopped:
             log.info("stopped asking the model: %s", stopped)
@@ -100,16 +100,18 @@ class Consultation:
         return None
 
     async def _ask(self, questions: Sequence[Criterion]) -> None:
-        limits = self._settings.limits
+        settings = self._settings
         lookup = await asyncio.to_thread(self._lookup)
         if not lookup.entries:
             raise Stopped("the record holds nothing that it may see")
-        async with open_http(self._settings) as http:
-            chat, budget = Chat(self._settings, http), TokenBudget(limits.tokens)
-            inquiry = Inquiry(self._tools, chat, lookup, budget, limits.steps, self._facts.as_of)
-            for criterion in questions[: limits.criteria]:
+        async with open_http(settings) as http:
+            chat, budget = Chat(settings, http), TokenBudget(settings.max_tokens)
+            inquiry = Inquiry(
+                self._tools, chat, lookup, budget, settings.max_steps, self._facts.as_of
+            )
+            for criterion in questions[: settings.max_criteria]:
                 self._outcomes[self._weigh(criterion, await inquiry.about(criterion))] += 1
-        if len(questions) > limits.criteria:
+        if len(questions) > settings.max_criteria:
             raise Stopped("the budget of criteria was spent")
 
     def _lookup(self) -> Lookup:
