@@ -1,11 +1,13 @@
 """The contracts as JSON Schema and AsyncAPI, for programs in other languages."""
 
 import inspect
+from collections.abc import Mapping
+from typing import get_args
 
 from pydantic import BaseModel
 
 from vouchline_contracts import events, topology
-from vouchline_contracts.api import OutcomeReported, ScreeningRequested
+from vouchline_contracts.api import OutcomeReported
 from vouchline_contracts.envelope import TYPE_PREFIX, addressee_of, event_model
 from vouchline_contracts.model import Json
 from vouchline_contracts.plugin import load
@@ -13,13 +15,15 @@ from vouchline_contracts.registry import Registry
 from vouchline_contracts.workflows import Workflow
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
-_REQUEST, _OUTCOME = "screening.requested.v1", "outcome.reported.v1"
+_OUTCOME = "outcome.reported.v1"
+# The model of each request that outside systems may send, by its subject.
+Requests = Mapping[str, type[BaseModel]]
 
 
-def json_schemas(registry: Registry) -> dict[str, Json]:
+def json_schemas(registry: Registry, requests: Requests) -> dict[str, Json]:
     """By path under `contracts/`."""
     schemas = {
-        _event_path(_REQUEST): _schema(ScreeningRequested),
+        **{_event_path(_name_of(model)): _schema(model) for model in requests.values()},
         _event_path(_OUTCOME): _schema(OutcomeReported),
         "schemas/workflow.json": _schema(Workflow),
     }
@@ -36,10 +40,13 @@ def json_schemas(registry: Registry) -> dict[str, Json]:
     return schemas
 
 
-def asyncapi() -> Json:
+def asyncapi(requests: Requests) -> Json:
     outcome_id = {"request_id": "The request's id, or its SHA-256 if it can't be a subject's token"}
-    channels = {
-        _REQUEST: _channel(_REQUEST, topology.SCREENING_SUBJECT, ScreeningRequested, {}),
+    received = {
+        _name_of(model): _channel(_name_of(model), subject, model, {})
+        for subject, model in requests.items()
+    }
+    channels = received | {
         _OUTCOME: _channel(
             _OUTCOME, topology.OUTCOME_PREFIX + "{request_id}", OutcomeReported, outcome_id
         ),
@@ -54,12 +61,17 @@ def asyncapi() -> Json:
         "channels": channels,
         "operations": {
             name: {
-                "action": "receive" if name == _REQUEST else "send",
+                "action": "receive" if name in received else "send",
                 "channel": {"$ref": f"#/channels/{name}"},
             }
             for name in channels
         },
     }
+
+
+def _name_of(request: type[BaseModel]) -> str:
+    (event_type,) = get_args(request.model_fields["type"].annotation)
+    return str(event_type).removeprefix(TYPE_PREFIX)
 
 
 def _log_channel(name: str, payload: type[events.Payload]) -> Json:

@@ -14,7 +14,6 @@ ANCHOR_STREAM = "VOUCHLINE_ANCHOR"
 # vouchline.log.<emitter>.<addressee>.<event name>
 LOG_PREFIX = "vouchline.log."
 REQUEST_PREFIX = "vouchline.request."
-SCREENING_SUBJECT = f"{REQUEST_PREFIX}screening.v1"
 OUTCOME_PREFIX = "vouchline.outcome."
 ANCHOR_SUBJECT = "vouchline.anchor"
 ANCHOR_REQUEST = f"$JS.API.DIRECT.GET.{ANCHOR_STREAM}.{ANCHOR_SUBJECT}"

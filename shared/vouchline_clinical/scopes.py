@@ -1,5 +1,8 @@
 """Keeps a limited token to its wards and patients."""
 
+from functools import partial
+
+from vouchline_clinical.keyed_hashes import hide_ward
 from vouchline_contracts.api import Scope
 from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.refusals import out_of_scope
@@ -20,7 +23,7 @@ class PatientScopes:
         await self._check_patient(scope, patient_id)
 
     def check_ward(self, scope: Scope, ward: str) -> None:
-        hide = self._keys.hide_ward
+        hide = partial(hide_ward, self._keys)
         if scope.wards is not None and hide(ward) not in map(hide, scope.wards):
             raise out_of_scope("wards")
 
@@ -34,13 +37,13 @@ class PatientScopes:
         if scope.patients is not None:
             conditions.add("screening.patient_id = ANY({})", scope.patients)
         if scope.wards is not None:
-            conditions.add(SQL["on_wards"], [self._keys.hide_ward(ward) for ward in scope.wards])
+            conditions.add(SQL["on_wards"], [hide_ward(self._keys, ward) for ward in scope.wards])
 
     async def _check_patient(self, scope: Scope, patient_id: str | None) -> None:
         """A record sent with the request could claim to be anyone's, so it is in no scope."""
         if scope.patients is not None and patient_id not in scope.patients:
             raise out_of_scope("patients")
         if scope.wards is not None:
-            wards = [self._keys.hide_ward(ward) for ward in scope.wards]
+            wards = [hide_ward(self._keys, ward) for ward in scope.wards]
             if not await self._pool.fetchval(SQL["is_on_a_ward"], patient_id, wards):
                 raise out_of_scope("wards")

@@ -1,1 +1,1 @@
-"""What the services have in common: the bus, the stores, the worker runtime, clinical code."""
+"""What the services have in common: the bus, the stores and the worker runtime."""

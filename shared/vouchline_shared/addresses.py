@@ -4,7 +4,7 @@ import ipaddress
 import ssl
 from urllib.parse import urlsplit
 
-from vouchline_shared.errors import VouchlineError
+from vouchline_shared.errors import InputError, VouchlineError
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
@@ -25,7 +25,7 @@ def may_use_proxy(url: str) -> bool:
 
 def require_private_channel(setting: str, url: str) -> None:
     if not (url.startswith("https://") or (url.startswith("http://") and is_loopback(url))):
-        raise VouchlineError(f"{setting} must be an https:// address, or one on this machine.")
+        raise InputError(f"{setting} must be an https:// address, or one on this machine.")
 
 
 def trusting(authority_file: str | None) -> ssl.SSLContext | None:

@@ -1,8 +1,8 @@
-"""Keys for patients' and runs' artifacts. Destroying one makes what it encrypted unreadable."""
+"""Keys for artifacts. Destroying one makes what it encrypted unreadable."""
 
 import hmac
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -44,12 +44,6 @@ class KeyRing:
     def __init__(self, master_key: str) -> None:
         self.master = Key("master", bytes.fromhex(master_key))
 
-    def hide_ward(self, name: str) -> str:
-        return self.master.digest("ward", " ".join(name.casefold().split()).encode())[:16]
-
-    def hide_search_terms(self, terms: Iterable[str]) -> list[str]:
-        return sorted(self.master.digest("search", term.encode())[:16] for term in terms)
-
     @staticmethod
     def generate(key_id: str) -> Key:
         return Key(key_id, os.urandom(32))
@@ -74,7 +68,7 @@ class KeyRing:
 
     @staticmethod
     async def assign(connection: Connection | Pool, key_id: str, belongs_to: str) -> None:
-        """Ties a run's key to its patient's, so that both go together."""
+        """Ties a run's key to that of what the run is about, so that both go together."""
         await connection.execute(SQL["assign"], key_id, belongs_to)
 
     @staticmethod

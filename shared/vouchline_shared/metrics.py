@@ -14,6 +14,3 @@ STEP_SECONDS = Histogram(
 RETRIES = Counter("vouchline_retries", "Attempts that were scheduled again", ["step"])
 REFUSALS = Counter("vouchline_refusals", "Messages that the coordinator refused", ["reason"])
 TOOL_REFUSALS = Counter("vouchline_tool_refusals", "Refused tool calls", ["tool", "reason"])
-# With a label, so that only the service which sets them shows them.
-WAITING = Gauge("vouchline_screenings_waiting", "Screenings that await a person", ["shelf"])
-OLDEST_WAITING = Gauge("vouchline_oldest_waiting_seconds", "The age of the oldest", ["shelf"])

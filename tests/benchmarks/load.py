@@ -12,8 +12,9 @@ import orjson
 from tests.benchmarks.cohort import TRIAL, import_copies, templates
 from tests.benchmarks.measuring import processes_of, spread, timed, watching
 from tests.support.stack import Stack
-from vouchline_contracts.topology import OUTCOME_PREFIX, REQUESTER, SCREENING_SUBJECT
+from vouchline_contracts.topology import OUTCOME_PREFIX, REQUESTER
 from vouchline_shared.plugins import registry
+from vouchline_workflows.screening.plugin import SCREENING_SUBJECT
 
 ASKED = {"patient_id": "synthetic-eligible"}
 OVERLOAD, BURST_SECONDS, COHORT = 10, 10, 500

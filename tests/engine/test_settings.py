@@ -33,6 +33,11 @@ def test_a_blank_variable_is_unset(blank):
         (HttpSettings, {"HTTP_PORT": "70000"}, "HTTP_PORT should be less than or equal to 65535."),
         (ClientSettings, {"TOKEN": "hidden é"}, "TOKEN may hold only ASCII"),
         (SignOnSettings, {"OIDC_ISSUER": "hidden"}, "OIDC_ISSUER is set, so VOUCHLINE_OIDC_AUD"),
+        (
+            SignOnSettings,
+            {"OIDC_ISSUER": "http://hidden.example", "OIDC_AUDIENCE": "a"},
+            "OIDC_ISSUER must be an https",
+        ),
         (WebhookSettings, {"WEBHOOK_URL": "http://hidden.example"}, "WEBHOOK_URL must be an https"),
         (
             WebhookSettings,

@@ -6,13 +6,19 @@ from tests.support.data import REPOSITORY
 from tests.support.settings_page import PAGE, settings_page
 from vouchline_contracts.documents import asyncapi, json_schemas
 from vouchline_deploy.compose import compose_file
+from vouchline_services.review.extension import extensions
 from vouchline_services.review.http.api import create_api
 from vouchline_shared.plugins import registry, use
 
 
+def nats_requests():
+    return {subject: one.model for each in extensions() for subject, one in each.requests.items()}
+
+
 def generated_files():
-    documents = json_schemas(registry())
-    documents |= {"asyncapi.json": asyncapi(), "openapi.json": create_api(None).openapi()}
+    requests = nats_requests()
+    documents = json_schemas(registry(), requests)
+    documents |= {"asyncapi.json": asyncapi(requests), "openapi.json": create_api(None).openapi()}
     files = {
         REPOSITORY / "contracts" / name: json.dumps(document, indent=2, ensure_ascii=False) + "\n"
         for name, document in documents.items()

@@ -1,5 +1,6 @@
 """What programs outside the project rely on, and which changes to it would break them."""
 
+from tests.support.generated import nats_requests
 from vouchline_contracts.documents import asyncapi, json_schemas
 from vouchline_services.cli.app import build_app
 from vouchline_services.review.http.api import create_api
@@ -11,8 +12,10 @@ _UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 
 def current_interface():
     return {
-        "schemas": json_schemas(registry()),
-        "channels": {name: each["address"] for name, each in asyncapi()["channels"].items()},
+        "schemas": json_schemas(registry(), nats_requests()),
+        "channels": {
+            name: each["address"] for name, each in asyncapi(nats_requests())["channels"].items()
+        },
         "openapi": create_api(None).openapi(),
         "commands": sorted(commands()),
     }

@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from vouchline_shared.addresses import require_private_channel
 from vouchline_shared.settings import Port, Settings
 
 
@@ -31,8 +32,10 @@ class SignOnSettings(Settings):
     scope: str = Field("openid profile", description="The scopes to ask for.")
 
     @model_validator(mode="after")
-    def _has_an_audience(self) -> Self:
+    def _is_whole(self) -> Self:
         self.needs("issuer", "audience")
+        if self.issuer:
+            require_private_channel(self.variable("issuer"), self.issuer)
         return self
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from vouchline_contracts.api import ScreeningRequested
-from vouchline_contracts.topology import REQUESTER, SCREENING_SUBJECT
+from vouchline_contracts.topology import REQUESTER
 from vouchline_contracts.views.rule_text import describe
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.extension import Extension, MenuItem, NatsRequest
@@ -17,6 +17,7 @@ from vouchline_workflows.screening import graphs
 from vouchline_workflows.screening.api import ROUTERS
 from vouchline_workflows.screening.models.assessments import in_reading_order
 from vouchline_workflows.screening.pages import PAGES
+from vouchline_workflows.screening.plugin import SCREENING_SUBJECT
 from vouchline_workflows.screening.review import demo, hooks
 from vouchline_workflows.screening.review.coded_ids import merged_ids
 from vouchline_workflows.screening.review.parts import Screening

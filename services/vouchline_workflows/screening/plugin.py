@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin, Role
-from vouchline_contracts.topology import READ_WRITE
+from vouchline_contracts.topology import READ_WRITE, REQUEST_PREFIX
 from vouchline_workflows.screening.commands import COMMANDS
 
+SCREENING_SUBJECT = f"{REQUEST_PREFIX}screening.v1"
 _HERE = "vouchline_workflows.screening"
 _VIEWS = "vouchline_contracts.views"
 _FHIR = "vouchline_clinical.sources.settings"

@@ -1,1 +1,1 @@
-"""Clients for live sources: the trial registry, and a site's FHIR server."""
+"""What every client of a live source needs: allowed origins, limits and retries."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from vouchline_clinical.fhir.wards import has_shifted_dates, placements_at, ward_months_at
+from vouchline_clinical.keyed_hashes import hide_ward
 from vouchline_clinical.records import PatientRecord
 from vouchline_shared.database import load_queries
 from vouchline_shared.refusals import invalid
@@ -33,7 +34,7 @@ CONCERN_OF: dict[str, Concern] = {
 
 async def encounters_on(service: Service, ward: str, window: Window) -> dict[str, str]:
     """By imported patient: the encounter that had them on the ward at the cutoff."""
-    terms = [service.keys.hide_ward(each) for each in ward_months_at(ward, window.cutoff)]
+    terms = [hide_ward(service.keys, each) for each in ward_months_at(ward, window.cutoff)]
     rows = await service.pool.fetch(SQL["may_have_been_there"], terms)
     now, zone = datetime.now(UTC), zone_named(window.timezone)
     is_future = window.cutoff > now + CLOCKS_DIFFER

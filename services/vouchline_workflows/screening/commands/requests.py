@@ -11,7 +11,6 @@ from pydantic import ValidationError
 from vouchline_contracts.api import Outcome, OutcomeReported, ScreeningRequested
 from vouchline_contracts.topology import (
     REQUESTER,
-    SCREENING_SUBJECT,
     inbox_prefix,
     outcome_subject,
 )
@@ -22,6 +21,7 @@ from vouchline_services.cli.output import as_json, print_json
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.inputs.project_files import text_of
 from vouchline_shared.paths import home_dir
+from vouchline_workflows.screening.plugin import SCREENING_SUBJECT
 from vouchline_workflows.screening.settings import RequesterSettings
 
 PATIENCE_SECONDS = 300

@@ -1,5 +1,6 @@
 """Finds the coded ids under which the audit knows a patient."""
 
+from vouchline_clinical.keyed_hashes import hide_search_terms
 from vouchline_clinical.names import as_number
 from vouchline_contracts.events import PatientLookedUp
 from vouchline_services.review.context import AppContext
@@ -11,7 +12,7 @@ SQL = load_queries(__file__)
 
 
 async def look_up(context: AppContext, record_number: str, caller: Caller) -> CodedPatients:
-    keys = context.keys.hide_search_terms([as_number(record_number)])
+    keys = hide_search_terms(context.keys, [as_number(record_number)])
     found = tuple(CodedPatient(**row) for row in await context.pool.fetch(SQL["with_number"], keys))
     named = tuple(each.patient_id for each in found)
     await context.runs.tell(PatientLookedUp(reader=caller.id, patients=named))

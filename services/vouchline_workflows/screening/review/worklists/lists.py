@@ -1,9 +1,12 @@
 """Queues, worklists and the list of patients. Each read is audited."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import asyncpg
+from prometheus_client import Gauge
 
+from vouchline_clinical.keyed_hashes import hide_search_terms
 from vouchline_clinical.masking import masked
 from vouchline_clinical.names import as_number, as_words, completions
 from vouchline_clinical.records import PatientLabel, identity_in
@@ -11,7 +14,6 @@ from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.events import PatientDataRead
 from vouchline_services.review.runs import Runs
 from vouchline_services.review.tokens import Caller, Tokens
-from vouchline_shared import metrics
 from vouchline_shared.artifacts import Present
 from vouchline_shared.database import Conditions, load_queries
 from vouchline_shared.refusals import invalid
@@ -29,6 +31,8 @@ from vouchline_workflows.screening.review.scopes import ScopeFilter
 from vouchline_workflows.screening.review.worklists.summary import OPEN, RULES_OUT
 
 SQL = load_queries(__file__)
+WAITING = Gauge("vouchline_screenings_waiting", "Screenings that await a person", ["shelf"])
+OLDEST_WAITING = Gauge("vouchline_oldest_waiting_seconds", "The age of the oldest", ["shelf"])
 _MOST_AUDITED = 1000
 _UNDECIDED = ("to_review", "ruled_out", "unchanged")
 _FOUND = """screening.patient_id IN (
@@ -101,11 +105,11 @@ class Lists:
         return PatientList(total=total, patients=tuple(lines))
 
     async def measure_waiting(self) -> None:
-        metrics.WAITING.clear()
-        metrics.OLDEST_WAITING.clear()
+        WAITING.clear()
+        OLDEST_WAITING.clear()
         for shelf, count, seconds in await self._pool.fetch(SQL["waiting"]):
-            metrics.WAITING.labels(shelf).set(count)
-            metrics.OLDEST_WAITING.labels(shelf).set(seconds)
+            WAITING.labels(shelf).set(count)
+            OLDEST_WAITING.labels(shelf).set(seconds)
 
     async def owner_of(self, run_id: str) -> str | None:
         owner: str | None = await self._pool.fetchval(SQL["owner"], run_id)
@@ -168,7 +172,7 @@ class Lists:
         if search:
             words = [completions(word) for word in {*as_words(search)}]
             every_word = " AND ".join(["search_keys && {}"] * len(words)) or "false"
-            terms = map(self._keys.hide_search_terms, [[as_number(search)], *words])
+            terms = map(partial(hide_search_terms, self._keys), [[as_number(search)], *words])
             conditions.add(_FOUND.replace("{words}", every_word), *terms)
 
     async def _audit(

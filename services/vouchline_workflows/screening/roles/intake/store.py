@@ -17,6 +17,7 @@ from vouchline_clinical.fhir.wards import current_wards, ward_months
 from vouchline_clinical.inputs.fhir_entries import SHARED, Entry
 from vouchline_clinical.inputs.identity import linked_ids
 from vouchline_clinical.inputs.patients import identity_traits
+from vouchline_clinical.keyed_hashes import hide_search_terms, hide_ward
 from vouchline_clinical.labels import person_in
 from vouchline_clinical.names import search_terms
 from vouchline_clinical.records import PatientRecord
@@ -229,9 +230,9 @@ class Register:
             stored["patient_label"],
             record.synthetic,
             import_run,
-            [self._keys.hide_ward(ward) for ward in current_wards(record)],
-            self._keys.hide_search_terms(search_terms(person_in(record), *source_ids, patient_id)),
-            [self._keys.hide_ward(each) for each in ward_months(record)],
+            [hide_ward(self._keys, ward) for ward in current_wards(record)],
+            hide_search_terms(self._keys, search_terms(person_in(record), *source_ids, patient_id)),
+            [hide_ward(self._keys, each) for each in ward_months(record)],
         )
 
     async def merge(self, connection: Connection, patient_id: str, into: str) -> None:
