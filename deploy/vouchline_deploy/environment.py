@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from vouchline_contracts.plugin import load
 from vouchline_deploy.credentials import TlsFiles
-from vouchline_shared.plugins import installed, outside, registry
+from vouchline_shared.errors import VouchlineError
+from vouchline_shared.plugins import imported, installed, outside, registry
 from vouchline_shared.settings import Settings
 
 DATABASE = "vouchline"
@@ -14,8 +14,11 @@ DATABASE = "vouchline"
 
 def settings_of(role: str) -> list[type[Settings]]:
     """What a site may set for the role."""
-    loaded = map(load, registry().services[role].settings)
-    return [each for one in loaded for each in (one if isinstance(one, tuple) else (one,))]
+    loaded = (imported(ref, f"The role {role}") for ref in registry().services[role].settings)
+    classes = [each for one in loaded for each in (one if isinstance(one, tuple) else (one,))]
+    if not all(isinstance(each, type) and issubclass(each, Settings) for each in classes):
+        raise VouchlineError(f"The settings of the role {role} should be subclasses of Settings.")
+    return classes
 
 
 def variables_of(role: str) -> list[str]:

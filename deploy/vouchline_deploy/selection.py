@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 
-from vouchline_contracts.plugin import Plugin, Ref, load
+from vouchline_contracts.plugin import Plugin, Ref
 from vouchline_deploy.environment import settings_of
 from vouchline_shared import plugins
 from vouchline_shared.errors import InputError, VouchlineError
-from vouchline_shared.settings import Settings
 
 
 def select(names: Collection[str]) -> None:
@@ -26,29 +25,22 @@ def select_to_run(names: Collection[str]) -> None:
     """Also finds what would stop a service, while nothing has been changed yet."""
     select(names)
     registry = plugins.registry()
-    for role in registry.roles_with(names):
+    running = registry.roles_with(names)
+    for role in running:
         if (needed := registry.services[role].packages) and not find_spec(needed.module):
             raise VouchlineError(
                 f"These roles need the extra: install 'vouchline[{needed.extra}]'."
             )
     for plugin in plugins.outside():
-        for ref in _refs(plugin, registry.roles_with(names)):
-            try:
-                load(ref)
-            except Exception as error:
-                raise VouchlineError(
-                    f"The plugin {plugin.name} names {ref}, which can't be imported: {error!r}."
-                ) from error
+        for ref in _refs(plugin, running):
+            plugins.imported(ref, f"The plugin {plugin.name}")
     for role in registry.services:
         for settings in settings_of(role):
-            if not (isinstance(settings, type) and issubclass(settings, Settings)):
-                raise VouchlineError(f"The settings of {role} should be subclasses of Settings.")
-            if role in registry.roles_with(names):
+            if role in running:
                 settings()
 
 
 def _refs(plugin: Plugin, running: Collection[str]) -> Iterator[Ref]:
     yield from (role.serve for role in plugin.roles if role.name in running)
-    yield from (ref for each in (*plugin.roles, *plugin.grants.values()) for ref in each.settings)
     yield from (artifact.model for artifact in plugin.artifacts.values())
     yield from (*plugin.site_folders.values(), plugin.extension)

@@ -15,7 +15,9 @@ from vouchline_shared.settings import Settings
 class TermsSettings(Settings):
     """A site's own terms"""
 
-    site_terms: Path | None = Field(None, description="Their folder, if not `terms/` in the home.")
+    site_terms: Path | None = Field(
+        None, description="The folder of a site's own terms, if not `terms/` in the home."
+    )
 
 
 def site_terms_dir() -> Path:

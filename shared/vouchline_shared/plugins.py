@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import Any
 
-from vouchline_contracts.plugin import Plugin
+from vouchline_contracts.plugin import Plugin, Ref, load
 from vouchline_contracts.registry import PluginError, Registry
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
@@ -86,6 +87,14 @@ def outside() -> list[Plugin]:
 def record_in(home: Path) -> Path:
     """The file that names the outside plugins of a home's last start."""
     return home / "plugins"
+
+
+def imported(ref: Ref, owner: str) -> Any:
+    """What a declaration names, or a message that says whose fault it is."""
+    try:
+        return load(ref)
+    except Exception as error:
+        raise VouchlineError(f"{owner} names {ref}, which can't be imported: {error!r}.") from error
 
 
 def _load(name: str) -> Plugin:

@@ -29,7 +29,9 @@ class TraceSettings(Settings):
     model_config = {"env_prefix": "OTEL_EXPORTER_OTLP_"}
 
     endpoint: str | None = Field(None, description="Where traces go, over OTLP/HTTP.")
-    traces_endpoint: str | None = Field(None, description="The same with its path. It comes first.")
+    traces_endpoint: str | None = Field(
+        None, description="The same with its path, which wins over the other."
+    )
 
 
 @contextmanager

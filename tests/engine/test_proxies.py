@@ -13,6 +13,7 @@ from tests.support.loopback import Loopback, Reply
 from tests.support.site import serving_site
 from vouchline_deploy.compose import HEALTH_PORT, compose_file
 from vouchline_services.cli.client import Api
+from vouchline_services.review.settings import SignOnSettings
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_shared.addresses import may_use_proxy
 from vouchline_workflows.screening.roles.eligibility.model.client import open_http
@@ -80,7 +81,9 @@ async def test_the_models_key_and_text_are_kept_from_it(server, container):
 
 async def test_a_local_providers_keys_are_fetched_directly():
     with serving_site() as site:
-        assert await SingleSignOn(site.url, "vouchline", "roles").person(site.access_token())
+        assert await SingleSignOn(SignOnSettings(issuer=site.url, audience="vouchline")).person(
+            site.access_token()
+        )
 
 
 def test_traces_go_straight_to_the_collector():

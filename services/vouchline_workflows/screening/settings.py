@@ -45,7 +45,7 @@ class RequesterSettings(Settings):
     """Requests over NATS"""
 
     requester_url: SecretStr | None = Field(
-        None, description="The address, with its password, for a stack other than the home's."
+        None, description="For `request`: another stack's NATS address, with the password."
     )
 
 

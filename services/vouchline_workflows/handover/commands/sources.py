@@ -127,8 +127,8 @@ def _from_server(url: str, query: StayQuery, *, is_main: bool) -> Supplied:
     except VouchlineError as error:
         raise InputError(str(error)) from None
     # Credentials go only to the server that they were set for.
-    for configured in [FhirSettings, *SECTION_SERVERS]:
-        if (known := configured().server()) and known.url == settings.url:
+    for configured in (FhirSettings(), *(each() for each in SECTION_SERVERS)):
+        if (known := configured.server()) and known.url == settings.url:
             settings = known
 
     async def read() -> Supplied:

@@ -144,7 +144,7 @@ async def test_openalex_is_asked_more_slowly_after_a_403(databases, server, time
 
 
 async def test_a_key_that_fits_no_header_is_refused(connect):
-    with pytest.raises(VouchlineError, match="VOUCHLINE_OPENALEX_KEY must"):
+    with pytest.raises(VouchlineError, match="VOUCHLINE_OPENALEX_KEY may hold only"):
         await connect(VOUCHLINE_OPENALEX_KEY="two\nlines")
 
 
