@@ -19,11 +19,10 @@ from vouchline_shared.database import (
     retry_while_unavailable,
 )
 from vouchline_shared.keys import Erased, Key, KeyRing
-from vouchline_shared.metrics import OLDEST_WAITING, WAITING
 from vouchline_shared.outbox import Outbox
 
 __all__ = [
     "Artifacts", "Conditions", "Connection", "Document", "Erased", "Key", "KeyRing", "Missing",
-    "OLDEST_WAITING", "Outbox", "Pool", "Present", "Sealed", "WAITING", "expect", "kind_of",
+    "Outbox", "Pool", "Present", "Sealed", "expect", "kind_of",
     "load_queries", "retry_while_unavailable", "seal", "store",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from pydantic import SecretStr
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.plugin import Artifact, Plugin, Role
-from vouchline_shared.settings import Settings
+from vouchline_sdk.settings import Settings
 
 
 class Count(Model):
