@@ -21,6 +21,7 @@ PAUSED = {
     "trace_id": None,
     "steps": [{"name": "count", "role": "counter", "status": "completed", "gate": "passed"}],
     "review": {"id": "i", "digest": "d"},
+    "outputs": {"counts": {"words": 2, "first": "é\x1b[2J"}},
 }
 
 
@@ -164,6 +165,7 @@ def test_a_file_that_names_its_workflow_is_started_and_followed(file, sent, caps
     assert sent == [("POST", "/v1/runs", body), ("GET", "/v1/workflows/t%201", None)]
     out = capsys.readouterr().out
     assert "count  completed, gate passed" in out and "review 't 1' --approve" in out
+    assert "counts:\n  words: 2\n" in out and "é" in out and "\x1b" not in out
 
 
 def test_it_is_not_followed_when_detached_nor_sent_when_checked(file, sent, capsys):

@@ -41,8 +41,7 @@ def build_app(*, loaded: bool = False) -> App:
     app.meta.default(_any_command)
     declared = {"general": COMMANDS} | {n: p.commands for n, p in registry().plugins.items()}
     for place, (owner, commands) in enumerate(declared.items()):
-        # The largest part of the product comes first.
-        heading = Group(owner.capitalize(), sort_key=-len(commands))
+        heading = Group(owner.capitalize(), sort_key=place)
         for number, command in enumerate(commands):
             *groups, name = command.words.split()
             shown: dict[str, Any] = {"name": name, "help": command.summary}
