@@ -14,6 +14,7 @@ from tests.support.records import bundle
 from tests.support.stack import clean_environment, eventually
 from vouchline_deploy.certificate import self_signed
 
+UPKEEP = "docs/operations/how-to/deploy-with-compose.md"
 CLI = "docker compose exec -T cli vouchline"
 needs_curl = pytest.mark.skipif(not shutil.which("curl"), reason="the documented steps need curl")
 
@@ -69,7 +70,7 @@ def test_the_documented_upkeep_works_word_for_word(docker):
         file.write_text(content)
     shell(docker, "docker compose up --detach --wait")
 
-    said = shell(docker, documented("docs/operations.md", "docker compose port"))
+    said = shell(docker, documented(UPKEEP, "docker compose port"))
     assert "Pruned 0 runs" in said and "0 differed" in said and "vouchline_consumer_lag" in said
     assert authority in Path(docker.environment("intake")["SSL_CERT_FILE"]).read_text()
 
@@ -77,9 +78,9 @@ def test_the_documented_upkeep_works_word_for_word(docker):
     asked = f"{CLI} terms show; {CLI} patients find --json"
     before = shell(docker, asked)
     assert "local.csv" in before and "brought-in" in before
-    shell(docker, documented("docs/operations.md", "docker compose cp"))
+    shell(docker, documented(UPKEEP, "docker compose cp"))
     docker.down()
-    shell(docker, documented("docs/operations.md", "docker compose run"))
+    shell(docker, documented(UPKEEP, "docker compose run"))
     assert shell(docker, asked) == before
     assert json.loads(shell(docker, f"{CLI} audit verify --json"))["ok"]
 

@@ -207,7 +207,7 @@ def test_with_identify_each_of_those_names_is_shown(stack, patients):
 
 def documented():
     """The table of permissions in access.md: who has each, and the routes given for it."""
-    text = (REPOSITORY / "docs/access.md").read_text()
+    text = (REPOSITORY / "docs/operations/reference/access.md").read_text()
     table = re.search(r"^\| Permission .*?\n\n", text, re.DOTALL | re.MULTILINE)[0]
     head, _, *rows = (
         [cell.strip() for cell in row.split("|")[1:-1]] for row in table.split("\n")[:-2]

@@ -67,7 +67,7 @@ async def test_a_request_is_accepted_only_once_it_is_committed(stack, requester,
 
 
 async def test_the_manuals_requester_sends_a_lost_request_again(stack, requester, thread):
-    manual = (Path(__file__).parents[3] / "docs/api.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/api.md").read_text()
     names = {"json": json, "contextlib": contextlib}
     exec(re.search(r"async def submit[^`]+", manual)[0], names)
     event = json.loads(request(thread, patient_id="synthetic-eligible", trials=[TRIAL]))
