@@ -45,7 +45,7 @@ def registry() -> Registry:
     for name in filter(installed().__contains__, remembered):
         # One that has broken since mustn't stand in the way of `down`, `backup` or `up`.
         try:
-            _load(name)
+            use([*usable, name])
         except VouchlineError as error:
             print(f"{error} This command runs without it.", file=sys.stderr)
         else:

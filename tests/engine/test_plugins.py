@@ -43,7 +43,7 @@ def test_a_plugin_that_nobody_named_is_not_imported_and_displaces_none(home):
 
 
 def test_a_later_command_has_the_plugins_of_the_last_start_that_still_work(home, capsys):
-    plugins.record_in(home).write_text("tally\nuninstalled\nbroken\n")
+    plugins.record_in(home).write_text("tally\nuninstalled\nbroken\nwrong\n")
     assert outside() == ["tally"]
     assert "The plugin broken can't be imported" in capsys.readouterr().err
 
@@ -69,6 +69,7 @@ def test_a_plugins_secret_reaches_its_role_alone_and_nobody_when_it_is_left_out(
         ("talley", 2, "'talley' is none of handover, research, restricted, broken"),
         ("broken", 1, "The plugin broken can't be imported: ModuleNotFoundError"),
         ("misnamed", 1, "The entry point misnamed should be a Plugin of that name."),
+        ("wrong", 1, "The plugin wrong is declared wrongly: the role 'Idle' should be a name"),
         ("unfinished", 1, "names tally:nothing, which can't be imported"),
     ],
 )

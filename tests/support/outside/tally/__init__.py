@@ -41,4 +41,5 @@ PLUGIN = Plugin(
     site_folders={"word_lists": None},
 )
 SECOND = Plugin(name="second", migrations=Path(__file__).with_name("second"))
+WRONG = Plugin(name="wrong", roles=(Role(name="Idle", serve=serve),))
 UNFINISHED = Plugin(name="unfinished", roles=(Role(name="idle", serve="tally:nothing"),))
