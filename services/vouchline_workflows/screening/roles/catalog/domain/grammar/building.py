@@ -39,8 +39,10 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.syntax import (
 )
 from vouchline_workflows.screening.roles.catalog.domain.grammar.tokens import (
     Tag,
+    Tokens,
     flat,
     has,
+    position_of,
     span_of,
     written,
 )
@@ -118,6 +120,21 @@ def _permission(permission: Permission) -> Allowed | Unknown:
         permission.goes_on
         or has(tokens, *_LIMITING)
         or any(token.word == "only" for token in tokens)
+        or _follows_a_bar(permission.words.tokens)
     ):
         return unknown_leaf(permission.words)
     return Allowed(text=written(permission.words.tokens), spans=span_of(permission.words.tokens))
+
+
+def _follows_a_bar(tokens: Tokens) -> bool:
+    """In "anticoagulants, aspirin is allowed", the words before the break may be what is barred."""
+    subject = tokens[: position_of(tokens, Tag.ALLOWED) or 0]
+    return any(
+        has(subject[:at], Tag.CONCEPT, Tag.WORD)
+        and (
+            token.tag is Tag.DASH
+            or token.word in ("but", "however", "although", "though")
+            or (token.tag is Tag.COMMA and not has(subject[at:], Tag.AND, Tag.OR))
+        )
+        for at, token in enumerate(subject[:-1])
+    )
