@@ -23,6 +23,6 @@ from vouchline_shared.outbox import Outbox
 
 __all__ = [
     "Artifacts", "Conditions", "Connection", "Document", "Erased", "Key", "KeyRing", "Missing",
-    "Outbox", "Pool", "Present", "Sealed", "expect", "kind_of",
-    "load_queries", "retry_while_unavailable", "seal", "store",
+    "Outbox", "Pool", "Present", "Sealed", "expect", "kind_of", "load_queries",
+    "retry_while_unavailable", "seal", "store",
 ]  # fmt: skip

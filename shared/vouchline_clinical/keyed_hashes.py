@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vouchline_shared.keys import KeyRing
+from vouchline_sdk.storage import KeyRing
 
 
 def hide_ward(keys: KeyRing, name: str) -> str:

@@ -4,9 +4,9 @@ from functools import partial
 
 from vouchline_clinical.keyed_hashes import hide_ward
 from vouchline_contracts.api import Scope
-from vouchline_shared.database import Conditions, load_queries
-from vouchline_shared.refusals import out_of_scope
-from vouchline_shared.service import Service
+from vouchline_sdk.review import out_of_scope
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Conditions, load_queries
 
 SQL = load_queries(__file__)
 

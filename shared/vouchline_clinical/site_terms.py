@@ -8,8 +8,8 @@ from pydantic import Field
 
 from vouchline_clinical.terms.loading import load_terms
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_sdk.settings import Settings
 from vouchline_shared.paths import home_dir
-from vouchline_shared.settings import Settings
 
 
 class TermsSettings(Settings):

@@ -11,7 +11,7 @@ def is_running(extra: str) -> bool:
     return extra not in StackSettings().left_out.split(",")
 
 
-def require(extra: str) -> None:
+def require_running(extra: str) -> None:
     if not is_running(extra):
         detail = f"This stack runs without {extra}. Stop it, and start it with `up --with {extra}`."
         raise conflict("not_running", detail)

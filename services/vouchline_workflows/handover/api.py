@@ -6,11 +6,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 
-from vouchline_services.review.context import AppContext
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.http.run_routes import WAIT_SECONDS, Decider, Position
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import AppContext, Caller, KnownRun
+from vouchline_sdk.routes import WAIT_SECONDS, Context, Decider, Position, TokenRoute, may
 from vouchline_workflows.handover.models.api import (
     HandoverBody,
     HandoverView,

@@ -5,10 +5,8 @@ from pathlib import Path
 
 from vouchline_contracts.api import Scope
 from vouchline_contracts.runs import RunStatus
-from vouchline_services.review import extras
-from vouchline_services.review.extension import Extension, Hooks, MenuItem
-from vouchline_services.review.pages.request import PageRequest
-from vouchline_services.review.runs import KnownRun
+from vouchline_sdk.pages import PageRequest
+from vouchline_sdk.review import Extension, Hooks, KnownRun, MenuItem, is_running
 from vouchline_workflows.handover import api
 from vouchline_workflows.handover.graphs import HANDOVER
 from vouchline_workflows.handover.pages import handovers
@@ -28,7 +26,7 @@ class HandoverHooks(Hooks):
 
 
 def _is_offered(page: PageRequest) -> bool:
-    return page.may("read_runs") and extras.is_running("handover")
+    return page.may("read_runs") and is_running("handover")
 
 
 EXTENSION = Extension(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vouchline_contracts.plugin import Artifact, Grants, Plugin, Role
+from vouchline_sdk import Artifact, Grants, Plugin, Role
 from vouchline_workflows.handover.commands import COMMANDS
 
 _HERE = "vouchline_workflows.handover"

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from vouchline_clinical.sources.settings import FhirSettings
-from vouchline_shared.settings import Settings
+from vouchline_sdk.settings import Settings
 from vouchline_workflows.handover.models.summary import SECTIONS, Section
 
 

@@ -5,10 +5,8 @@ from pathlib import Path
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.runs import Review, Run
-from vouchline_services.review.extension import Documents, Extension, Hooks
-from vouchline_services.review.pages.request import PageRequest
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.pages import PageRequest
+from vouchline_sdk.review import Caller, Documents, Extension, Hooks, KnownRun
 from vouchline_workflows.research.api import literature as literature_api
 from vouchline_workflows.research.api import studies as studies_api
 from vouchline_workflows.research.literature.graph import LITERATURE

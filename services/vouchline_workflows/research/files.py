@@ -1,7 +1,7 @@
 """The files that a manifest names."""
 
 from vouchline_contracts.views.research import Manifest, Taken
-from vouchline_shared.work.attempt import Attempt
+from vouchline_sdk.roles import Attempt
 from vouchline_workflows.research.models.artifacts import StoredFile
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vouchline_contracts.plugin import Artifact, Grants, Packages, Permission, Plugin, Role
+from vouchline_sdk import Artifact, Grants, Packages, Permission, Plugin, Role
 from vouchline_workflows.research.commands import COMMANDS
 
 _HERE = "vouchline_workflows.research"

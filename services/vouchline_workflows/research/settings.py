@@ -5,7 +5,7 @@ import re
 import httpx
 from pydantic import Field, field_validator
 
-from vouchline_shared.settings import Settings, Token
+from vouchline_sdk.settings import Settings, Token
 from vouchline_shared.sources.origins import ApiRoot, Urls
 
 _ARCHIVES = (

@@ -11,5 +11,5 @@ READER_VERSION = source_digest(
     "vouchline_workflows.screening.roles.intake.domain",
     "vouchline_workflows.screening.roles.eligibility.domain",
     "vouchline_workflows.screening.roles.eligibility.open_verdicts",
-    "vouchline_clinical",
+    "vouchline_clinical.terms",
 )

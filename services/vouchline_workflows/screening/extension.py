@@ -7,12 +7,16 @@ from markupsafe import Markup
 from vouchline_contracts.api import ScreeningRequested
 from vouchline_contracts.topology import REQUESTER
 from vouchline_contracts.views.rule_text import describe
-from vouchline_services.review.context import AppContext
-from vouchline_services.review.extension import Extension, MenuItem, NatsRequest
-from vouchline_services.review.pages.request import PageRequest
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.settings import StackSettings
-from vouchline_shared.database import load_queries, retry_while_unavailable
+from vouchline_sdk.pages import PageRequest
+from vouchline_sdk.review import (
+    AppContext,
+    Extension,
+    KnownRun,
+    MenuItem,
+    NatsRequest,
+    StackSettings,
+)
+from vouchline_sdk.storage import load_queries, retry_while_unavailable
 from vouchline_workflows.screening import graphs
 from vouchline_workflows.screening.api import ROUTERS
 from vouchline_workflows.screening.models.assessments import in_reading_order

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin, Role
 from vouchline_contracts.topology import READ_WRITE, REQUEST_PREFIX
+from vouchline_sdk import Artifact, Grants, Permission, Plugin, Role
 from vouchline_workflows.screening.commands import COMMANDS
 
 SCREENING_SUBJECT = f"{REQUEST_PREFIX}screening.v1"

@@ -4,7 +4,7 @@ from functools import partial
 
 from vouchline_clinical.site_terms import configured_terms, site_files_digest
 from vouchline_clinical.terms.vocabulary import Terms
-from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
+from vouchline_sdk.storage import Pool, load_queries, retry_while_unavailable
 from vouchline_workflows.screening.code_versions import COMPILER_VERSION, READER_VERSION
 
 SQL = load_queries(__file__)

@@ -7,8 +7,8 @@ from typing import Annotated, Self
 import httpx
 from pydantic import Field, PlainValidator, SecretStr, field_validator, model_validator
 
+from vouchline_sdk.settings import Settings, Token
 from vouchline_shared.addresses import is_loopback, require_private_channel
-from vouchline_shared.settings import Settings, Token
 from vouchline_shared.sources.origins import ApiRoot
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request
 
 from vouchline_contracts.api import Accepted, RunView
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.team.graphs import MERGE
 from vouchline_workflows.team.models.api import (
     AskBody,

@@ -6,10 +6,8 @@ from vouchline_contracts.api import ResumeBody, RunView
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.model import Json
 from vouchline_contracts.runs import Review
-from vouchline_services.review.extension import Documents, Extension, Hooks
-from vouchline_services.review.pages.request import PageRequest
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.pages import PageRequest
+from vouchline_sdk.review import Caller, Documents, Extension, Hooks, KnownRun
 from vouchline_workflows.team import api
 from vouchline_workflows.team.graphs import TEAM
 from vouchline_workflows.team.models.states import outcome_of, state_of

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vouchline_contracts.plugin import Artifact, Grants, Permission, Plugin
+from vouchline_sdk import Artifact, Grants, Permission, Plugin
 from vouchline_workflows.team.commands import COMMANDS
 
 _HERE = "vouchline_workflows.team"

@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from vouchline_sdk.settings import Settings, Token
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.inputs.shapes import mappings, string
-from vouchline_shared.settings import Settings, Token
 from vouchline_shared.sources.origins import ApiRoot, Url, Urls
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""A study's data in the forms that numpy and pandas take."""
+"""`Study` is a public name. It is defined here because added tasks and checks import it here."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -51,6 +51,6 @@ def test_a_checkout_with_other_line_ends_has_the_same_digest(package):
 
 def test_the_compiler_is_more_than_the_catalogs_domain():
     found = sources("vouchline_workflows.screening.roles.catalog.domain")
-    assert "vouchline_contracts/rules.py" in found
-    assert "vouchline_shared/clinical/terms/scanning.py" in found
-    assert not any(name.startswith("vouchline_services/review") for name in found)
+    assert "vouchline_contracts/views/rules.py" in found
+    assert "vouchline_clinical/terms/scanning.py" in found
+    assert not any(name.startswith(("vouchline_services", "vouchline_sdk")) for name in found)

@@ -1,6 +1,6 @@
 """The commands of handovers."""
 
-from vouchline_contracts.plugin import Command
+from vouchline_sdk import Command
 
 _IN = f"{__name__}.handovers"
 

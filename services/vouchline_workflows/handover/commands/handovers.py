@@ -8,8 +8,7 @@ from cyclopts import Parameter
 from pydantic import ValidationError
 
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api, quoted
-from vouchline_services.cli.output import as_json, console, harmless, print_json, say, table
+from vouchline_sdk.cli import Api, as_json, console, harmless, print_json, quoted, say, table
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_workflows.handover.models.api import (
     Asked,

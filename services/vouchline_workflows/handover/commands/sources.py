@@ -10,7 +10,7 @@ from vouchline_clinical.inputs.fhir_entries import SHARED, Entry, entries_of
 from vouchline_clinical.inputs.identity import is_marked_synthetic
 from vouchline_clinical.inputs.patients import parse_patient
 from vouchline_clinical.inputs.resource_files import read_entries
-from vouchline_services.cli.output import say
+from vouchline_sdk.cli import say
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.sources.failures import SourceUnavailable
 from vouchline_workflows.handover.models.summary import SECTIONS, Section, Supplied, Window

@@ -9,12 +9,19 @@ from pydantic import Field
 
 from vouchline_clinical.outline import marked_lines
 from vouchline_clinical.sources.settings import FhirAddress
-from vouchline_services.review.http.run_routes import Position
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.rendering import PAGE_SIZE
-from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_services.review.pages.runs import Decider, Reader, RunId
-from vouchline_shared.refusals import Refusal, invalid
+from vouchline_sdk.pages import (
+    PAGE_SIZE,
+    Decider,
+    PageRequest,
+    PageRoute,
+    Reader,
+    RunId,
+    checked,
+    needs,
+    redirect,
+)
+from vouchline_sdk.review import Refusal, invalid
+from vouchline_sdk.routes import Position
 from vouchline_workflows.handover.api import settled
 from vouchline_workflows.handover.models.api import (
     MOST_ON_A_WARD,

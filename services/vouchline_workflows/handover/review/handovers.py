@@ -18,15 +18,24 @@ from vouchline_contracts.api import Scope
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.model import canonical_json
 from vouchline_contracts.runs import References
-from vouchline_services.review import extras
-from vouchline_services.review.context import AppContext
-from vouchline_services.review.runs import KnownRun, NewRun, report
-from vouchline_services.review.tokens import HOUSEKEEPING, Caller
-from vouchline_shared.database import Conditions, load_queries
+from vouchline_sdk.review import (
+    HOUSEKEEPING,
+    AppContext,
+    Caller,
+    KnownRun,
+    NewRun,
+    Refusal,
+    conflict,
+    gone,
+    invalid,
+    not_found,
+    out_of_scope,
+    report,
+    require_running,
+)
+from vouchline_sdk.storage import Conditions, Outbox, load_queries
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.limits import check_nesting
-from vouchline_shared.outbox import Outbox
-from vouchline_shared.refusals import Refusal, conflict, gone, invalid, not_found, out_of_scope
 from vouchline_workflows.handover.graphs import HANDOVER, HANDOVER_OF_KNOWN_PATIENT
 from vouchline_workflows.handover.models.api import (
     FUTURE_CUTOFF,
@@ -83,7 +92,7 @@ class Handovers:
             raise out_of_scope("trials")
 
     async def start(self, body: HandoverBody, caller: Caller) -> tuple[str, KnownRun]:
-        extras.require("handover")
+        require_running("handover")
         supplied: tuple[Supplied, ...] = body.sources
         if body.bundle is not None:
             supplied = (Supplied(name="upload", bundle=body.bundle), *supplied)
@@ -156,7 +165,7 @@ class Handovers:
         return True
 
     async def reproduce(self, run: KnownRun, caller: Caller) -> tuple[str, KnownRun]:
-        extras.require("handover")
+        require_running("handover")
         named = _made(run)
         first = await self._artifacts.get(HandoverRequest, named["handover_request"])
         request = first.model_copy(update={"supplied": (), "snapshot": named["snapshot"]})

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from vouchline_clinical.fhir.wards import has_shifted_dates, placements_at, ward_months_at
 from vouchline_clinical.keyed_hashes import hide_ward
 from vouchline_clinical.records import PatientRecord
-from vouchline_shared.database import load_queries
-from vouchline_shared.refusals import invalid
-from vouchline_shared.service import Service
+from vouchline_sdk.review import invalid
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.handover.models.api import (
     CLOCKS_DIFFER,
     CONCERNS,

@@ -6,10 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from vouchline_contracts.api import RunView
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.http.run_routes import find_run
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.refusals import not_found
+from vouchline_sdk.review import Caller, not_found
+from vouchline_sdk.routes import Context, TokenRoute, find_run, may
 from vouchline_workflows.research.api.studies import Researcher
 from vouchline_workflows.research.literature.api_models import (
     DisagreementsView,

@@ -7,9 +7,8 @@ from fastapi import APIRouter
 
 from vouchline_contracts.api import Accepted, RunView
 from vouchline_contracts.events import FileDownloaded
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.http.run_routes import find_run
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, find_run, may
 from vouchline_workflows.research.models.api import StudyBody
 from vouchline_workflows.research.models.artifacts import Delivery, Previews
 from vouchline_workflows.research.review.gates import delivery_of

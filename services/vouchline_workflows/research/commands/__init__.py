@@ -1,6 +1,6 @@
 """The commands of studies and literature reviews."""
 
-from vouchline_contracts.plugin import Command
+from vouchline_sdk import Command
 
 _IN = __name__
 _JUDGING = f"{_IN}.literature.judging"

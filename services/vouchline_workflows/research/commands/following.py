@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from vouchline_contracts.api import RunView
-from vouchline_services.cli.client import Api, quoted, retry_while_unanswered, run_path
-from vouchline_services.cli.output import say
+from vouchline_sdk.cli import Api, quoted, retry_while_unanswered, run_path, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project
 from vouchline_workflows.research.commands import reviews, studies, superseding

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api
-from vouchline_services.cli.hooks import RunFile, RunHooks
-from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_sdk.cli import Api, RunFile, RunHooks, as_json, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked
 from vouchline_workflows.research.commands import following, reviews, studies, superseding

@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from vouchline_services.cli.client import Api, quoted
-from vouchline_services.cli.output import as_json, console, harmless, print_json, say, table
+from vouchline_sdk.cli import Api, as_json, console, harmless, print_json, quoted, say, table
 from vouchline_workflows.research.models.artifacts import Previews
 
 

@@ -14,8 +14,7 @@ from urllib.parse import unquote
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.research import Source
-from vouchline_services.cli.client import Api, run_path
-from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_sdk.cli import Api, as_json, print_json, run_path, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project, text_of
 from vouchline_workflows.research.commands import following, studies

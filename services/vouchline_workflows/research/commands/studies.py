@@ -5,8 +5,7 @@ from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.research import Source
-from vouchline_services.cli.client import Api, quoted
-from vouchline_services.cli.output import as_json, print_json
+from vouchline_sdk.cli import Api, as_json, print_json, quoted
 from vouchline_workflows.research.commands import folders
 from vouchline_workflows.research.study.contract import Contract
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from vouchline_services.cli.output import say
+from vouchline_sdk.cli import say
 from vouchline_workflows.research.commands.folders import SUPERSEDED
 
 

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 
 from vouchline_contracts.views.literature import Strategy
-from vouchline_shared.work.attempt import Attempt
+from vouchline_sdk.roles import Attempt
 from vouchline_workflows.research.literature.api_models import EvidenceTable
 from vouchline_workflows.research.literature.appraisal import table_of
 from vouchline_workflows.research.literature.artifacts import Extraction, Library, Readings

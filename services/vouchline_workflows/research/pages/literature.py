@@ -7,12 +7,18 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Query, Response
 
 from vouchline_contracts.views.literature import Strategy
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.rendering import PAGE_SIZE
-from vouchline_services.review.pages.request import PageRequest, checked, redirect
-from vouchline_services.review.pages.runs import Decider, Reader, RunId, find
-from vouchline_services.review.runs import KnownRun
-from vouchline_shared.refusals import Refusal
+from vouchline_sdk.pages import (
+    PAGE_SIZE,
+    Decider,
+    PageRequest,
+    PageRoute,
+    Reader,
+    RunId,
+    checked,
+    find,
+    redirect,
+)
+from vouchline_sdk.review import KnownRun, Refusal
 from vouchline_workflows.research.literature.api_models import RecordShelf, ResolutionBody
 from vouchline_workflows.research.literature.bibliography import Paper
 from vouchline_workflows.research.literature.evidence import Evidence, StudyType

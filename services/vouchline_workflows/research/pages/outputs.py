@@ -7,10 +7,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Response
 
 from vouchline_contracts.events import FileDownloaded
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import PageRequest, needs
-from vouchline_services.review.pages.runs import Reader, RunId, find
-from vouchline_shared.refusals import not_found
+from vouchline_sdk.pages import PageRequest, PageRoute, Reader, RunId, find, needs
+from vouchline_sdk.review import not_found
 from vouchline_workflows.research.review.gates import delivery_of
 from vouchline_workflows.research.review.parts import Research
 

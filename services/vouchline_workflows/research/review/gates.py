@@ -6,9 +6,8 @@ from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import Run
 from vouchline_contracts.views.research import GateName, GateView, Source
-from vouchline_services.review.runs import KnownRun
-from vouchline_shared.artifacts import Artifacts
-from vouchline_shared.refusals import conflict, invalid
+from vouchline_sdk.review import KnownRun, conflict, invalid
+from vouchline_sdk.storage import Artifacts
 from vouchline_workflows.research.models.artifacts import (
     Delivery,
     GateVerdict,

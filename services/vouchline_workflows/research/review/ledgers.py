@@ -5,11 +5,9 @@ from datetime import UTC, datetime
 from typing import get_args
 
 from vouchline_contracts.runs import Run
-from vouchline_services.review.projects import Projects
-from vouchline_services.review.runs import KnownRun, Runs
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import Connection, load_queries
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, KnownRun, Projects, Runs
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Connection, load_queries
 from vouchline_workflows.research.literature.judgements import (
     Call,
     Judgement,

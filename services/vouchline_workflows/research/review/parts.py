@@ -1,6 +1,6 @@
 """Research's parts of the review service, wired together once."""
 
-from vouchline_services.review.context import AppContext
+from vouchline_sdk.review import AppContext
 from vouchline_workflows.research.review.ledgers import Ledgers
 from vouchline_workflows.research.review.record_screening import RecordScreening
 from vouchline_workflows.research.review.reviews import Reviews

@@ -6,10 +6,8 @@ from typing import Any, TypeVar
 
 from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.views.literature import Strategy
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.artifacts import Artifacts, Document
-from vouchline_shared.refusals import conflict, invalid, not_found
+from vouchline_sdk.review import Caller, KnownRun, conflict, invalid, not_found
+from vouchline_sdk.storage import Artifacts, Document
 from vouchline_workflows.research.literature.api_models import (
     EvidenceTable,
     PairsView,

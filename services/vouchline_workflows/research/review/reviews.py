@@ -6,11 +6,8 @@ from collections.abc import Mapping
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.runs import Run
 from vouchline_contracts.views.literature import LiteratureView, Strategy
-from vouchline_services.review import extras
-from vouchline_services.review.projects import Project, Projects
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.artifacts import Artifacts
+from vouchline_sdk.review import Caller, KnownRun, Project, Projects, require_running
+from vouchline_sdk.storage import Artifacts
 from vouchline_workflows.research.literature.artifacts import (
     AccessSpec,
     AssertionsSpec,
@@ -50,7 +47,7 @@ class Reviews:
         if not body.protocol.offline:
             caller.require("fetch")
         project = _project_of(body)
-        extras.require("research")
+        require_running("research")
 
         async def in_view_of(earlier: Run) -> Mapping[str, Model]:
             kept = {each: await self._ledgers.ledger(earlier, each) for each in _REOPENED}

@@ -7,13 +7,17 @@ from vouchline_contracts.runs import Run
 from vouchline_contracts.topology import PATIENT_DATA_KEY
 from vouchline_contracts.views.research import Manifest, ProjectMap, Source
 from vouchline_contracts.views.study import DatasetRecord, StudyView
-from vouchline_services.review import extras
-from vouchline_services.review.projects import Project, Projects
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.artifacts import Artifacts, Missing
+from vouchline_sdk.review import (
+    Caller,
+    KnownRun,
+    Project,
+    Projects,
+    conflict,
+    invalid,
+    require_running,
+)
+from vouchline_sdk.storage import Artifacts, Missing
 from vouchline_shared.errors import InputError
-from vouchline_shared.refusals import conflict, invalid
 from vouchline_workflows.research.models.api import StudyBody
 from vouchline_workflows.research.models.artifacts import (
     GATES,
@@ -53,7 +57,7 @@ class Studies:
                 raise invalid("no_downloads", detail)
             caller.require("fetch")
         project = _project_of(body)
-        extras.require("restricted" if contract.patient_data else "research")
+        require_running("restricted" if contract.patient_data else "research")
 
         async def in_view_of(earlier: Run) -> Mapping[str, Model]:
             changed = await self._changed(earlier, contract.constraints)

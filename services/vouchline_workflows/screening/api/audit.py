@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter
 
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.screening.models.worklists import CodedPatients, RecordNumberBody
 from vouchline_workflows.screening.review.coded_ids import look_up
 

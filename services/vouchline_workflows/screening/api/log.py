@@ -7,8 +7,8 @@ from fastapi.responses import StreamingResponse
 
 from vouchline_contracts.api import Name
 from vouchline_contracts.events import FileDownloaded
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.screening.models.api import LogLine
 from vouchline_workflows.screening.review import exports
 from vouchline_workflows.screening.review.parts import Screening

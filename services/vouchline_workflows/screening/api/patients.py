@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 
 from vouchline_contracts.api import Name
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.screening.api.log import Limit, Offset
 from vouchline_workflows.screening.models.api import ErasureView, PairingBody, PairingView
 from vouchline_workflows.screening.models.artifacts import Pairing

@@ -9,17 +9,19 @@ from fastapi import APIRouter, Header, Path, Query, Response
 
 from vouchline_clinical.records import SourceView
 from vouchline_contracts.api import RunView, ScreeningBody
-from vouchline_services.review.http.guard import Context, DemoRoute, TokenRoute, may
-from vouchline_services.review.http.run_routes import (
+from vouchline_sdk.review import Caller, not_found
+from vouchline_sdk.routes import (
     STILL_MOVING,
     WAIT_SECONDS,
+    Context,
     Decider,
+    DemoRoute,
     Position,
+    TokenRoute,
     answer_with,
     find_run,
+    may,
 )
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.refusals import not_found
 from vouchline_workflows.screening.models.api import Scenario, ScenarioBody
 from vouchline_workflows.screening.models.worklists import OwnerBody
 from vouchline_workflows.screening.review import demo

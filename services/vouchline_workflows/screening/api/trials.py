@@ -7,8 +7,8 @@ from uuid import uuid4
 from fastapi import APIRouter
 
 from vouchline_contracts.api import Name, RunView
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.screening.api.log import Limit, Offset
 from vouchline_workflows.screening.models.worklists import (
     DraftLine,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
 
-from vouchline_services.review.http.guard import Context, TokenRoute, may
-from vouchline_services.review.tokens import Caller
+from vouchline_sdk.review import Caller
+from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.screening.models.worklists import (
     CohortBody,
     CohortView,

@@ -1,6 +1,6 @@
 """Screening's commands."""
 
-from vouchline_contracts.plugin import Command
+from vouchline_sdk import Command
 
 _IN = __name__
 

@@ -11,7 +11,7 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.views.protocols import wording
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion
-from vouchline_services.cli.output import as_json, harmless, print_json, say
+from vouchline_sdk.cli import as_json, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
 from vouchline_workflows.screening.roles.catalog.domain import (

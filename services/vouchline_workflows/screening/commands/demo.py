@@ -3,14 +3,15 @@
 import sys
 from uuid import uuid4
 
-from vouchline_deploy.local.home import Home
-from vouchline_deploy.local.ports import is_free
-from vouchline_services.cli.client import Api, run_path
-from vouchline_services.cli.hooks import print_run
-from vouchline_services.cli.output import say
-from vouchline_services.cli.stack import DEFAULT_PORT, is_running, serve_until_stopped
-from vouchline_services.cli.tokens import sign_in_link
-from vouchline_services.cli.values import Port
+from vouchline_sdk.cli import Api, Port, print_run, run_path, say
+from vouchline_sdk.stack import (
+    DEFAULT_PORT,
+    Home,
+    is_free,
+    is_running,
+    serve_until_stopped,
+    sign_in_link,
+)
 from vouchline_shared.errors import VouchlineError
 from vouchline_shared.paths import home_dir
 from vouchline_workflows.screening.commands.imports import send

@@ -11,8 +11,7 @@ from vouchline_clinical.site_terms import configured_terms
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.assessments import Verdict
-from vouchline_services.cli.output import as_json, harmless, print_json, say
-from vouchline_services.cli.values import moment
+from vouchline_sdk.cli import as_json, harmless, moment, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.roles.catalog.domain import compile_criterion
 from vouchline_workflows.screening.roles.eligibility.domain import assess_criteria

@@ -2,7 +2,7 @@
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
-from vouchline_services.cli.hooks import RunHooks
+from vouchline_sdk.cli import RunHooks
 
 
 class ScreeningHooks(RunHooks):

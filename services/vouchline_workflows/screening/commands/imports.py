@@ -9,8 +9,16 @@ from pydantic import ValidationError
 
 from vouchline_clinical.inputs import Item, Rejection, read_arrivals, read_trials, total_bytes
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import WAIT_SECONDS, Api
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, progress_bar, say
+from vouchline_sdk.cli import (
+    WAIT_SECONDS,
+    Api,
+    as_json,
+    counted,
+    harmless,
+    print_json,
+    progress_bar,
+    say,
+)
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_workflows.screening.import_batches import Tally, import_all
 from vouchline_workflows.screening.models.api import ImportOptions, ImportView

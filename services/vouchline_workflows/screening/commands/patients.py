@@ -2,8 +2,7 @@
 
 from urllib.parse import quote
 
-from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
+from vouchline_sdk.cli import Api, as_json, counted, harmless, print_json, say
 from vouchline_shared.errors import VouchlineError
 from vouchline_workflows.screening.models.api import ErasureView, PairingView
 from vouchline_workflows.screening.models.worklists import (

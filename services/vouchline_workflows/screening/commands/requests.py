@@ -14,10 +14,8 @@ from vouchline_contracts.topology import (
     inbox_prefix,
     outcome_subject,
 )
-from vouchline_deploy.credentials import Credentials
-from vouchline_deploy.local.home import Home
-from vouchline_services.cli.client import trusted_by
-from vouchline_services.cli.output import as_json, print_json
+from vouchline_sdk.cli import as_json, print_json, trusted_by
+from vouchline_sdk.stack import Credentials, Home
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.inputs.project_files import text_of
 from vouchline_shared.paths import home_dir

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion
-from vouchline_services.cli.output import harmless
+from vouchline_sdk.cli import harmless
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import text_of
 

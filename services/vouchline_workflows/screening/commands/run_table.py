@@ -11,7 +11,7 @@ from rich.text import Text
 from vouchline_contracts.api import RunView
 from vouchline_contracts.views.assessments import Candidate, Verdict
 from vouchline_contracts.views.values import Evidence
-from vouchline_services.cli.output import console, counted, harmless, program
+from vouchline_sdk.cli import console, counted, harmless, program
 from vouchline_workflows.screening.commands.rule_list import print_rules
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.assessments import in_reading_order

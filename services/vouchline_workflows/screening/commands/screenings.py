@@ -9,10 +9,18 @@ from typing import Annotated, Any
 
 from vouchline_clinical.records import SourceView
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api
-from vouchline_services.cli.hooks import finish
-from vouchline_services.cli.output import as_json, harmless, print_json, say
-from vouchline_services.cli.values import Moment, Positive, Whole, read_by
+from vouchline_sdk.cli import (
+    Api,
+    Moment,
+    Positive,
+    Whole,
+    as_json,
+    finish,
+    harmless,
+    print_json,
+    read_by,
+    say,
+)
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.models.api import LogLine
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vouchline_clinical.site_terms import configured_terms, site_files, site_terms_dir
 from vouchline_clinical.terms.loading import load_terms
-from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_sdk.cli import as_json, print_json, say
 from vouchline_shared.errors import InputError
 
 _RESTART = (

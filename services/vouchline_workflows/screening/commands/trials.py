@@ -4,9 +4,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api
-from vouchline_services.cli.hooks import finish
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
+from vouchline_sdk.cli import Api, as_json, counted, finish, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
 from vouchline_workflows.screening.models.worklists import DraftLine, ProtocolView, TrialList

@@ -10,8 +10,10 @@ from urllib.parse import quote
 from cyclopts import Parameter
 
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api, run_path
-from vouchline_services.cli.output import (
+from vouchline_sdk.cli import (
+    Api,
+    Moment,
+    Positive,
     as_json,
     console,
     counted,
@@ -19,10 +21,10 @@ from vouchline_services.cli.output import (
     print_json,
     program,
     progress_bar,
+    run_path,
     say,
     table,
 )
-from vouchline_services.cli.values import Moment, Positive
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.worklists import (

@@ -2,9 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from vouchline_services.review.pages.audit import Auditor, render_audit
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import checked, redirect
+from vouchline_sdk.pages import Auditor, PageRoute, checked, redirect, render_audit
 from vouchline_workflows.screening.models.worklists import RecordNumberBody
 from vouchline_workflows.screening.review.coded_ids import look_up
 

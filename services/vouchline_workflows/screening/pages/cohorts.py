@@ -4,9 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_shared.refusals import Refusal, forbidden, invalid
+from vouchline_sdk.pages import PageRequest, PageRoute, checked, needs, redirect
+from vouchline_sdk.review import Refusal, forbidden, invalid
 from vouchline_workflows.screening.api import worklists
 from vouchline_workflows.screening.api.worklists import CohortId
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE

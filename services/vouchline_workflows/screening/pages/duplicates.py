@@ -4,10 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.rendering import PAGE_SIZE
-from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_shared.refusals import Refusal
+from vouchline_sdk.pages import PAGE_SIZE, PageRequest, PageRoute, checked, needs, redirect
+from vouchline_sdk.review import Refusal
 from vouchline_workflows.screening.api.log import Offset
 from vouchline_workflows.screening.models.artifacts import Pairing
 from vouchline_workflows.screening.models.worklists import DUPLICATE_BECAUSE

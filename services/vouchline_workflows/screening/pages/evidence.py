@@ -5,10 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 
 from vouchline_clinical.outline import marked_lines
-from vouchline_services.review.http.run_routes import Position
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import PageRequest, needs
-from vouchline_services.review.pages.runs import RunId, find
+from vouchline_sdk.pages import PageRequest, PageRoute, RunId, find, needs
+from vouchline_sdk.routes import Position
 from vouchline_workflows.screening.review.parts import Screening
 from vouchline_workflows.screening.review.unread_files import download
 

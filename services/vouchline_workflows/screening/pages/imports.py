@@ -16,11 +16,10 @@ from vouchline_clinical.inputs.files import File, file_from
 from vouchline_clinical.sources.settings import FhirAddress
 from vouchline_contracts.model import Json
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.http.problems import EXPECTED, as_refusal
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import AnyPage, PageRequest, checked, needs, redirect
+from vouchline_sdk.pages import AnyPage, PageRequest, PageRoute, checked, needs, redirect
+from vouchline_sdk.review import Refusal, invalid
+from vouchline_sdk.routes import EXPECTED, as_refusal
 from vouchline_shared.errors import InputError
-from vouchline_shared.refusals import Refusal, invalid
 from vouchline_workflows.screening.api.imports import RunId
 from vouchline_workflows.screening.graphs import PATIENT_IMPORT, TRIAL_IMPORT
 from vouchline_workflows.screening.import_batches import Tally, import_all

@@ -6,9 +6,7 @@ from uuid import uuid4
 from fastapi import APIRouter, Response
 
 from vouchline_contracts.api import ScreeningBody
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.rendering import PAGE_SIZE
-from vouchline_services.review.pages.request import AnyPage, PageRequest, checked, needs, redirect
+from vouchline_sdk.pages import PAGE_SIZE, AnyPage, PageRequest, PageRoute, checked, needs, redirect
 from vouchline_workflows.screening.api.log import Offset
 from vouchline_workflows.screening.models.worklists import WorkFilter
 from vouchline_workflows.screening.review.parts import Screening

@@ -4,9 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.rendering import PAGE_SIZE
-from vouchline_services.review.pages.request import PageRequest, needs
+from vouchline_sdk.pages import PAGE_SIZE, PageRequest, PageRoute, needs
 from vouchline_workflows.screening.api import log as log_routes
 from vouchline_workflows.screening.review.parts import Screening
 

@@ -9,12 +9,20 @@ from fastapi import APIRouter, Response
 from vouchline_contracts.api import ResumeBody
 from vouchline_contracts.events import CancelRequested
 from vouchline_contracts.views.protocols import ProtocolProposal, wording
-from vouchline_services.review.http import run_routes
-from vouchline_services.review.pages import runs
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.rendering import PAGE_SIZE
-from vouchline_services.review.pages.request import PageRequest, checked, needs, redirect
-from vouchline_shared.refusals import Refusal, conflict, invalid
+from vouchline_sdk.pages import (
+    PAGE_SIZE,
+    PageRequest,
+    PageRoute,
+    Reader,
+    RunId,
+    checked,
+    find,
+    needs,
+    redirect,
+    show,
+)
+from vouchline_sdk.review import Refusal, conflict, invalid
+from vouchline_sdk.routes import resume_run
 from vouchline_workflows.screening.api.log import Offset
 from vouchline_workflows.screening.models.protocols import RuleEdit, listed_wording
 from vouchline_workflows.screening.models.worklists import ProtocolBody
@@ -26,7 +34,7 @@ COMPILE_SECONDS = 10
 
 
 @router.get("/trials")
-async def trials_page(page: runs.Reader, offset: Offset = 0) -> Response:
+async def trials_page(page: Reader, offset: Offset = 0) -> Response:
     words = page.asked("search")
     found = await page.context.of(Screening).protocols.search(
         words, offset, PAGE_SIZE, page.caller.scope
@@ -36,7 +44,7 @@ async def trials_page(page: runs.Reader, offset: Offset = 0) -> Response:
 
 
 @router.get("/trials/{trial_id:path}")
-async def trial_page(trial_id: str, page: runs.Reader) -> Response:
+async def trial_page(trial_id: str, page: Reader) -> Response:
     protocol = await page.context.of(Screening).protocols.view(trial_id, page.caller.scope)
     return page.render("trial.html", protocol=protocol)
 
@@ -64,10 +72,10 @@ async def start_draft(page: Publisher) -> Response:
 
 
 @router.post("/runs/{run_id}/rules")
-async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
+async def revise_draft(run_id: RunId, page: Publisher) -> Response:
     """Edits make a new draft, so that what is approved has always been read back first."""
     context = page.context
-    thread_id, known = await runs.find(page, run_id)
+    thread_id, known = await find(page, run_id)
     draft = await context.of(Screening).protocols.draft_of(known)
     proposal = (await context.views.run(thread_id, known, page.caller, audited=False)).proposal
     try:
@@ -78,7 +86,7 @@ async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
                 detail = "Say that the protocol has no exclusions, or mark those that it has."
                 raise invalid("answer_missing", detail)
             approval = checked(ResumeBody, approved=True, digest=page.field("digest"))
-            run = await run_routes.resume_run(thread_id, approval, context, page.caller, Response())
+            run = await resume_run(thread_id, approval, context, page.caller, Response())
             published = f"/trials/{quote(draft.trial_id, safe='')}"
             return redirect(published if run.status == "approved" else f"/runs/{run_id}")
         if proposal and (draft.protocol or draft.criteria_text):
@@ -95,7 +103,7 @@ async def revise_draft(run_id: runs.RunId, page: Publisher) -> Response:
         )
         response = await _propose(page, body)
     except Refusal as refusal:
-        return await runs.show(page, thread_id, known, refusal)
+        return await show(page, thread_id, known, refusal)
     if not known.is_over:
         await context.runs.tell(CancelRequested(requester=page.caller.id), known)
     return response

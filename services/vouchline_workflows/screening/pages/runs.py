@@ -8,11 +8,17 @@ from vouchline_clinical.records import identity_in
 from vouchline_contracts.api import ResumeBody, RunView
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.assessments import Override
-from vouchline_services.review.pages.guard import PageRoute
-from vouchline_services.review.pages.request import PageRequest, checked
-from vouchline_services.review.pages.runs import Decider, RunId, back_to_the_run, find, show
-from vouchline_services.review.runs import KnownRun
-from vouchline_shared.refusals import Refusal, conflict, invalid
+from vouchline_sdk.pages import (
+    Decider,
+    PageRequest,
+    PageRoute,
+    RunId,
+    back_to_the_run,
+    checked,
+    find,
+    show,
+)
+from vouchline_sdk.review import KnownRun, Refusal, conflict, invalid
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.review.parts import Screening
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from vouchline_contracts.api import ResumeBody
 from vouchline_contracts.views.assessments import Override
-from vouchline_shared.refusals import invalid
+from vouchline_sdk.review import invalid
 from vouchline_workflows.screening.models.assessments import Assessment
 
 

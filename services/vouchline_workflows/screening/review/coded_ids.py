@@ -3,9 +3,8 @@
 from vouchline_clinical.keyed_hashes import hide_search_terms
 from vouchline_clinical.names import as_number
 from vouchline_contracts.events import PatientLookedUp
-from vouchline_services.review.context import AppContext
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import load_queries
+from vouchline_sdk.review import AppContext, Caller
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.screening.models.worklists import CodedPatient, CodedPatients
 
 SQL = load_queries(__file__)

@@ -4,10 +4,9 @@ from uuid import uuid4
 
 from vouchline_clinical.records import PatientLabel, identity_in
 from vouchline_contracts.events import PairingRequested, PatientDataRead
-from vouchline_services.review.runs import NewRun, Runs
-from vouchline_shared.database import load_queries
-from vouchline_shared.refusals import conflict, invalid, not_found
-from vouchline_shared.service import Service
+from vouchline_sdk.review import NewRun, Runs, conflict, invalid, not_found
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.screening.graphs import PAIRING
 from vouchline_workflows.screening.models.api import PairingView
 from vouchline_workflows.screening.models.artifacts import Pairing

@@ -3,10 +3,8 @@
 from uuid import uuid4
 
 from vouchline_contracts.events import CancelRequested, ErasureRequested
-from vouchline_services.review.runs import KnownRun, NewRun, Runs
-from vouchline_services.review.tokens import HOUSEKEEPING
-from vouchline_shared.database import Pool, load_queries
-from vouchline_shared.refusals import not_found
+from vouchline_sdk.review import HOUSEKEEPING, KnownRun, NewRun, Runs, not_found
+from vouchline_sdk.storage import Pool, load_queries
 from vouchline_workflows.screening.graphs import ERASURE
 from vouchline_workflows.screening.models.artifacts import Erasure
 

@@ -9,9 +9,8 @@ from vouchline_clinical.markup.text import Flattened
 from vouchline_clinical.records import NOTE_SOURCE, PatientLabel, PatientRecord, SourceView
 from vouchline_contracts.events import FileDownloaded, PatientDataRead
 from vouchline_contracts.views.values import Evidence
-from vouchline_services.review.runs import KnownRun, Runs
-from vouchline_shared.artifacts import Artifacts
-from vouchline_shared.refusals import not_found
+from vouchline_sdk.review import KnownRun, Runs, not_found
+from vouchline_sdk.storage import Artifacts
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.unread_files import file_name
 

@@ -13,11 +13,9 @@ from vouchline_clinical.records import PatientLabel, PatientRecord
 from vouchline_contracts.api import Hold, Scope, TrialDecision, TrialOutcome
 from vouchline_contracts.artifacts import ReviewDecision, Thread
 from vouchline_contracts.views.assessments import Candidate
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.artifacts import Present
-from vouchline_shared.database import load_queries
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, KnownRun
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Present, load_queries
 from vouchline_workflows.screening.models.artifacts import LogEntry
 from vouchline_workflows.screening.review.partial_records import lacks_some_of
 from vouchline_workflows.screening.review.scopes import covers_trials, is_for_some_patients

@@ -8,12 +8,8 @@ from vouchline_contracts.api import ResumeBody, RunView, Scope
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.model import Json, content_digest
 from vouchline_contracts.runs import Review, Run, RunStatus
-from vouchline_services.review.extension import Documents, Hooks
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_services.review.views import standing_decision
-from vouchline_shared.artifacts import Document, expect, kind_of
-from vouchline_shared.database import Connection, load_queries
+from vouchline_sdk.review import Caller, Documents, Hooks, KnownRun, standing_decision
+from vouchline_sdk.storage import Connection, Document, expect, kind_of, load_queries
 from vouchline_workflows.screening.models.artifacts import LogEntry
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.pages import runs

@@ -8,12 +8,10 @@ from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.events import PatientDataRead
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.runs import KnownRun, NewRun, Runs
-from vouchline_shared.artifacts import Artifacts
-from vouchline_shared.database import Pool, load_queries
+from vouchline_sdk.review import KnownRun, NewRun, Runs, gone, invalid, not_found
+from vouchline_sdk.storage import Artifacts, Pool, load_queries
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.limits import check_nesting
-from vouchline_shared.refusals import gone, invalid, not_found
 from vouchline_workflows.screening.graphs import (
     PATIENT_FETCH,
     PATIENT_IMPORT,

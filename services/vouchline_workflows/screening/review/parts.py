@@ -1,6 +1,6 @@
 """Screening's parts of the review service, wired together once."""
 
-from vouchline_services.review.context import AppContext
+from vouchline_sdk.review import AppContext
 from vouchline_workflows.screening.graphs import SCREENING, SCREENING_AND_SENDING
 from vouchline_workflows.screening.review.duplicates import Duplicates
 from vouchline_workflows.screening.review.evidence import Sources

@@ -10,12 +10,10 @@ from vouchline_contracts.runs import Run
 from vouchline_contracts.views.protocols import Corrections, ProtocolProposal
 from vouchline_contracts.views.rules import CompiledCriteria
 from vouchline_contracts.views.trials import Trial
-from vouchline_services.review.runs import KnownRun, NewRun, Runs
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import Conditions, load_queries
+from vouchline_sdk.review import Caller, KnownRun, NewRun, Runs, conflict, invalid, not_found
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Conditions, load_queries
 from vouchline_shared.errors import InputError
-from vouchline_shared.refusals import conflict, invalid, not_found
-from vouchline_shared.service import Service
 from vouchline_workflows.screening.graphs import PROTOCOL
 from vouchline_workflows.screening.models.protocols import (
     ProtocolDraft,

@@ -6,10 +6,7 @@ from vouchline_contracts.api import Hold, ResumeBody
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.runs import Review
 from vouchline_contracts.views.assessments import Candidate, Override
-from vouchline_services.review.context import AppContext
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.refusals import conflict, invalid
+from vouchline_sdk.review import AppContext, Caller, KnownRun, conflict, invalid
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.clearances import with_clearances
 from vouchline_workflows.screening.review.parts import Screening

@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 from vouchline_clinical.scopes import PatientScopes
 from vouchline_contracts.api import Scope, ScreeningBody
-from vouchline_services.review.runs import KnownRun
-from vouchline_shared.database import Conditions, load_queries
-from vouchline_shared.refusals import out_of_scope
-from vouchline_shared.service import Service
+from vouchline_sdk.review import KnownRun, out_of_scope
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Conditions, load_queries
 from vouchline_workflows.screening.models.artifacts import Search
 
 SQL = load_queries(__file__)

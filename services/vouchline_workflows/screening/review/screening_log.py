@@ -6,10 +6,9 @@ from vouchline_clinical.masking import masked
 from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.events import PatientDataRead
-from vouchline_services.review.runs import Runs
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import Conditions, load_queries
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, Runs
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Conditions, load_queries
 from vouchline_workflows.screening.models.api import LogLine
 from vouchline_workflows.screening.models.artifacts import LogEntry
 

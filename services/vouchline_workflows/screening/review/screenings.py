@@ -9,10 +9,9 @@ from vouchline_contracts.api import ScreeningBody
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.model import Model, canonical_json
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.runs import KnownRun, NewRun, Runs
-from vouchline_shared.database import Pool, load_queries
+from vouchline_sdk.review import KnownRun, NewRun, Runs, invalid
+from vouchline_sdk.storage import Pool, load_queries
 from vouchline_shared.errors import InputError
-from vouchline_shared.refusals import invalid
 from vouchline_workflows.screening.models.api import DEFAULT_TOP
 from vouchline_workflows.screening.models.artifacts import ScreeningRequest, Search, Upload
 from vouchline_workflows.screening.review.worklists.projection import add_rows, new_row

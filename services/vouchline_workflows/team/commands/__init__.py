@@ -1,6 +1,6 @@
 """The commands of a team's workers."""
 
-from vouchline_contracts.plugin import Command
+from vouchline_sdk import Command
 
 _IN = __name__
 

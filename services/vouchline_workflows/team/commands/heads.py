@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from vouchline_services.cli.client import Api
+from vouchline_sdk.cli import Api
 from vouchline_shared.errors import VouchlineError
 from vouchline_workflows.team.commands.repositories import GitError, git
 from vouchline_workflows.team.models.api import HeadWanted

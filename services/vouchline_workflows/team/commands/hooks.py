@@ -2,9 +2,7 @@
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api, run_path
-from vouchline_services.cli.hooks import RunFile, RunHooks
-from vouchline_services.cli.output import as_json, print_json, program, say
+from vouchline_sdk.cli import Api, RunFile, RunHooks, as_json, print_json, program, run_path, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked
 from vouchline_workflows.team.commands.heads import head_of

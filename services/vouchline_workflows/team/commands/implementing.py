@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.team import Handoff
-from vouchline_services.cli.output import say
+from vouchline_sdk.cli import say
 from vouchline_shared.errors import VouchlineError
 from vouchline_workflows.team.commands import task_files
 from vouchline_workflows.team.commands.repositories import Clash, GitError

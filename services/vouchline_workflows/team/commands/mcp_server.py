@@ -9,7 +9,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.team import Handoff, Question
-from vouchline_services.cli.client import Api, Refused, retry_while_unanswered
+from vouchline_sdk.cli import Api, Refused, retry_while_unanswered
 from vouchline_shared.errors import VouchlineError
 from vouchline_workflows.team.commands.implementing import Attempt
 from vouchline_workflows.team.commands.repositories import Clash

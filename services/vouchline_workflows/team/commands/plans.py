@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vouchline_contracts.model import Json
-from vouchline_services.cli.output import say
+from vouchline_sdk.cli import say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.team.commands.repositories import (
     GitError,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.views.team import Report, TeamView
-from vouchline_services.cli.output import console, harmless, program, table
+from vouchline_sdk.cli import console, harmless, program, table
 from vouchline_workflows.team.models.states import outcome_of, state_of
 
 

@@ -10,8 +10,15 @@ from pathlib import Path
 from uuid import uuid4
 
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
-from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_sdk.cli import (
+    Api,
+    Refused,
+    Unanswered,
+    as_json,
+    print_json,
+    retry_while_unanswered,
+    say,
+)
 from vouchline_shared.errors import InputError
 from vouchline_workflows.team.commands.heads import answer_for_heads
 from vouchline_workflows.team.commands.implementing import implement

@@ -14,7 +14,7 @@ import orjson
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.team import Versions
-from vouchline_services.cli.client import Api, Refused, Unanswered, retry_while_unanswered
+from vouchline_sdk.cli import Api, Refused, Unanswered, retry_while_unanswered
 from vouchline_shared.credentials_scan import without_credentials
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.inputs.project_files import text_of

@@ -10,11 +10,9 @@ from vouchline_contracts import events
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.runs import Run
 from vouchline_contracts.workflows import Step
-from vouchline_services.review.runs import KnownRun, Runs
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import load_queries
-from vouchline_shared.refusals import conflict, not_found
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, KnownRun, Runs, conflict, not_found
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.team.graphs import checking, doing
 from vouchline_workflows.team.models.api import Assignment, ClaimBody, Claimed
 from vouchline_workflows.team.models.plans import ANY_ROLE, VERIFIER, code_of

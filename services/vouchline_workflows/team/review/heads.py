@@ -8,12 +8,9 @@ from uuid import uuid4
 from vouchline_contracts.api import ResumeBody
 from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.views.team import Report
-from vouchline_services.review.projects import Projects
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import load_queries
-from vouchline_shared.refusals import conflict
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, KnownRun, Projects, conflict
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.team.graphs import APPROVAL, MERGE
 from vouchline_workflows.team.models.api import HeadWanted
 from vouchline_workflows.team.models.artifacts import PinnedPlan

@@ -1,6 +1,6 @@
 """The teams' parts of the review service, wired together once."""
 
-from vouchline_services.review.context import AppContext
+from vouchline_sdk.review import AppContext
 from vouchline_workflows.team.review.claims import Claims
 from vouchline_workflows.team.review.heads import Heads
 from vouchline_workflows.team.review.reporting import Reporting

@@ -22,7 +22,7 @@ from vouchline_contracts.views.team import (
     TeamView,
     Versions,
 )
-from vouchline_shared.artifacts import Document, Present
+from vouchline_sdk.storage import Document, Present
 from vouchline_workflows.team.graphs import MERGE, checking, doing, pinned
 from vouchline_workflows.team.models.artifacts import PinnedPlan, PinnedTask, Submission
 from vouchline_workflows.team.models.plans import Task

@@ -6,13 +6,9 @@ from vouchline_contracts import events
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import How, References, Run
 from vouchline_contracts.views.team import Handoff, Note, Report
-from vouchline_services.review.runs import Runs, report
-from vouchline_services.review.tokens import Caller
-from vouchline_shared import artifacts
-from vouchline_shared.database import load_queries
-from vouchline_shared.outbox import Outbox
-from vouchline_shared.refusals import Refusal, conflict, forbidden, invalid
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, Refusal, Runs, conflict, forbidden, invalid, report
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Outbox, load_queries, seal, store
 from vouchline_workflows.team.graphs import MERGE, doing
 from vouchline_workflows.team.models.api import FailBody, Lease
 from vouchline_workflows.team.models.artifacts import Submission
@@ -136,8 +132,8 @@ class Reporting:
             raise invalid("incomplete_report", detail)
 
     async def _store(self, held: Held, document: Model) -> References:
-        sealed = artifacts.seal(document, await self._keys.get(self._pool, held.run.run_id))
-        await artifacts.store(self._pool, [sealed])
+        sealed = seal(document, await self._keys.get(self._pool, held.run.run_id))
+        await store(self._pool, [sealed])
         return {sealed.kind: sealed.digest}
 
     async def _end(

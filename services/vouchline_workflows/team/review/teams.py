@@ -4,10 +4,9 @@ from vouchline_contracts.api import StepView
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.runs import Run
 from vouchline_contracts.views.team import Note
-from vouchline_services.review.projects import Project
-from vouchline_services.review.tokens import Tokens
-from vouchline_shared.database import load_queries
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Project, Tokens
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.team.graphs import checking, pinned, workflow_of
 from vouchline_workflows.team.models.api import PlanBody
 from vouchline_workflows.team.models.artifacts import PinnedPlan, PinnedTask

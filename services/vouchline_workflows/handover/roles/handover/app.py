@@ -8,13 +8,10 @@ from vouchline_clinical.site_terms import configured_terms
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tools import READ_RECORD
 from vouchline_contracts.model import canonical_json
-from vouchline_shared.database import load_queries
+from vouchline_sdk.roles import Attempt, Done, Handler, Service, StepFailure, work
+from vouchline_sdk.storage import load_queries
 from vouchline_shared.errors import InputError
-from vouchline_shared.service import Service
 from vouchline_shared.sources.failures import SourceUnavailable
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
-from vouchline_shared.work.worker import Handler, work
 from vouchline_workflows.handover.models.summary import (
     SECTIONS,
     HandoverRequest,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.literature import Batch, Work
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
+from vouchline_sdk.cli import as_json, counted, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import read_bytes
 from vouchline_workflows.research.literature.duplicates import (

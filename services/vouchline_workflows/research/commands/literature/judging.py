@@ -5,9 +5,18 @@ from typing import Literal
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
-from vouchline_services.cli.client import Api, quoted, run_path
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
-from vouchline_services.cli.values import Positive, Whole
+from vouchline_sdk.cli import (
+    Api,
+    Positive,
+    Whole,
+    as_json,
+    counted,
+    harmless,
+    print_json,
+    quoted,
+    run_path,
+    say,
+)
 from vouchline_shared.errors import InputError
 from vouchline_workflows.research.commands.printing import held_by, progress_of
 from vouchline_workflows.research.literature.api_models import (

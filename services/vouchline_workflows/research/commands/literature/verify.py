@@ -12,7 +12,7 @@ from cyclopts import Parameter
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.literature import Work
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, progress_bar
+from vouchline_sdk.cli import as_json, counted, harmless, print_json, progress_bar
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import read_bytes
 from vouchline_shared.sources.failures import SourceUnavailable

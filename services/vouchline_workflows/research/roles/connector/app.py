@@ -5,9 +5,7 @@ from contextlib import aclosing
 from datetime import UTC, datetime
 
 from vouchline_contracts.views.research import Manifest
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.research.literature.databases import Databases
 from vouchline_workflows.research.models.artifacts import Sources, StoredFile, Wanted
 from vouchline_workflows.research.roles.connector.domain import listed_checksums, manifest_line

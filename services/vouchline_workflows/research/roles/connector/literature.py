@@ -2,8 +2,8 @@
 
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.views.literature import Batch, Query, Strategy, Work
+from vouchline_sdk.roles import Attempt, Done
 from vouchline_shared.sources.failures import SourceUnavailable
-from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_workflows.research.literature.artifacts import (
     AccessSpec,
     Harvest,

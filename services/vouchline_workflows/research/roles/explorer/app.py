@@ -1,8 +1,6 @@
 """The explorer's one step."""
 
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.research.models.artifacts import Listing
 from vouchline_workflows.research.roles.explorer.domain import map_of
 

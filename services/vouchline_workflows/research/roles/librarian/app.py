@@ -1,9 +1,7 @@
 """The librarian's steps."""
 
 from vouchline_contracts.views.research import Manifest
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.research.files import files_of
 from vouchline_workflows.research.roles.librarian import literature
 from vouchline_workflows.research.roles.librarian.domain.geo import record_of

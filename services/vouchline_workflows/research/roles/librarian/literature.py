@@ -4,7 +4,7 @@ import asyncio
 
 from vouchline_contracts.views.literature import Strategy
 from vouchline_contracts.views.research import Manifest
-from vouchline_shared.work.attempt import Attempt, Done
+from vouchline_sdk.roles import Attempt, Done
 from vouchline_workflows.research.files import files_of
 from vouchline_workflows.research.literature.artifacts import (
     AssertionsSpec,

@@ -7,11 +7,9 @@ from functools import partial
 
 from vouchline_contracts.views.research import Manifest
 from vouchline_contracts.views.study import DatasetRecord
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_shared.inputs.project_files import text_of
 from vouchline_shared.research.frames import Study
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
 from vouchline_workflows.research.files import files_of
 from vouchline_workflows.research.models.artifacts import Delivery, GateVerdict, Preview
 from vouchline_workflows.research.roles.method_reviewer import literature

@@ -3,7 +3,7 @@
 import asyncio
 
 from vouchline_contracts.views.research import Manifest
-from vouchline_shared.work.attempt import Attempt
+from vouchline_sdk.roles import Attempt
 from vouchline_workflows.research.literature.artifacts import Library, Readings, Synthesis
 from vouchline_workflows.research.literature.inputs import judged
 from vouchline_workflows.research.models.artifacts import Delivery, GateVerdict

@@ -3,9 +3,7 @@
 import asyncio
 
 from vouchline_contracts.views.research import Manifest
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.research.files import files_of
 from vouchline_workflows.research.roles.omics.domain.interpreting import interpret
 from vouchline_workflows.research.study.artifacts import AnalysisPlan, ClaimsSpec, Fit, Prepared

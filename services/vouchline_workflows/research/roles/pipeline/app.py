@@ -8,10 +8,7 @@ import subprocess
 import sys
 
 from vouchline_contracts.views.research import Manifest
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure, work
 from vouchline_workflows.research.files import files_of
 from vouchline_workflows.research.roles.pipeline.domain.designs import plan_of
 from vouchline_workflows.research.roles.pipeline.domain.preparing import prepare

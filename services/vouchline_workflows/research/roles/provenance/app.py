@@ -6,9 +6,7 @@ from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.views.literature import Strategy
 from vouchline_contracts.views.research import Manifest
 from vouchline_contracts.views.study import DatasetRecord
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.research.files import files_of
 from vouchline_workflows.research.literature.artifacts import Library, PinnedProtocol, Synthesis
 from vouchline_workflows.research.literature.judgements import Judgements

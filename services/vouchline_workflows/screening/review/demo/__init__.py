@@ -7,7 +7,7 @@ import yaml
 
 from vouchline_contracts.api import ScreeningBody
 from vouchline_contracts.model import Json
-from vouchline_shared.database import retry_while_unavailable
+from vouchline_sdk.storage import retry_while_unavailable
 from vouchline_shared.errors import VouchlineError
 from vouchline_workflows.screening.graphs import PATIENT_IMPORT, TRIAL_IMPORT
 from vouchline_workflows.screening.review.demo.patients import synthetic_bundles

@@ -8,12 +8,9 @@ from vouchline_contracts.api import Outdated, Scope
 from vouchline_contracts.model import canonical_json
 from vouchline_contracts.views.assessments import Recommendation
 from vouchline_contracts.views.rules import CompiledCriteria
-from vouchline_services.review.decisions import Decisions
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import Conditions, load_queries
-from vouchline_shared.outbox import Outbox
-from vouchline_shared.refusals import conflict, forbidden, invalid, not_found
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, Decisions, conflict, forbidden, invalid, not_found
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Conditions, Outbox, load_queries
 from vouchline_workflows.screening.models.api import NEW_VERSIONS, OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.worklists import (
     CohortBody,

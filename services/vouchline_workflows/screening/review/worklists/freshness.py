@@ -5,10 +5,8 @@ from datetime import datetime
 
 from vouchline_clinical.site_terms import site_files_digest
 from vouchline_contracts.api import Outdated
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller
-from vouchline_shared.database import Conditions, Pool, load_queries
-from vouchline_shared.refusals import conflict
+from vouchline_sdk.review import Caller, KnownRun, conflict
+from vouchline_sdk.storage import Conditions, Pool, load_queries
 from vouchline_workflows.screening.models.api import NEW_VERSIONS, OUTDATED_BECAUSE
 from vouchline_workflows.screening.review.worklists.projection import Projection
 from vouchline_workflows.screening.running_versions import announce

@@ -4,10 +4,9 @@ from typing import Any
 
 from vouchline_contracts.api import EarlierDecision, EarlierOverride, Scope
 from vouchline_contracts.artifacts import ReviewDecision, Thread
-from vouchline_services.review.runs import KnownRun
-from vouchline_services.review.tokens import Caller, Tokens
-from vouchline_shared.database import load_queries
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, KnownRun, Tokens
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import load_queries
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.ages import with_ages
 from vouchline_workflows.screening.review.evidence import plain_quotes

@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import asyncpg
 
-from vouchline_shared.database import Conditions, Pool, load_queries
-from vouchline_shared.keys import KeyRing
+from vouchline_sdk.storage import Conditions, KeyRing, Pool, load_queries
 
 SQL = load_queries(__file__)
 # A replica knows at once of the times that it stores. Another's it learns when it reads them all.

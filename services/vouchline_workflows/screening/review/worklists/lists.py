@@ -12,12 +12,9 @@ from vouchline_clinical.names import as_number, as_words, completions
 from vouchline_clinical.records import PatientLabel, identity_in
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.events import PatientDataRead
-from vouchline_services.review.runs import Runs
-from vouchline_services.review.tokens import Caller, Tokens
-from vouchline_shared.artifacts import Present
-from vouchline_shared.database import Conditions, load_queries
-from vouchline_shared.refusals import invalid
-from vouchline_shared.service import Service
+from vouchline_sdk.review import Caller, Runs, Tokens, invalid
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Conditions, Present, load_queries
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.models.worklists import (
     PatientLine,

@@ -12,12 +12,9 @@ from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.envelope import Message
 from vouchline_contracts.events import CancelRequested
 from vouchline_contracts.runs import References, Run
-from vouchline_services.review.runs import NewRun, report
-from vouchline_services.review.tokens import FRESHNESS
-from vouchline_shared.artifacts import Present
-from vouchline_shared.database import Connection, load_queries
-from vouchline_shared.outbox import Outbox
-from vouchline_shared.service import Service
+from vouchline_sdk.review import FRESHNESS, NewRun, report
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Connection, Outbox, Present, load_queries
 from vouchline_workflows.screening.models.artifacts import ScreeningRequest, Search, Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.worklists.lapses import Lapses

@@ -15,11 +15,9 @@ from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.events import RunRequested
 from vouchline_contracts.model import Model
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.runs import NewRun, Runs
-from vouchline_services.review.tokens import FRESHNESS
-from vouchline_shared.database import load_queries, retry_while_unavailable
-from vouchline_shared.outbox import Outbox
-from vouchline_shared.service import Service
+from vouchline_sdk.review import FRESHNESS, NewRun, Runs
+from vouchline_sdk.roles import Service
+from vouchline_sdk.storage import Outbox, load_queries, retry_while_unavailable
 from vouchline_workflows.screening.models.api import NEW_VERSIONS
 from vouchline_workflows.screening.models.artifacts import ScreeningRequest, Search, Upload
 from vouchline_workflows.screening.review.worklists.freshness import Freshness

@@ -1,7 +1,6 @@
 """The catalog's steps: take trials in, sync them with the registry, and publish corrections."""
 
-from vouchline_shared.service import Service
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Service, work
 from vouchline_workflows.screening.roles.catalog.importing import Registrar
 from vouchline_workflows.screening.roles.catalog.protocols import Corrector
 from vouchline_workflows.screening.roles.catalog.registry import Registry

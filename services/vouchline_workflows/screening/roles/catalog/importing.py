@@ -10,11 +10,9 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.views.protocols import Corrections
 from vouchline_contracts.views.rules import CompiledCriteria
 from vouchline_contracts.views.trials import Trial
-from vouchline_shared.database import retry_while_unavailable
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure
+from vouchline_sdk.storage import retry_while_unavailable
 from vouchline_shared.errors import InputError
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
 from vouchline_workflows.screening.code_versions import COMPILER_VERSION
 from vouchline_workflows.screening.models.artifacts import Receipt, Receipts, TrialUpload
 from vouchline_workflows.screening.models.protocols import NO_EXCLUSIONS, protocol_version

@@ -6,8 +6,7 @@ from vouchline_clinical.inputs.trials import parse_trial
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.protocols import Corrections, ProtocolProposal
 from vouchline_contracts.views.trials import Trial
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
+from vouchline_sdk.roles import Attempt, Done, StepFailure
 from vouchline_workflows.screening.models.protocols import NO_EXCLUSIONS, ProtocolDraft
 from vouchline_workflows.screening.roles.catalog.corrections import propose
 from vouchline_workflows.screening.roles.catalog.importing import Registrar

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vouchline_contracts.views.trials import RECRUITING, Trial
-from vouchline_shared.database import Connection, Pool, load_queries
+from vouchline_sdk.storage import Connection, Pool, load_queries
 
 SQL = load_queries(__file__)
 

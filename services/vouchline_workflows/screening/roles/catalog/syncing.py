@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from vouchline_contracts.model import content_digest
 from vouchline_contracts.views.trials import RECRUITING
-from vouchline_shared.database import Pool, load_queries
+from vouchline_sdk.roles import Attempt, Done
+from vouchline_sdk.storage import Pool, load_queries
 from vouchline_shared.sources.failures import SourceUnavailable
-from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_workflows.screening.models.artifacts import Receipt, TrialSync
 from vouchline_workflows.screening.models.syncs import Rejected, SyncProgress
 from vouchline_workflows.screening.roles.catalog.importing import Registrar

@@ -10,9 +10,7 @@ from vouchline_clinical.tools import READ_RECORD
 from vouchline_contracts.views.assessments import Candidate
 from vouchline_contracts.views.rules import CompiledCriteria
 from vouchline_contracts.views.trials import Trial
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.screening.code_versions import COMPILER_VERSION, READER_VERSION
 from vouchline_workflows.screening.models.artifacts import Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment

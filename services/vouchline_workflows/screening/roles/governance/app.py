@@ -2,11 +2,8 @@
 
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.views.assessments import Verification
-from vouchline_shared.database import Connection, Pool, load_queries
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure, work
+from vouchline_sdk.storage import Connection, Pool, load_queries
 from vouchline_workflows.screening.models.artifacts import LogEntry
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.roles.governance.domain import (

@@ -2,9 +2,8 @@
 
 from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.artifacts import ReviewDecision, Thread
-from vouchline_shared.database import Pool, load_queries
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
+from vouchline_sdk.roles import Attempt, Done, StepFailure
+from vouchline_sdk.storage import Pool, load_queries
 from vouchline_workflows.screening.models.artifacts import LogEntry
 from vouchline_workflows.screening.roles.governance.webhook import NotDelivered, Webhook
 from vouchline_workflows.screening.tools import (

@@ -6,10 +6,7 @@ from vouchline_clinical.inputs.patients import parse_patient
 from vouchline_clinical.records import Person
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tools import READ_RECORD
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure, work
 from vouchline_workflows.screening.code_versions import READER_VERSION
 from vouchline_workflows.screening.models.artifacts import ScreeningRequest, Upload
 from vouchline_workflows.screening.roles.intake.charts import Filing

@@ -10,11 +10,8 @@ from vouchline_clinical.records import PatientRecord
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import References
 from vouchline_contracts.tools import WRITE_ARTIFACTS, Digests, Documents
-from vouchline_shared import artifacts
-from vouchline_shared.database import Connection
-from vouchline_shared.keys import Erased, Key
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt
+from vouchline_sdk.roles import Attempt, Service
+from vouchline_sdk.storage import Connection, Erased, Key, Sealed, expect, store
 from vouchline_workflows.screening.roles.intake.combining import Part, combined
 from vouchline_workflows.screening.roles.intake.identity import (
     continues,
@@ -131,7 +128,7 @@ class Filing:
             return []
         wanted = Digests(digests=tuple(chart.record or "" for chart in charts))
         found = await self._attempt.tools.call(READ_CHARTS, read, wanted)
-        return [artifacts.expect(PatientRecord, each) for each in found.documents]
+        return [expect(PatientRecord, each) for each in found.documents]
 
     async def set_chart(
         self, connection: Connection, key: Key, chart: Chart, record: PatientRecord
@@ -168,12 +165,12 @@ class Filing:
     ) -> References:
         """In the transaction, since a new patient's key is not to be seen outside it."""
 
-        def seal(documents: Sequence[Model]) -> list[artifacts.Sealed]:
-            return [artifacts.seal(each, key) for each in documents]
+        def seal_all(documents: Sequence[Model]) -> list[Sealed]:
+            return [seal(each, key) for each in documents]
 
         async def write(given: Documents) -> Digests:
-            sealed = await asyncio.to_thread(seal, given.documents)
-            await artifacts.store(connection, sealed)
+            sealed = await asyncio.to_thread(seal_all, given.documents)
+            await store(connection, sealed)
             return Digests(digests=tuple(each.digest for each in sealed))
 
         documents = Documents(documents=(record, label_of(key.id, record)))

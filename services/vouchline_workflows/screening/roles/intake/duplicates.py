@@ -6,10 +6,8 @@ from vouchline_clinical.inputs.identity import linked_ids
 from vouchline_clinical.inputs.patients import identity_traits
 from vouchline_clinical.labels import person_in
 from vouchline_clinical.records import PatientRecord
-from vouchline_shared.database import Connection, retry_while_unavailable
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure
+from vouchline_sdk.storage import Connection, retry_while_unavailable
 from vouchline_workflows.screening.models.artifacts import Pairing
 from vouchline_workflows.screening.roles.intake.charts import Filing
 from vouchline_workflows.screening.roles.intake.identity import (

@@ -3,10 +3,9 @@
 import asyncio
 
 from vouchline_clinical.inputs.patients import parse_patient
-from vouchline_shared.database import load_queries
+from vouchline_sdk.roles import Attempt, Done, Service
+from vouchline_sdk.storage import load_queries
 from vouchline_shared.errors import InputError
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_workflows.screening.models.artifacts import Erasure, Upload
 from vouchline_workflows.screening.roles.intake.store import Register
 from vouchline_workflows.screening.tools import ERASE_PATIENT

@@ -13,11 +13,9 @@ from vouchline_clinical.inputs.files import File, file_from
 from vouchline_clinical.inputs.identity import linked_ids
 from vouchline_clinical.inputs.scratch import ScratchFiles
 from vouchline_contracts.model import Json
-from vouchline_shared.database import load_queries
-from vouchline_shared.service import Service
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure
+from vouchline_sdk.storage import load_queries
 from vouchline_shared.sources.failures import SourceUnavailable
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
 from vouchline_workflows.screening.models.artifacts import PatientFetch, Receipt, Receipts
 from vouchline_workflows.screening.tools import (
     EXPORT_FHIR,

@@ -13,11 +13,9 @@ from vouchline_clinical.inputs.versions import last_updated
 from vouchline_clinical.labels import person_in
 from vouchline_clinical.records import PatientRecord
 from vouchline_contracts.model import Json
-from vouchline_shared.database import Connection
+from vouchline_sdk.roles import Attempt, Done, Service
+from vouchline_sdk.storage import Connection, Erased
 from vouchline_shared.errors import InputError
-from vouchline_shared.keys import Erased
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
 from vouchline_workflows.screening.models.artifacts import Changes, Receipt, Receipts, Upload
 from vouchline_workflows.screening.roles.intake.charts import Filing
 from vouchline_workflows.screening.roles.intake.combining import awaits_successor

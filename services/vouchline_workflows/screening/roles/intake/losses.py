@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from vouchline_clinical.inputs.arrivals import Arrival
-from vouchline_shared.keys import Erased
+from vouchline_sdk.storage import Erased
 from vouchline_workflows.screening.models.artifacts import Receipt
 from vouchline_workflows.screening.roles.intake.charts import Filing
 from vouchline_workflows.screening.roles.intake.gaps import after_loss

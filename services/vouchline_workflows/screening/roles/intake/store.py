@@ -23,8 +23,7 @@ from vouchline_clinical.names import search_terms
 from vouchline_clinical.records import PatientRecord
 from vouchline_contracts.model import content_digest
 from vouchline_contracts.runs import References
-from vouchline_shared.database import Connection, Pool, load_queries
-from vouchline_shared.keys import Key, KeyRing
+from vouchline_sdk.storage import Connection, Key, KeyRing, Pool, load_queries
 from vouchline_workflows.screening.models.artifacts import Erasure
 from vouchline_workflows.screening.roles.intake.history import History
 from vouchline_workflows.screening.roles.intake.identity import addresses, clues, same_person

@@ -7,11 +7,8 @@ from collections.abc import Container
 
 from vouchline_clinical.facts import PatientProfile
 from vouchline_contracts.views.trials import Trial
-from vouchline_shared.database import retry_while_unavailable
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.failures import StepFailure
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, StepFailure, work
+from vouchline_sdk.storage import retry_while_unavailable
 from vouchline_workflows.screening.models.artifacts import Search, Shortlist
 from vouchline_workflows.screening.roles.retrieval import store
 from vouchline_workflows.screening.roles.retrieval.embedder import configured_embedder

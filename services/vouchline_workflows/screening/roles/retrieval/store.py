@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vouchline_contracts.views.trials import Near
-from vouchline_shared.database import Pool, load_queries
+from vouchline_sdk.storage import Pool, load_queries
 from vouchline_workflows.screening.models.artifacts import Shortlisted
 
 SQL = load_queries(__file__)

@@ -5,9 +5,7 @@ import asyncio
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tools import READ_RECORD
 from vouchline_contracts.views.rules import CompiledCriteria
-from vouchline_shared.service import Service
-from vouchline_shared.work.attempt import Attempt, Done
-from vouchline_shared.work.worker import work
+from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.screening.models.artifacts import Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.roles.verifier.domain import verify

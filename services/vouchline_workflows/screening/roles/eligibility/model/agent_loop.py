@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vouchline_contracts.views.rules import Criterion
-from vouchline_shared.work.executor import Executor
+from vouchline_sdk.roles import Executor
 from vouchline_workflows.screening.roles.eligibility.model import protocol
 from vouchline_workflows.screening.roles.eligibility.model.budget import TokenBudget
 from vouchline_workflows.screening.roles.eligibility.model.client import Chat

@@ -12,7 +12,7 @@ from vouchline_clinical.records import PatientRecord
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.assessments import Candidate, Verdict, recommend
 from vouchline_contracts.views.rules import CompiledCriteria, Criterion
-from vouchline_shared.work.executor import Executor
+from vouchline_sdk.roles import Executor
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.roles.eligibility.model.acceptance import Grounds
 from vouchline_workflows.screening.roles.eligibility.model.agent_loop import Inquiry, Proposal
