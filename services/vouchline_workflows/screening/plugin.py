@@ -142,7 +142,6 @@ PLUGIN = Plugin(
         "send": Permission(("reviewer",), within_scope=True),
         "import": Permission(("reviewer",)),
         "publish": Permission(("reviewer",)),
-        "fetch": Permission(("reviewer",)),
     },
     schemas={"webhook": f"{_HERE}.tools:ReferralNotice"},
     migrations=Path(__file__).with_name("migrations"),

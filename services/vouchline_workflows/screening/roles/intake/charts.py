@@ -11,7 +11,7 @@ from vouchline_contracts.model import Model
 from vouchline_contracts.runs import References
 from vouchline_contracts.tools import WRITE_ARTIFACTS, Digests, Documents
 from vouchline_sdk.roles import Attempt, Service
-from vouchline_sdk.storage import Connection, Erased, Key, Sealed, expect, store
+from vouchline_sdk.storage import Connection, Erased, Key, Sealed, expect, seal, store
 from vouchline_workflows.screening.roles.intake.combining import Part, combined
 from vouchline_workflows.screening.roles.intake.identity import (
     continues,
