@@ -10,7 +10,7 @@ from vouchline_contracts.registry import unique
 from vouchline_services.review.audit_reader import AuditReader
 from vouchline_services.review.audit_search import AuditSearch
 from vouchline_services.review.decisions import Decisions
-from vouchline_services.review.extension import Hooks, extensions
+from vouchline_services.review.extension import Hooks, MissingPluginHooks, extensions
 from vouchline_services.review.ingress import Ingress
 from vouchline_services.review.outcomes import Outcomes
 from vouchline_services.review.projects import Projects
@@ -58,8 +58,7 @@ class AppContext:
         return part
 
     def hooks(self, workflow: str) -> Hooks:
-        """A run outlives its plugin, and then gets the defaults."""
-        return self.of(self.workflows.get(workflow, Hooks))
+        return self.of(self.workflows.get(workflow, MissingPluginHooks))
 
     async def check_scope(self, run: KnownRun, scope: Scope) -> None:
         if scope.limits_anything:

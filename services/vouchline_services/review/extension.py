@@ -17,7 +17,7 @@ from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared.database import Connection
 from vouchline_shared.plugins import registry
-from vouchline_shared.refusals import invalid, out_of_scope
+from vouchline_shared.refusals import conflict, invalid, out_of_scope
 
 if TYPE_CHECKING:
     from vouchline_services.review.context import AppContext
@@ -100,6 +100,18 @@ class Hooks:
         """These runs have paused or ended, and their callers are yet to be told. It may repeat."""
 
 
+class MissingPluginHooks(Hooks):
+    """For a run that has outlived its plugin. Nobody can see what they would approve."""
+
+    async def complete(
+        self, decision: ReviewDecision, run: KnownRun, pause: Review, body: ResumeBody, by: Caller
+    ) -> ReviewDecision:
+        if body.approved and pause.is_open:
+            detail = f"This stack runs without the plugin of {run.workflow}."
+            raise conflict("not_running", f"{detail} Start it with `up --with PLUGIN`.")
+        return await super().complete(decision, run, pause, body, by)
+
+
 _NOT_FOR_EVERY_RUN = {
     "refer": "invalid_referral",
     "overrides": "invalid_override",
@@ -124,7 +136,7 @@ class NatsRequest:
 
 @dataclass(frozen=True, kw_only=True)
 class Extension:
-    # By the workflow's name.
+    # By the workflow's name. A run of one that no plugin lists can't be approved.
     workflows: Mapping[str, type[Hooks]] = field(default_factory=dict)
     routes: Sequence[APIRouter] = ()
     pages: Sequence[APIRouter] = ()

@@ -87,6 +87,7 @@ async def take_steps(service):
 async def front_door(service):
     """The review service's own parts, without its HTTP server."""
     from vouchline_services.review.context import AppContext
+    from vouchline_services.review.extension import Hooks
     from vouchline_services.review.runs import NewRun
     from vouchline_services.review.tokens import Caller
 
@@ -96,6 +97,7 @@ async def front_door(service):
         workflow(),
         Caller("bench", "Bench", frozenset()),
     )
+    context.workflows[graph.name] = Hooks
     service.in_background(context.outbox.keep_sweeping())
     service.in_background(context.outcomes.keep_relaying())
 

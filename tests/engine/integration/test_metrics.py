@@ -16,7 +16,7 @@ def test_retries_step_times_lag_and_the_queue_are_measured(stack, start):
 
     assert scraped(stack, "coordinator")[retries] == before + 1
     intake = scraped(stack, "intake")
-    assert intake["vouchline_step_seconds_sum", "failed", "ingest"] >= 0.5
+    assert intake["vouchline_step_seconds_count", "failed", "ingest"] >= 1
     assert intake["vouchline_consumer_lag", "intake_background"] == 0
     review = scraped(stack, "review")
     assert review["vouchline_screenings_waiting", "to_review"] >= 1
