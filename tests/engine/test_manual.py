@@ -1,4 +1,5 @@
 import re
+from importlib import import_module
 
 import pytest
 
@@ -26,3 +27,12 @@ def leads_somewhere(page, link):
 def test_each_link_leads_to_a_page_and_a_heading(page):
     links = re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page))
     assert [each for each in links if not leads_somewhere(page, each)] == []
+
+
+@pytest.mark.parametrize("page", ["api.md", "sdk.md"])
+def test_each_public_name_is_where_the_manual_says(page):
+    text = (REPOSITORY / "docs/reference" / page).read_text()
+    rows = re.findall(r"(?m)^\| `(vouchline_[\w.]+)` \| (.*)", text)
+    assert rows
+    for module, names in rows:
+        assert {*re.findall(r"`(\w+)`", names)} <= {*dir(import_module(module))}
