@@ -64,8 +64,9 @@ async def _parse(delivery: Msg) -> NatsMessage:
     except ValueError:
         fields = None
     fields = fields if isinstance(fields, dict) else {}
-    parent = fields.get("traceparent") or (delivery.headers or {}).get("traceparent")
-    return NatsMessage(delivery, fields, headers={"traceparent": str(parent)})
+    parent = fields.get("traceparent")
+    parent = parent if isinstance(parent, str) else (delivery.headers or {}).get("traceparent", "")
+    return NatsMessage(delivery, fields, headers={"traceparent": parent})
 
 
 async def _parsed(message: NatsMessage) -> Any:

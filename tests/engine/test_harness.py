@@ -1,7 +1,12 @@
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 from asyncpg import InsufficientPrivilegeError
+from faststream.nats.testing import PatchedMessage
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.model import Model
@@ -12,6 +17,7 @@ from vouchline_sdk.testing import Harness
 from vouchline_shared.artifacts import Missing
 from vouchline_shared.plugins import registry
 from vouchline_shared.work.attempt import Done
+from vouchline_shared.work.failures import StepFailure
 from vouchline_shared.work.worker import work
 
 
@@ -27,6 +33,8 @@ async def count(attempt):
     text = (await attempt.read(Notes)).text
     if text == "broken" or (text == "flaky" and attempt.number < 3):
         raise ConnectionError(f"attempt {attempt.number}")
+    if text == "Roe Jane":
+        raise StepFailure(text)
     return Done(await attempt.write(Tally(words=len(text.split()))))
 
 
@@ -148,3 +156,34 @@ async def test_the_plugin_is_known_only_inside_the_harness():
     async with Harness(PLUGIN):
         assert "counter" in registry().services
     assert "counter" not in registry().services
+
+
+@pytest.fixture
+def ack(monkeypatch):
+    monkeypatch.setattr(PatchedMessage, "ack", ack := AsyncMock())
+    return ack
+
+
+@pytest.mark.parametrize("body", [b"", b"\xff", b"[]", b'{"traceparent": 1, "data": "Roe Jane"}'])
+async def test_a_worker_passes_over_what_is_no_assignment(harness, ack, body, caplog):
+    await harness.start(GRAPH, Notes(text="one"))
+    ack.reset_mock()
+    await harness._services["counter"].broker.publish(
+        body, "vouchline.log.coordinator.counter.x", reply_to="$JS.ACK.s.counter.1.7.1.0.0"
+    )
+    assert (ack.await_count, caplog.messages) == (1, ["passed over message 7: no assignment"])
+
+
+async def test_an_assignment_without_a_report_stays_and_its_span_has_no_text(
+    harness, ack, monkeypatch
+):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr("opentelemetry.trace.get_tracer_provider", lambda: provider)
+    monkeypatch.setattr("vouchline_shared.telemetry._tracer", provider.get_tracer("test"))
+    # The handler's failure has free text for a code, so no report can be made of it.
+    with pytest.raises(PluginError, match="gave no report"):
+        await harness.start(GRAPH, Notes(text="Roe Jane"))
+    (span,) = exporter.get_finished_spans()
+    assert (span.name, span.status.description, ack.await_count) == ("count", "ValidationError", 0)
+    assert span.parent and "Roe" not in span.to_json()

@@ -10,12 +10,11 @@ import uvicorn
 from vouchline_services.review.context import AppContext
 from vouchline_services.review.http.api import create_api
 from vouchline_services.review.settings import HttpSettings
-from vouchline_shared import bus
 from vouchline_shared.service import DRAIN_SECONDS, Service
 
 
 async def serve(service: Service) -> None:
-    client = await bus.connect(service.settings)
+    client = await service.broker.connect()
     context = AppContext(service, client)
     service.in_background(context.outbox.keep_sweeping())
     service.in_background(context.outcomes.keep_relaying())

@@ -3,10 +3,12 @@ import contextlib
 import json
 import re
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
 from tests.support.records import TRIAL
+from tests.support.stack import eventually
 
 SUBJECT = "vouchline.request.screening.v1"
 
@@ -96,18 +98,27 @@ def test_a_request_that_is_sent_again_starts_nothing_new(stack, thread):
     ("subject", "event", "code"),
     [
         (SUBJECT, b"Roe-Jane is no JSON", "invalid_request"),
+        (SUBJECT, b'["Roe-Jane"]', "invalid_request"),
+        (SUBJECT, b'{"traceparent": ["Roe-Jane"], "id": 1}', "invalid_request"),
         (SUBJECT, request("r2", thread_id="Roe-Jane"), "invalid_request"),
         (SUBJECT, request("r3", patient_id="Roe-Jane"), "unknown_patient"),
         ("vouchline.request.Roe-Jane", request("r4"), "unknown_subject"),
     ],
 )
 async def test_a_refused_request_leaves_only_a_code_in_the_log(
-    stack, requester, subject, event, code
+    stack, collector, requester, subject, event, code
 ):
-    await requester.publish(subject, event)
+    trace_id = uuid4().hex
+    headers = dict.fromkeys(("Status", "baggage", "tracestate", "correlation_id"), "Roe-Jane")
+    await requester.publish(
+        subject, event, headers=headers | {"traceparent": f"00-{trace_id}-00f067aa0ba902b7-01"}
+    )
 
     outcome = await next_outcome(requester)
 
     assert (outcome["status"], outcome["code"]) == ("refused", code)
     assert stack.events(name="request.refused")[-1]["data"] == {"code": code}
     assert "Roe-Jane" not in json.dumps(stack.events())
+    spans = [span for _, span in eventually(lambda: collector.spans(trace_id))]
+    assert code in [span.status.message for span in spans]
+    assert "Roe-Jane" not in f"{spans}{(stack.home.path / 'logs/review.log').read_text()}"
