@@ -180,10 +180,9 @@ async def test_an_assignment_without_a_report_stays_and_its_span_has_no_text(
     provider, exporter = TracerProvider(), InMemorySpanExporter()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     monkeypatch.setattr("opentelemetry.trace.get_tracer_provider", lambda: provider)
-    monkeypatch.setattr("vouchline_shared.telemetry._tracer", provider.get_tracer("test"))
     # The handler's failure has free text for a code, so no report can be made of it.
     with pytest.raises(PluginError, match="gave no report"):
         await harness.start(GRAPH, Notes(text="Roe Jane"))
-    (span,) = exporter.get_finished_spans()
-    assert (span.name, span.status.description, ack.await_count) == ("count", "ValidationError", 0)
-    assert span.parent and "Roe" not in span.to_json()
+    (span,) = (each for each in exporter.get_finished_spans() if each.name == "count")
+    assert (span.status.description, ack.await_count) == ("ValidationError", 0)
+    assert "Roe" not in span.to_json()

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fast_depends.exceptions import ValidationError as Malformed
 from faststream import ExceptionMiddleware
@@ -85,7 +85,7 @@ class Ingress:
         telemetry.mark_failed(trace.get_current_span(), code)
         await database.retry_while_unavailable(partial(self._runs.tell, RequestRefused(code=code)))
         try:
-            request_id = _REQUEST_ID.validate_python(message.body.get("id"))
+            request_id = _REQUEST_ID.validate_python(cast(Any, message.body).get("id"))
         except ValidationError:
             request_id = "unknown"
         outcome = Outcome(request_id=request_id, status="refused", code=code)

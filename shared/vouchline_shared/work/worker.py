@@ -70,8 +70,10 @@ class _Worker:
         self._service = service
         self._handlers = handlers
 
-    async def answer(self, event: Assignment, message: NatsMessage) -> None:
-        delivery, assigned, run_id = message.raw_message, event.data, event.subject
+    async def answer(self, event: Assignment) -> None:
+        # As a parameter it would cost a task group for each message.
+        delivery: Msg = self._service.broker.context.get_local("message").raw_message
+        assigned, run_id = event.data, event.subject
         span = trace.get_current_span()
         span.update_name(assigned.step)
         span.set_attributes({"vouchline.run": run_id, "vouchline.attempt": assigned.attempt})
