@@ -31,6 +31,7 @@ from vouchline_shared.broker import Broker
 from vouchline_shared.keys import Key, KeyRing
 from vouchline_shared.plugins import registry, using
 from vouchline_shared.service import Service
+from vouchline_shared.work.failures import StepFailure
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -148,7 +149,8 @@ class _Service(Service):
         try:
             return await step()
         except Exception as error:
-            self._errors.append(error)
+            cause = error.__cause__ if isinstance(error, StepFailure) else None
+            self._errors.append(cause if isinstance(cause, ConnectionError) else error)
             raise
 
     async def stop(self, serving: "asyncio.Task[None]") -> None:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from traceback import walk_tb
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import asyncpg
@@ -68,6 +69,12 @@ async def open_pool(settings: ServiceSettings, size: int = 8) -> Pool:
 async def retry_while_unavailable(work: Callable[[], Awaitable[T]]) -> T:
     """Repeats `work` until the database is there for it."""
     return await retry(work, UNAVAILABLE, wait=_BACKOFF, before_sleep=_warn_once)
+
+
+def is_the_databases(error: ConnectionError) -> bool:
+    """asyncpg raises the same errors for a lost socket as any other client does."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+    return any(name.startswith("asyncpg.") for name in modules)
 
 
 def _warn_once(state: RetryCallState) -> None:

@@ -107,7 +107,7 @@ async def test_retries_take_no_time_and_the_exceptions_can_be_seen(harness):
     assert [str(each) for each in harness.errors] == ["attempt 1", "attempt 2"]
 
     run = await harness.start(GRAPH, Notes(text="broken"))
-    assert (run.status, run.steps["count"].failure) == ("failed", "internal_error")
+    assert (run.status, run.steps["count"].failure) == ("failed", "connection_failed")
     with pytest.raises(LookupError, match="failed, and has no tally.*attempt 3"):
         harness.artifact(run, Tally)
 

@@ -1,10 +1,12 @@
 import asyncio
+import socket
 
+import asyncpg
 import pytest
 from tenacity import stop_after_attempt
 
 from vouchline_services.cli.client import Refused, Unanswered, retry_while_unanswered
-from vouchline_shared.database import retry_while_unavailable
+from vouchline_shared.database import is_the_databases, retry_while_unavailable
 from vouchline_shared.retrying import retry
 
 
@@ -55,3 +57,16 @@ def test_a_command_asks_again_only_while_unanswered_and_in_time(monkeypatch):
         retry_while_unanswered(giving(Unanswered(), "run")[0], 0)
     with pytest.raises(Refused):
         retry_while_unanswered(giving(Refused("no", "no"), "run")[0], 600)
+
+
+async def test_a_lost_database_is_told_from_any_other_server():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        host, port = deaf.getsockname()
+        pool = await asyncpg.create_pool(host=host, port=port, min_size=0)
+        with pytest.raises(ConnectionError) as of_the_database:
+            await pool.fetch("SELECT 1")
+        with pytest.raises(ConnectionError) as of_another:
+            await asyncio.open_connection(host, port)
+    assert is_the_databases(of_the_database.value)
+    assert not is_the_databases(of_another.value)

@@ -19,6 +19,7 @@ from vouchline_contracts.envelope import Event
 from vouchline_contracts.model import OpaqueId
 from vouchline_shared import bus, metrics, telemetry
 from vouchline_shared.artifacts import Missing
+from vouchline_shared.database import is_the_databases
 from vouchline_shared.keys import Erased
 from vouchline_shared.plugins import registry
 from vouchline_shared.service import Service
@@ -106,7 +107,15 @@ class _Worker:
     ) -> events.StepCompleted | events.StepFailed:
         async def run_handler() -> Done:
             tries[:] = [Attempt(run_id, assigned, self._service.role, self._service.artifacts)]
-            return await self._handlers[assigned.step](tries[0])
+            try:
+                return await self._handlers[assigned.step](tries[0])
+            except ConnectionError as error:
+                if is_the_databases(error):
+                    raise
+                # Another server's failure costs an attempt, so it isn't repeated unseen.
+                may_have_acted = not isinstance(error, ConnectionRefusedError)
+                unknown = assigned.definition.side_effect and may_have_acted
+                raise StepFailure("connection_failed", effect_unknown=unknown) from error
 
         try:
             if assigned.step not in self._handlers:
