@@ -196,3 +196,8 @@ def test_a_decision_is_for_the_present_pause_except_in_a_screening():
     screening = run.model_copy(update={"workflow": "screening"})
     assert hooks.hooks_of(run).decision(run, None) == {"digest": "d"}
     assert hooks.hooks_of(screening).decision(screening, None) == {"digest": None}
+
+
+def test_tls_is_turned_on_turned_off_or_left_as_it_was():
+    given = [parse(["up", *flag]).keywords.get("tls") for flag in (["--tls"], ["--no-tls"], [])]
+    assert given == [True, False, None]

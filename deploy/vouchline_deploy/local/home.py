@@ -40,6 +40,7 @@ class Running(Model):
 class StackRecord(Model):
     url: str
     demo: bool
+    # It holds for every later start, until `up --no-tls`.
     tls: bool = False
     # Whether it has come up. A service may have died since.
     started: bool = False

@@ -38,7 +38,8 @@ class Options:
     # 0 picks a free one.
     port: int
     demo: bool
-    tls: bool
+    # None keeps what the home had.
+    tls: bool | None = None
     replicas: int = 1
     extras: tuple[str, ...] = ()
     # Settings that name a site's own NATS and PostgreSQL.
@@ -69,7 +70,7 @@ def servers_of(home: Home) -> Iterator[Servers]:
         wiring = _wiring(home, ports | {"http": 0}, record.tls, record.elsewhere)
         yield Servers.named_in(wiring.servers(), home.credentials)
     else:
-        with _supervising(home, Options(port=0, demo=False, tls=False)) as supervisor:
+        with _supervising(home, Options(port=0, demo=False)) as supervisor:
             yield supervisor.start_servers()
         # This process lives on, and must not be taken for a running stack's.
         if record := home.record():
@@ -138,7 +139,8 @@ class _Supervisor:
         for name in self._names:
             preferred = before[name].port if name in before else None
             self._ports[name] = free_port(self._ports.values(), preferred)
-        self._wiring = _wiring(home, self._ports, options.tls, self._elsewhere)
+        tls = bool(record and record.tls) if options.tls is None else options.tls
+        self._wiring = _wiring(home, self._ports, tls, self._elsewhere)
 
     def start(self) -> None:
         servers = self.start_servers()

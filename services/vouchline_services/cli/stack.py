@@ -22,7 +22,7 @@ DEFAULT_PORT = 8000
 def up(
     *,
     demo: bool = False,
-    tls: bool = False,
+    tls: Annotated[bool | None, Parameter(negative="--no-tls")] = None,
     detach: Annotated[bool, Parameter(alias="-d")] = False,
     port: Port | None = None,
     extras: Extras = (),
@@ -32,7 +32,7 @@ def up(
 ) -> None:
     """
     :param demo: With synthetic cases that need no token.
-    :param tls: Encrypt HTTP, NATS and PostgreSQL.
+    :param tls: Encrypt HTTP, NATS and PostgreSQL, from now on. --no-tls ends that.
     :param detach: Return once ready.
     :param port: Default 8000; 0 picks a free one.
     :param extras: More services, or installed plugins.
@@ -52,7 +52,8 @@ def up(
 
     select_to_run(extras)
     elsewhere = _elsewhere(nats, postgres)
-    wanted: dict[str, Any] = {"demo": demo, "tls": tls}
+    wanted: dict[str, Any] = {"demo": demo}
+    wanted |= {} if tls is None else {"tls": tls}
     wanted |= {"replicas": replicas} if replicas else {}
     wanted |= {"extras": extras} if extras else {}
     wanted |= {"elsewhere": elsewhere} if elsewhere else {}
@@ -62,7 +63,7 @@ def up(
     elif detach:
         if not (elsewhere or ((earlier := home.record()) and earlier.elsewhere)):
             launcher.fetch_servers(home)
-        flags = ["--demo"] * demo + ["--tls"] * tls
+        flags = ["--demo"] * demo + {True: ["--tls"], False: ["--no-tls"], None: []}[tls]
         given = {"replicas": replicas, "nats": nats, "postgres": postgres}
         flags += [f"--{name}={value}" for name, value in given.items() if value]
         flags += [f"--with={','.join(extras)}"] if extras else []

@@ -58,6 +58,8 @@ class ExportReport:
             *(Gap(kind="not_offered", resource_type=kind) for kind in self.not_offered),
         ]
         whole = [*content["bundle"]["entry"], *rest.bundle["entry"][1:]]
+        # As in a record that was read by id, the Patient's address tells where it came from.
+        whole[0] = {"fullUrl": f"{server.base}{entries[0].key}"} | whole[0]
         unavailable = tuple(sorted({*lacking.unavailable, *rest.unavailable}))
         record = Record(content["bundle"] | {"entry": whole}, unavailable, 0, tuple(gaps))
         return content | record.as_content()

@@ -5,11 +5,16 @@ import pytest
 from tests.support.fhir_server import epic_outcome, outcome
 from tests.support.loopback import Reply
 from tests.support.ward import CUTOFF as MORNING
-from tests.support.ward import lab, stay_with, stored
+from tests.support.ward import at, lab, stay_with, stored
 from tests.workflows.handover.pages import Page, snapshot
 from tests.workflows.handover.test_reports_and_requests import request
+from vouchline_clinical.inputs import read_patients
+from vouchline_clinical.inputs.patients import parse_patient
+from vouchline_clinical.sources import download_export, read_record, start_export
 from vouchline_workflows.handover.models.api import window_of
-from vouchline_workflows.handover.models.summary import SECTIONS, Window
+from vouchline_workflows.handover.models.summary import SECTIONS, HandoverRequest, Window
+from vouchline_workflows.handover.roles.handover.domain.snapshots import snapshot_of
+from vouchline_workflows.handover.roles.handover.domain.window import held_in_record
 from vouchline_workflows.handover.roles.handover.servers import read_stay
 from vouchline_workflows.handover.tools import StayQuery
 
@@ -82,3 +87,28 @@ async def test_the_scope_for_orders_for_tests_is_asked_where_they_are_offered(se
     assert any(
         "system/ServiceRequest.read" in each.form.get("scope", "") for each in site.asked("/token")
     )
+
+
+@pytest.mark.parametrize("way", ["by id", "in bulk", "with orders", "from a file"])
+async def test_a_fetched_record_says_that_its_orders_for_tests_were_not_read(
+    connect, site, tmp_path, way
+):
+    stay, server = stay_with(lab("sodium", 140, -3, -2)), connect()
+    site.add(stay, request())
+    content = {"bundle": stay}
+    patient = parse_patient(content).source_id
+    if way == "in bulk":
+        report = await download_export(server, await start_export(server, None), tmp_path)
+        items = [await report.completed(server, each.content) for each in read_patients([tmp_path])]
+        content = next(each for each in items if parse_patient(each).source_id == patient)
+    elif way != "from a file":
+        content = (await read_record(server, patient)).as_content()
+    if way == "with orders":
+        content["bundle"]["entry"].append({"resource": request()})
+    now = datetime.fromisoformat(at(6))
+    asked = HandoverRequest(window=window_of(MORNING, None, 24), asked_at=now, origin="site")
+
+    page = Page(snapshot_of(asked, [], held_in_record("import", now, parse_patient(content))))
+
+    expected = {"with orders": ["pending"], "from a file": []}.get(way, ["test_orders_unread"])
+    assert (page.items["sodium"].value, about_labs(page)) == ("140 mmol/L", expected)

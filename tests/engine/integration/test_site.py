@@ -174,3 +174,14 @@ def test_the_command_line_trusts_its_own_stack(stack, thread):
     event["type"] = "vouchline.screening.requested.v1"
     assert "paused" in stack.run("request", stdin=json.dumps(event)).stdout
     assert stack.json("rebuild")["changed"] == 0
+
+
+def test_tls_stays_on_until_it_is_turned_off(stack):
+    stack.run("down")
+    # It starts the servers alone, and saves the home's record too.
+    stack.run("rebuild")
+    assert stack.up()["url"].startswith("https://")
+    assert "other options" in stack.run("up", "--detach", "--no-tls", status=1).stderr
+    stack.run("down")
+    assert stack.up("--no-tls")["url"].startswith("http://")
+    assert stack.json("token", "list")["tokens"]

@@ -182,8 +182,8 @@ _REASONS = {
         "导入的记录最后更新于截止时间之前，此后的内容未列入本页。",
     ),
     "test_orders_unread": (
-        "The orders for tests could not be read. A test that has no result yet may be missing.",
-        "未能读取检验医嘱，尚无结果的检验可能未列入本页。",
+        "The orders for tests were not read. A test that has no result yet may be missing.",
+        "未读取检验医嘱，尚无结果的检验可能未列入本页。",
     ),
     "outside_stay": ("The cutoff lies outside this encounter.", "截止时间不在本次就诊期间内。"),
     "critical": ("The source flags this as critical.", "来源标记为危急值。"),

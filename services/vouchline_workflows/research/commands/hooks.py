@@ -9,7 +9,7 @@ from vouchline_sdk.cli import Api, RunFile, RunHooks, as_json, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked
 from vouchline_workflows.research.commands import following, reviews, studies, superseding
-from vouchline_workflows.research.commands.printing import print_research
+from vouchline_workflows.research.commands.printing import how_to_unblock, print_research
 from vouchline_workflows.research.literature.protocol import REVIEW_TASKS, ReviewProtocol
 from vouchline_workflows.research.study.contract import Contract
 
@@ -44,9 +44,7 @@ class _ResearchHooks(RunHooks, ABC):
 
     def decision(self, run: RunView, digest: str | None) -> Json:
         if run.status == "blocked":
-            raise InputError(
-                "No decision lifts a block. Correct the input, and run the file again."
-            )
+            raise InputError(f"No decision lifts a block. {how_to_unblock(run)}")
         return super().decision(run, digest)
 
     def show(self, run: RunView, *, brief: bool) -> None:

@@ -49,6 +49,21 @@ def held_by(run: RunView) -> Iterator[str]:
         yield f"A person must resolve {counted(waiting, 'disagreement')}: {command}"
 
 
+def how_to_unblock(run: RunView) -> str:
+    """After its data gate, a review rests on judgements, which the file doesn't hold."""
+    blocked = {name for name, gate in run.gates.items() if gate.status == "blocked"}
+    if not run.literature or blocked.isdisjoint(("method", "conclusion")):
+        return "Correct the input, and run the file again."
+    command, thread = program(), shlex.quote(run.thread_id)
+    return (
+        "Correct the evidence, and approve it again:\n"
+        f"  {command} literature exclude {thread} RECORD --after-reading --reason WHY\n"
+        f"  {command} literature evidence {thread}    (to confirm or discard a passage)\n"
+        f"  {command} review {thread} --approve"
+        + ("\nTo change a claim instead, run the file again." if "conclusion" in blocked else "")
+    )
+
+
 def progress_of(counts: Sifted) -> str:
     decided = (
         f"{counts.include:,} included, {counts.exclude:,} excluded, {counts.undecided:,} to go"
@@ -85,7 +100,7 @@ def _conclusion(run: RunView) -> Iterator[str]:
             yield f"  {program()} studies preview {thread}    (its figures)"
         yield f"  {program()} review {thread} --approve    (or --reject)"
     elif run.status == "blocked":
-        yield "Blocked, so nothing was written. Correct this, and run the file again."
+        yield f"Blocked, so nothing was written. {how_to_unblock(run)}"
     elif run.status == "failed":
         failures = ", ".join(f"{each.name} ({each.failure})" for each in run.steps if each.failure)
         yield f"Failed at {failures}. To try again: {program()} retry {thread}"

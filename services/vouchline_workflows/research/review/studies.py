@@ -37,11 +37,9 @@ from vouchline_workflows.research.study.artifacts import (
     MethodSpec,
     PinnedContract,
 )
+from vouchline_workflows.research.study.changes import changes_since
 from vouchline_workflows.research.study.contract import Constraints, Contract, Method, ReadingRules
 from vouchline_workflows.research.study.graph import STUDY, study_workflow
-
-# Changing one of these after seeing results needs a reason.
-_WATCHED = ("design_formula", "contrast", "column_types", "alpha", "min_count", "parameters")
 
 
 class Studies:
@@ -124,19 +122,12 @@ class Studies:
 
     async def _changed(self, earlier: Run, now: Constraints) -> Json:
         spec = await self._artifacts.get(MethodSpec, earlier.inputs["method_spec"])
-        before = {name: _as_text(getattr(spec.method, name)) for name in _WATCHED}
-        after = {name: _as_text(getattr(now, name)) for name in _WATCHED}
         has_results = earlier.steps["analyse"].status == "completed"
-        seen = before if has_results and before != after else spec.changed
-        return {"changed": {name: value for name, value in seen.items() if value != after[name]}}
+        return {"changed": changes_since(spec, now, has_results=has_results)}
 
 
 def _is_restricted(run: Run) -> bool:
     return any(each.role == restricted("pipeline") for each in run.workflow.steps)
-
-
-def _as_text(value: object) -> str:
-    return "".join(value.split()) if isinstance(value, str) else str(value)
 
 
 def _project_of(body: StudyBody) -> Project:

@@ -25,10 +25,10 @@ from vouchline_workflows.screening.review.demo.resources import this_month
 def demo(*, port: Port | None = None) -> None:
     """:param port: Default 8000, or a free one if that is taken."""
     home = Home(home_dir())
-    if is_running(home, port, demo=True, tls=False):
+    if is_running(home, port, demo=True):
         raise VouchlineError("The stack is already running. Stop it with `down` first.")
     free = DEFAULT_PORT if is_free(DEFAULT_PORT) else 0
-    serve_until_stopped(home, free if port is None else port, _give_tour, demo=True, tls=False)
+    serve_until_stopped(home, free if port is None else port, _give_tour, demo=True)
 
 
 def _give_tour() -> None:

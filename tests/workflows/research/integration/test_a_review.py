@@ -113,6 +113,10 @@ def test_the_example_in_the_pages(stack, databases, tmp_path):
             confirm_in_the_pages(page, here)
 
             assert review.approve() == "blocked" and "Group D" in review.said("method")
+            shown = stack.run("show", review.thread).stdout
+            refused = stack.run("review", review.thread, "--approve", status=2).stderr
+            for advice in (shown, refused):
+                assert "--after-reading" in advice and "run the file again" not in advice
             page.goto(f"{here}/passages")
             page.get_by_role("link", name="nearly abolishes").click()
             page.get_by_label("Reason to exclude").fill("Retracted")

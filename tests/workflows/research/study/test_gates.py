@@ -6,6 +6,9 @@ import pytest
 from tests.support.data import needs_data
 from tests.support.spoilings import BEFORE_THE_FIT, SPOILINGS
 from tests.support.studies import PUBLIC, Gated, invented, public
+from vouchline_workflows.research.study.artifacts import MethodSpec
+from vouchline_workflows.research.study.changes import changes_since
+from vouchline_workflows.research.study.contract import Method
 
 real = cache(public)
 
@@ -85,6 +88,25 @@ def test_identifiers_are_never_repeated_and_pass_as_patient_data(study):
 
 def test_a_change_after_results_were_seen_needs_a_reason(study):
     assert "when results were last seen" in Gated(study, {"design_formula": "~group"}).said
+
+
+@pytest.mark.parametrize(
+    ("before", "said"),
+    [
+        ({"parameters": {"min_samples": "6", "seed": "1"}}, "min_samples was 6 when"),
+        ({"parameters": {"seed": "1"}}, "min_samples was not set when"),
+        ({"contrast": ("group", "a", "b")}, "contrast was [group, a, b] when"),
+        ({"column_types": {"age": "factor"}}, "column_types.age was factor when"),
+    ],
+)
+def test_a_changed_parameter_is_named_with_its_earlier_value(study, before, said):
+    now = Method(parameters={"seed": "1", "min_samples": "4"})
+    earlier = MethodSpec(task="own", method=now.model_copy(update=before))
+    changed = changes_since(earlier, now, has_results=True)
+
+    assert len(changed) == 1 and f"The parameter {said}" in Gated(study, changed).said
+    undone = MethodSpec(task="own", method=now, changed=changed)
+    assert changes_since(undone, earlier.method, has_results=False) == {}
 
 
 @pytest.mark.parametrize("symbol", ["March1", "SEPT2", "Sep15", "Oct4", "DEC1", "1110002E22Rik"])

@@ -84,7 +84,14 @@ def held_in_record(system: str, fetched_at: datetime, record: PatientRecord) -> 
         plain = key.partition("~")[0]
         versions.setdefault(plain, [record.resources[plain]]).append(record.resources[key])
     lacking = lacking_sections(record.unavailable, record.gaps)
-    return Held(system, fetched_at, record, versions, *lacking)
+    return Held(system, fetched_at, record, versions, *lacking, (), _lacks_test_orders(record))
+
+
+def _lacks_test_orders(record: PatientRecord) -> bool:
+    """A fetch doesn't ask for ServiceRequests, so a server's record may lack open ones."""
+    addresses = (at for at, key in record.aliases.items() if key == record.patient)
+    is_of_a_server = any(each.startswith(("http://", "https://")) for each in addresses)
+    return is_of_a_server and not any(key.startswith("ServiceRequest/") for key in record.resources)
 
 
 def held_in_chart(source: Supplied, fetched_at: datetime, chart: Chart) -> Held:

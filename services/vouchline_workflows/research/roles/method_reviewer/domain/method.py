@@ -261,12 +261,13 @@ def _parameters(spec: MethodSpec, prepared: Prepared) -> Answers:
     for name in (each for each in Method.model_fields if not method.reasons.get(each)):
         advice = f"Give the reason in constraints.reasons.{name}."
         default, value = Method.model_fields[name].default, getattr(method, name)
-        if name in spec.changed:
+        changed = [each for each in spec.changed if each.partition(".")[0] == name]
+        for each in changed:
             yield doubted(
-                f"The parameter {name} was {spec.changed[name]} when results were last seen, and"
-                f" has changed. {advice}"
+                f"The parameter {each.removeprefix('parameters.')} was {spec.changed[each]} when"
+                f" results were last seen, and has changed. {advice}"
             )
-        elif name in ("alpha", "min_count") and value != default:
+        if not changed and name in ("alpha", "min_count") and value != default:
             yield doubted(
                 f"The parameter {name} is {value:g}, and not the default {default:g}. {advice}"
             )
