@@ -11,7 +11,9 @@ from tests.support.data import REPOSITORY
 
 SAFEGUARDS = ("deduplication", "attempt_checks", "verifier", "manifest_check")
 SCENARIOS = [
-    f"tests/scenarios/test_{each}.py" for each in ("a_person_decides", "built_in_cases", "faults")
+    "tests/workflows/screening/integration/test_a_person_decides.py",
+    "tests/workflows/screening/integration/test_built_in_cases.py",
+    "tests/engine/integration/test_faults.py",
 ]
 
 

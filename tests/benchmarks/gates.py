@@ -16,10 +16,10 @@ import pandas as pd
 
 from tests.benchmarks.measuring import timed
 from tests.benchmarks.research import script
-from tests.support import studies
 from tests.support.data import DATA
-from tests.support.spoilings import BEFORE_THE_FIT, SPOILINGS, Spoiling
 from tests.support.stack import Stack
+from tests.workflows.research import studies
+from tests.workflows.research.spoilings import BEFORE_THE_FIT, SPOILINGS, Spoiling
 from vouchline_contracts.views.research import Manifest
 from vouchline_workflows.research.roles.method_reviewer.domain.counts import raw_counts
 from vouchline_workflows.research.roles.method_reviewer.domain.labels import label_findings

@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 from tests.benchmarks.measuring import timed
-from tests.support import studies
 from tests.support.data import DATA
 from tests.support.stack import Stack
+from tests.workflows.research import studies
 
 SCRIPT = Path(__file__).with_name("contenders") / "plain_pydeseq2.py"
 ROUNDS = 3

@@ -12,6 +12,17 @@ from tests.support.stack import PATIENCE_SECONDS
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# This list takes the place of Playwright's own.
+FEATURES_OFF = (
+    # These ask other machines.
+    "AimEnabled,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,"
+    # These get in Playwright's way.
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,"
+    "HttpsFirstBalancedModeAutoEnable,LensOverlay,PaintHolding,"
+    # These render what nobody sees, and double the cost of a page.
+    "BackForwardCache,InitialWebUI,PreloadTopChromeWebUI,RenderDocument,WebUIReloadButton,"
+    "SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup"
+)
 
 
 @contextmanager
@@ -21,7 +32,9 @@ def chromium():
         pytest.skip("Chromium isn't installed; put it on PATH, or name it in TEST_CHROMIUM")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        browser = playwright.chromium.launch(
+            executable_path=program, args=[*QUIET, f"--disable-features={FEATURES_OFF}"]
+        )
         yield browser
         browser.close()
 

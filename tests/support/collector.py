@@ -49,7 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def collecting():
     with Collector() as collector:
-        threading.Thread(target=collector.serve_forever, daemon=True).start()
+        threading.Thread(target=collector.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield collector
         finally:

@@ -7,6 +7,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 OUTSIDE_PLUGINS = REPOSITORY / "tests" / "support" / "outside"
+ADDED_TASKS = REPOSITORY / "tests" / "support" / "plugin"
 DATA = Path(os.environ.get("VOUCHLINE_TEST_DATA", REPOSITORY.parent / "shared" / "data"))
 
 needs_data = pytest.mark.skipif(

@@ -20,6 +20,15 @@ def recorded(release, name):
     return json.loads(gzip.decompress((release / f"{name}.json.gz").read_bytes()))
 
 
+def holds(now, then):
+    """Fields may have been added since."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
 def record(release):
     release.mkdir()
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)).running("--demo") as stack:

@@ -137,7 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serving_site():
     with Site() as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
+        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield site
         finally:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ import asyncpg
 import httpx
 import nats
 
+from tests.support.forking import run_command
 from vouchline_contracts.topology import inbox_prefix
 from vouchline_deploy.local.home import Home
 from vouchline_shared.addresses import trusting
@@ -18,6 +20,8 @@ from vouchline_shared.settings import database_user
 
 PATIENCE_SECONDS = float(os.environ.get("TEST_PATIENCE_SECONDS", 90))
 VOUCHLINE = [sys.executable, "-m", "vouchline_services.cli"]
+# Without one, httpx makes a context for each request.
+_NO_AUTHORITY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def clean_environment():
@@ -41,6 +45,9 @@ def eventually(check, seconds=PATIENCE_SECONDS):
 
 
 class Stack:
+    # Tests turn this on. A benchmark must time a command with its imports.
+    forks = False
+
     def __init__(self, path, **environment):
         self.home = Home(path)
         self.environment = clean_environment() | {"VOUCHLINE_HOME": str(path)} | environment
@@ -63,14 +70,12 @@ class Stack:
         return self.json("up", "--detach", "--port", "0", *options)
 
     def run(self, *arguments, status=0, stdin=None, timeout=600, **environment):
-        done = subprocess.run(
-            [*VOUCHLINE, *map(str, arguments)],
-            env=self.environment | environment,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
+        arguments, environment = [*map(str, arguments)], self.environment | environment
+        if self.forks:
+            done = run_command(arguments, environment, stdin, timeout)
+        else:
+            options = {"input": stdin, "capture_output": True, "text": True, "timeout": timeout}
+            done = subprocess.run([*VOUCHLINE, *arguments], env=environment, **options)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done
@@ -83,7 +88,7 @@ class Stack:
             token = self.home.credentials.owner_token.read_text()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         headers |= options.pop("headers", {})
-        with httpx.Client(trust_env=False, verify=self.tls or False, timeout=120) as client:
+        with httpx.Client(trust_env=False, verify=self.tls or _NO_AUTHORITY, timeout=120) as client:
             url = self.home.record().url + path
             return client.request(method, url, json=body, headers=headers, **options)
 

@@ -1,4 +1,5 @@
 import asyncio
+import os
 from contextlib import AsyncExitStack, aclosing
 
 import pytest
@@ -20,6 +21,12 @@ class FakeTime:
         self.waits.append(seconds)
         self.seconds += seconds
         await asyncio.sleep(0)
+
+
+@pytest.fixture(autouse=True)
+def no_authorities(monkeypatch):
+    """Each client would read the system's, which takes longer than most of these tests."""
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
 
 
 @pytest.fixture

@@ -22,6 +22,7 @@ from vouchline_shared.sources.failures import SourceUnavailable
 WRAPPER = DATA.parent / "tools" / "fhir-server" / "serve.mjs"
 PACKAGES = [f"@medplum/{name}@5.2.13" for name in ("fhir-router", "core", "definitions")]
 pytestmark = [
+    pytest.mark.slow,
     needs_data,
     pytest.mark.skipif(not WRAPPER.exists(), reason="the test FHIR server is absent"),
     pytest.mark.skipif(not shutil.which("npm"), reason="the test FHIR server needs Node and npm"),

@@ -48,6 +48,7 @@ def shell(docker, steps):
 
 
 @needs_curl
+@pytest.mark.slow
 def test_the_readmes_four_steps_work_word_for_word(docker, collector):
     said = shell(docker, documented("README.md", "docker compose up"))
     assert "accepted\npaused_for_human_review\n" in said

@@ -60,8 +60,8 @@ async def test_a_role_sees_only_the_artifact_kinds_that_it_needs(stack, start):
             return {row[0] for row in await connection.fetch("SELECT kind FROM store.artifacts")}
 
     assert await visible_to("retrieval") == {"search", "profile", "trial", "shortlist"}
-    drafts = {"protocol_draft", "protocol_proposal", "corrections"}
-    assert await visible_to("catalog") - drafts == {"trial_upload", "trial", "criteria", "receipts"}
+    others = {"protocol_draft", "protocol_proposal", "corrections", "trial_sync"}
+    assert await visible_to("catalog") - others == {"trial_upload", "trial", "criteria", "receipts"}
     assert "record" in await visible_to("verifier")
 
 

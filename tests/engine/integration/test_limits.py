@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.records import bundle
+from tests.engine.integration.test_page_guards import PAGES
+from tests.support.pages import form_token, signed_in
+from tests.support.records import TRIAL, bundle
 from tests.support.registry_server import serving_registry
 from tests.support.stack import Stack, eventually
+from tests.support.ward import CUTOFF
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +25,7 @@ def own(tmp_path_factory):
     home = tmp_path_factory.mktemp("own")
     with (
         serving_registry() as registry,
-        Stack(home, **registry.settings).running("--demo") as stack,
+        Stack(home, **registry.settings).running("--demo", "--with", "handover") as stack,
     ):
         yield stack
 
@@ -50,6 +53,14 @@ def test_a_body_past_the_limit_is_refused_unread(own):
     assert (answer.status_code, answer.json()["code"]) == (413, "too_large")
 
 
+def test_a_handover_that_takes_long_gets_202_and_is_told_that_no_server_is_set_up(own):
+    with own.frozen("handover"):
+        body = {"thread_id": "night", "patient": "remote", "cutoff": CUTOFF}
+        assert own.http("POST", "/v1/handovers", body).status_code == 202
+    answer = own.http("GET", "/v1/handovers/night")
+    assert (answer.status_code, answer.json()["code"]) == (422, "no_fhir_server_configured")
+
+
 def test_a_request_that_cannot_be_stored_gets_503_and_one_that_was_is_never_lost(own):
     def request(thread):
         body = {"thread_id": thread, "patient_id": "synthetic-eligible"}
@@ -75,6 +86,30 @@ def test_a_request_that_cannot_be_stored_gets_503_and_one_that_was_is_never_lost
 
     assert own.settled("without-nats")["status"] == "paused_for_human_review"
     assert own.http("GET", "/v1/workflows/without-postgres").status_code == 404
+
+
+@pytest.fixture
+def client(own):
+    with signed_in(own, own.token("admin")) as signed:
+        yield signed
+
+
+@pytest.mark.parametrize("value", ["%00", "-1", "9" * 30, "%ff%fe", "x" * 3000])
+def test_odd_parameters_get_a_page_and_no_server_error(client, value):
+    names = "offset shelf trial owner criterion patient_id q search run type since before person"
+    token = form_token(client)
+    for path in (*PAGES, "/log/screening-log.csv", "/sign-in/link", "/sign-in/callback"):
+        for name in names.split():
+            assert client.get(f"{path}?{name}={value}").status_code < 500, (path, name)
+    for path in ("/runs/", "/cohorts/", "/trials/", "/import/fhir/", "/import/registry/"):
+        assert client.get(path + value).status_code in (404, 422), path
+    fields = ["trial", "id", "criteria", "as_of", "import_id", "patient_id", "search", "token"]
+    for path in ("/cohorts", "/protocols", "/screenings", "/queue", "/patients", "/sign-in"):
+        for name in fields:
+            form = f"form_token={token}&{name}={value}" + f"&trial={TRIAL}" * (name == "import_id")
+            kind = {"Content-Type": "application/x-www-form-urlencoded"}
+            answer = client.post(path, content=form, headers=kind, follow_redirects=True)
+            assert answer.status_code < 500, (path, name)
 
 
 def test_schemathesis_finds_no_server_error(own, tmp_path):

@@ -2,11 +2,11 @@ import asyncio
 import contextlib
 import json
 import re
-from pathlib import Path
 from uuid import uuid4
 
 import pytest
 
+from tests.support.data import REPOSITORY
 from tests.support.records import TRIAL
 from tests.support.stack import eventually
 
@@ -69,7 +69,7 @@ async def test_a_request_is_accepted_only_once_it_is_committed(stack, requester,
 
 
 async def test_the_manuals_requester_sends_a_lost_request_again(stack, requester, thread):
-    manual = (Path(__file__).parents[3] / "docs/reference/api.md").read_text()
+    manual = (REPOSITORY / "docs/reference/api.md").read_text()
     names = {"json": json, "contextlib": contextlib}
     exec(re.search(r"async def submit[^`]+", manual)[0], names)
     event = json.loads(request(thread, patient_id="synthetic-eligible", trials=[TRIAL]))

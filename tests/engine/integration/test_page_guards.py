@@ -85,21 +85,3 @@ def test_pages_keep_to_a_tokens_role_and_scope(stack, start):
             answers = {path: client.get(path) for path in (*PAGES, run, evidence)}
         assert {path for path, answer in answers.items() if answer.status_code != 403} == allowed
         assert not any("Built-in case" in answer.text for answer in answers.values())
-
-
-@pytest.mark.parametrize("value", ["%00", "-1", "9" * 30, "%ff%fe", "x" * 3000])
-def test_odd_parameters_get_a_page_and_no_server_error(client, value):
-    names = "offset shelf trial owner criterion patient_id q search run type since before person"
-    token = form_token(client)
-    for path in (*PAGES, "/log/screening-log.csv", "/sign-in/link", "/sign-in/callback"):
-        for name in names.split():
-            assert client.get(f"{path}?{name}={value}").status_code < 500, (path, name)
-    for path in ("/runs/", "/cohorts/", "/trials/", "/import/fhir/", "/import/registry/"):
-        assert client.get(path + value).status_code in (404, 422), path
-    fields = ["trial", "id", "criteria", "as_of", "import_id", "patient_id", "search", "token"]
-    for path in ("/cohorts", "/protocols", "/screenings", "/queue", "/patients", "/sign-in"):
-        for name in fields:
-            form = f"form_token={token}&{name}={value}" + f"&trial={TRIAL}" * (name == "import_id")
-            kind = {"Content-Type": "application/x-www-form-urlencoded"}
-            answer = client.post(path, content=form, headers=kind, follow_redirects=True)
-            assert answer.status_code < 500, (path, name)

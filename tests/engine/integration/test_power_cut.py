@@ -13,7 +13,7 @@ import pytest
 
 from tests.engine.integration.test_nats_requests import SUBJECT, request
 from tests.support.records import bundle, study
-from tests.support.stack import Stack, eventually
+from tests.support.stack import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -23,10 +23,9 @@ MESSAGES, CONSUMERS = "jetstream/*/streams/*/msgs", "jetstream/*/streams/*/obs"
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("power")).running() as stack:
-        stack.import_items("trials", study(TRIAL, "Type 2 diabetes"))
-        yield stack
+def site(spare_stack):
+    spare_stack.import_items("trials", study(TRIAL, "Type 2 diabetes"))
+    return spare_stack
 
 
 def put_back(*patterns):

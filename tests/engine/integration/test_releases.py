@@ -3,8 +3,10 @@
 import pytest
 
 from tests.support.records import TRIAL
-from tests.support.releases import RELEASES, recorded
+from tests.support.releases import RELEASES, holds, recorded
 from tests.support.stack import Stack
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.name)
@@ -14,15 +16,6 @@ def restored(request, tmp_path_factory):
     stack.run("restore", stack.release / "backup")
     with stack.running():
         yield stack
-
-
-def holds(now, then):
-    """Fields may have been added since."""
-    if isinstance(then, dict):
-        return all(name in now and holds(now[name], value) for name, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
 
 
 def test_its_runs_read_as_they_did(restored):

@@ -5,6 +5,7 @@ The product has no such switch. Only `./run bench ablation` puts this folder on 
 
 import os
 import sys
+from importlib import import_module
 
 
 def deduplication():
@@ -14,7 +15,8 @@ def deduplication():
 
 
 def attempt_checks():
-    from vouchline_services.coordinator.domain import decide
+    # The package has a function of the same name.
+    decide = import_module("vouchline_services.coordinator.domain.decide")
 
     checked = decide._judge_step_report
 

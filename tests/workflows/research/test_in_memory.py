@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.studies import invented
+from tests.workflows.research.studies import invented
 from vouchline_sdk.testing import Harness
 from vouchline_workflows.research.models.api import StudyBody
 from vouchline_workflows.research.models.artifacts import Delivery, StoredFile

@@ -1,7 +1,12 @@
+import os
+import shutil
+import subprocess
 import sys
 
 import pytest
 
+from tests.support.data import REPOSITORY
+from vouchline_workflows.screening.code_versions import COMPILER_VERSION, READER_VERSION
 from vouchline_workflows.screening.source_digest import source_digest, sources
 
 FILES = {
@@ -54,3 +59,28 @@ def test_the_compiler_is_more_than_the_catalogs_domain():
     assert "vouchline_contracts/views/rules.py" in found
     assert "vouchline_clinical/terms/scanning.py" in found
     assert not any(name.startswith(("vouchline_services", "vouchline_sdk")) for name in found)
+
+
+@pytest.mark.parametrize(
+    ("edited", "compiler", "reader"),
+    [
+        ("services/vouchline_workflows/screening/roles/catalog/domain/__init__.py", True, False),
+        ("services/vouchline_workflows/screening/roles/intake/domain/__init__.py", False, True),
+        ("shared/vouchline_clinical/terms/scanning.py", True, True),
+        ("contracts/vouchline_contracts/views/rules.py", True, True),
+        ("services/vouchline_workflows/screening/plugin.py", False, False),
+    ],
+)
+def test_an_edit_changes_the_versions_of_what_it_bears_on(tmp_path, edited, compiler, reader):
+    folder, package, _ = edited.split("/", 2)
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(REPOSITORY / folder / package, tmp_path / folder / package, ignore=skipped)
+    with (tmp_path / edited).open("a") as file:
+        file.write("EDITED = True\n")
+    code = (
+        "import vouchline_workflows.screening.code_versions as found\n"
+        "print(found.COMPILER_VERSION, found.READER_VERSION)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / folder)}
+    now = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+    assert (now[0] != COMPILER_VERSION, now[1] != READER_VERSION) == (compiler, reader)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.teams import EXAMPLE, Repository, task
+from tests.workflows.team.teams import EXAMPLE, Repository, task
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project
 from vouchline_workflows.team.commands.plans import outdated_path, pinned

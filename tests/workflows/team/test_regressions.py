@@ -1,4 +1,4 @@
-from tests.support.teams import task
+from tests.workflows.team.teams import task
 from vouchline_contracts.views.team import Case, Ran, Report
 from vouchline_workflows.team.models.artifacts import PinnedPlan
 from vouchline_workflows.team.review.regressions import standing_cases

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.support.teams import Repository
+from tests.workflows.team.teams import Repository
 from vouchline_shared.credentials_scan import credential_in, without_credentials
 from vouchline_workflows.team.commands.repositories import Clash, GitError, Scratch, files_in, git
 from vouchline_workflows.team.commands.task_files import handoff_in

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.teams import Repository, task
+from tests.workflows.team.teams import Repository, task
 from vouchline_contracts.views.team import Report
 from vouchline_workflows.team.commands import sandbox
 from vouchline_workflows.team.commands.runner_summaries import skipped_in, tally_in

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.support.teams import Repository, task
+from tests.workflows.team.teams import Repository, task
 from vouchline_services.cli.client import Refused, Unanswered
 from vouchline_workflows.team.commands import working
 from vouchline_workflows.team.commands.sandbox import Sandbox

@@ -183,7 +183,7 @@ def test_erasing_a_patient_erases_their_handovers(stack, who):
     [
         ({"bundle": {}}, "unknown_patient"),
         ({"bundle": bundle_of(*night("a"), *night("b"))}, "which_patient"),
-        ({"patient": "remote"}, "no_fhir_server_configured"),
+        ({"patient": "nobody"}, "unknown_patient"),
         ({"patient_id": "nobody"}, "unknown_patient"),
         ({"patient": "a", "cutoff": "2026-06-15T08:00"}, "invalid_request"),
     ],

@@ -13,24 +13,15 @@ from playwright.sync_api import expect
 
 from tests.support.browser import chromium, look, press, sign_in, tab
 from tests.support.data import DATA, REPOSITORY, needs_data
-from tests.support.literature_server import LiteratureServer
 from tests.support.pages import signed_in
-from tests.support.stack import Stack
 from vouchline_contracts.views.literature import Work
 
 
-@pytest.fixture(scope="module")
-def databases():
-    with LiteratureServer().running() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def stack(tmp_path_factory, databases):
-    with Stack(tmp_path_factory.mktemp("home"), **databases.settings()).running(
-        "--with", "research"
-    ) as running:
-        yield running
+@pytest.fixture
+def databases(neighbours):
+    neighbours.databases.requests.clear()
+    yield neighbours.databases
+    neighbours.databases.heal()
 
 
 class Review:

@@ -1,8 +1,7 @@
-"""Research through the commands and the pages, on one stack with all its roles."""
+"""Research through the commands and the pages."""
 
 import csv
 import json
-import os
 import zipfile
 from pathlib import Path
 
@@ -10,30 +9,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium, look, press, sign_in, tab
-from tests.support.data import REPOSITORY
-from tests.support.loopback import Loopback, Reply
-from tests.support.spoilings import SPOILINGS
-from tests.support.stack import Stack, eventually
-from tests.support.studies import invented
+from tests.support.loopback import Reply
+from tests.support.stack import eventually
+from tests.workflows.research.spoilings import SPOILINGS
+from tests.workflows.research.studies import invented
 
 LOWER = "ENSG00000000010"
-
-
-@pytest.fixture(scope="module")
-def archive():
-    with Loopback().running() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def stack(tmp_path_factory, archive):
-    paths = filter(None, (str(REPOSITORY / "tests/support/plugin"), os.environ.get("PYTHONPATH")))
-    settings = {"PYTHONPATH": os.pathsep.join(paths), "VOUCHLINE_DOWNLOAD_ORIGINS": archive.origin}
-    settings["LOKY_MAX_CPU_COUNT"] = "1"
-    with Stack(tmp_path_factory.mktemp("home"), **settings).running(
-        "--with", "research,restricted"
-    ) as running:
-        yield running
 
 
 @pytest.fixture
@@ -173,7 +154,8 @@ def test_a_package_adds_a_task_and_a_check_and_the_export_is_scanned(stack, stud
     assert run["status"] == "blocked" and not (tmp_path / "results").exists()
 
 
-def test_a_download_needs_its_own_permission_and_a_checksum(stack, study, archive, tmp_path):
+def test_a_download_needs_its_own_permission_and_a_checksum(stack, study, neighbours, tmp_path):
+    archive = neighbours.archive
     archive.fail("counts", lambda _: Reply(body=study.contents()["counts.tsv"]))
     study.contract["inputs"]["expression_matrix"] = f"{archive.origin}/counts.tsv"
     path, without = study.save(tmp_path), stack.token("reviewer", without=["fetch"])

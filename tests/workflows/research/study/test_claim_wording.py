@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from tests.support.studies import Gated, invented
+from tests.workflows.research.studies import Gated, invented
 from vouchline_contracts.views.research import Manifest
 from vouchline_workflows.research.roles.method_reviewer.domain.conclusion import conclusion_verdict
 from vouchline_workflows.research.roles.omics.domain.interpreting import interpret

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from tests.support.spoilings import BEFORE_THE_FIT, SPOILINGS
-from tests.support.studies import Gated, invented
+from tests.workflows.research.spoilings import BEFORE_THE_FIT, SPOILINGS
+from tests.workflows.research.studies import Gated, invented
 from vouchline_contracts.views.research import Manifest
 from vouchline_contracts.views.study import StatedClaim
 from vouchline_shared.errors import InputError

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.studies import Gated, as_table, invented
+from tests.workflows.research.studies import Gated, as_table, invented
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.views.research import Finding
 from vouchline_shared.inputs.project_files import read_project

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.support.data import needs_data
-from tests.support.spoilings import BEFORE_THE_FIT, SPOILINGS
-from tests.support.studies import PUBLIC, Gated, invented, public
+from tests.workflows.research.spoilings import BEFORE_THE_FIT, SPOILINGS
+from tests.workflows.research.studies import PUBLIC, Gated, invented, public
 from vouchline_workflows.research.study.artifacts import MethodSpec
 from vouchline_workflows.research.study.changes import changes_since
 from vouchline_workflows.research.study.contract import Method

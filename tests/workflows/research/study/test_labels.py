@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.support.spoilings import SPOILINGS
-from tests.support.studies import Gated, invented
+from tests.workflows.research.spoilings import SPOILINGS
+from tests.workflows.research.studies import Gated, invented
 
 
 def changed(each_group, batch_effect=0.0):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.support.spoilings import SPOILINGS
-from tests.support.studies import Gated, invented
+from tests.workflows.research.spoilings import SPOILINGS
+from tests.workflows.research.studies import Gated, invented
 from vouchline_contracts.views.research import Manifest
 from vouchline_workflows.research.roles.method_reviewer.domain import previews
 from vouchline_workflows.research.roles.method_reviewer.domain.conclusion import conclusion_verdict

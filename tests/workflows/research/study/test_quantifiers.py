@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.support.studies import Gated, as_table, invented
+from tests.workflows.research.studies import Gated, as_table, invented
 from vouchline_shared.errors import InputError
 from vouchline_workflows.research.commands.studies import request_for
 from vouchline_workflows.research.roles.pipeline.domain.matrices import read_counts

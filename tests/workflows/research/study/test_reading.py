@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from tests.support.data import DATA, needs_data
-from tests.support.studies import Gated, as_table, invented
+from tests.workflows.research.studies import Gated, as_table, invented
 from vouchline_contracts.views.research import Source
 from vouchline_contracts.views.study import Dataset
 from vouchline_shared.errors import InputError

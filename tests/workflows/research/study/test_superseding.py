@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from tests.support.studies import invented
+from tests.workflows.research.studies import invented
 from tests.workflows.research.study.test_crates import delivered
 from vouchline_workflows.research.commands import studies, superseding
 from vouchline_workflows.research.study.contract import Contract

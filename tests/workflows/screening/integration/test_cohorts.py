@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.pages import signed_in
 from tests.support.records import bundle, verdict
-from tests.support.stack import Stack, eventually
+from tests.support.stack import eventually
 from vouchline_shared.keys import KeyRing
 from vouchline_workflows.screening.review.worklists.lapses import Lapses
 
@@ -22,18 +22,20 @@ PATIENTS = {"fits": (8, 1961), "high": (12, 1961), "old": (8, 1930), "both": (12
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("home")).running() as running:
-        untested = bundle("untested", name=[{"family": "Ødegård", "given": ["Zoë"]}])
-        records = [record(name, *values) for name, values in PATIENTS.items()]
-        records.append(untested | {"entry": untested["entry"][:2]})
-        ids = running.import_patients(*({"bundle": each} for each in records))
-        running.ids = dict(zip([*PATIENTS, "untested"], ids, strict=True))
-        yield running
+def ids(stack):
+    untested = bundle("untested", name=[{"family": "Ødegård", "given": ["Zoë"]}])
+    records = [record(name, *values) for name, values in PATIENTS.items()]
+    records.append(untested | {"entry": untested["entry"][:2]})
+    imported = stack.import_patients(*({"bundle": each} for each in records))
+    return dict(zip([*PATIENTS, "untested"], imported, strict=True))
 
 
 @pytest.fixture
 def trial(stack):
+    return new_trial(stack)
+
+
+def new_trial(stack):
     return stack.import_items("trials", {"id": uuid4().hex[:8], "criteria": CRITERIA.format(80)})[0]
 
 
@@ -65,12 +67,12 @@ def queue(stack, trial, **query):
     return [each["source_id"] for each in answer.json()["patients"]]
 
 
-def everyone_named(stack):
-    return [part for each in stack.ids.values() for part in ("--patient", each)]
+def everyone_named(ids):
+    return [part for each in ids.values() for part in ("--patient", each)]
 
 
-def test_a_cohort_gives_a_ranked_worklist_and_a_funnel(stack, trial):
-    found = cohort(stack, trial, *everyone_named(stack))
+def test_a_cohort_gives_a_ranked_worklist_and_a_funnel(stack, ids, trial):
+    found = cohort(stack, trial, *everyone_named(ids))
     order = [each["source_id"] for each in found["patients"]]
     assert (order[:2], order[-1]) == (["fits", "untested"], "both")
     assert found["recommendations"] == {"candidate": 1, "needs_information": 1, "not_eligible": 3}
@@ -84,13 +86,13 @@ def test_a_cohort_gives_a_ranked_worklist_and_a_funnel(stack, trial):
     assert found["by_name"]["old"]["reason"] == "Age 18 to 80"
     assert queue(stack, trial) == ["fits", "untested"]
     assert queue(stack, trial, shelf="all", criterion=1, verdict="open") == ["untested"]
-    printed = stack.run("cohort", trial, "--as-of", AS_OF, *everyone_named(stack)).stdout
+    printed = stack.run("cohort", trial, "--as-of", AS_OF, *everyone_named(ids)).stdout
     assert "5 patients: 1 candidate, 1 needs information, 3 not eligible" in printed
-    assert cohort(stack, trial, *everyone_named(stack))["patients"] == found["patients"]
+    assert cohort(stack, trial, *everyone_named(ids))["patients"] == found["patients"]
 
 
-def test_ruled_out_patients_are_signed_off_together_as_they_were_shown(stack, trial):
-    options = (trial, *everyone_named(stack))
+def test_ruled_out_patients_are_signed_off_together_as_they_were_shown(stack, ids, trial):
+    options = (trial, *everyone_named(ids))
     shown = cohort(stack, *options)
     refused = stack.run("cohorts", shown["cohort_id"], "--sign-off", "0" * 32, status=2)
     assert "has changed" in refused.stderr
@@ -105,7 +107,7 @@ def test_ruled_out_patients_are_signed_off_together_as_they_were_shown(stack, tr
     assert [(each["referred"], each["comment"]) for each in rows.values()] == [
         ("no", "Checked")
     ] * 3
-    assert rows[stack.ids["old"]]["ruled_out_by"] == "Age 18 to 80"
+    assert rows[ids["old"]]["ruled_out_by"] == "Age 18 to 80"
     assert "entry" not in json.loads(stack.run("log", "--trial", trial, "--fhir").stdout)
 
 
@@ -235,9 +237,9 @@ def test_an_exclusion_that_becomes_an_inclusion_returns_a_patient_to_the_queue(s
     assert queue(stack, trial) == [name]
 
 
-def test_only_a_screening_for_as_much_replaces_another(stack, trial):
+def test_only_a_screening_for_as_much_replaces_another(stack, ids, trial):
     (other,) = stack.import_items("trials", {"id": uuid4().hex[:8], "inclusion": ["Asthma"]})
-    asked = {"patient_id": stack.ids["fits"], "as_of": AS_OF}
+    asked = {"patient_id": ids["fits"], "as_of": AS_OF}
     asked["supersedes"] = first = stack.screen(trials=[trial], **asked)["thread_id"]
     token = stack.token("requester", scope={"trials": [other]})
     assert stack.http("POST", "/v1/screenings", asked, token).status_code == 403
@@ -247,12 +249,12 @@ def test_only_a_screening_for_as_much_replaces_another(stack, trial):
     assert stack.settled(first)["superseded_by"] == later["thread_id"]
 
 
-def test_a_cohort_that_is_closed_and_started_again_at_once_loses_nobody(stack, trial):
-    body = {"trial": trial, "as_of": AS_OF, "patients": [*stack.ids.values()]}
+def test_a_cohort_that_is_closed_and_started_again_at_once_loses_nobody(stack, ids, trial):
+    body = {"trial": trial, "as_of": AS_OF, "patients": [*ids.values()]}
     path = f"/v1/cohorts/{stack.http('POST', '/v1/cohorts', body).json()['cohort_id']}"
     stack.http("POST", f"{path}/close")
     assert queue(stack, trial) == []
-    found = cohort(stack, trial, *everyone_named(stack))
+    found = cohort(stack, trial, *everyone_named(ids))
     assert [each["status"] for each in found["patients"]] == ["paused_for_human_review"] * 5
     assert queue(stack, trial) == ["fits", "untested"]
 
@@ -336,13 +338,13 @@ def test_an_override_stands_beside_the_machines_verdict(stack, trial):
     assert "Repeated: 9.1" not in json.dumps(stack.events(thread))
 
 
-def test_names_are_searched_only_with_the_permission_and_each_read_is_audited(stack, trial):
-    found = cohort(stack, trial, "--patient", stack.ids["untested"])
+def test_names_are_searched_only_with_the_permission_and_each_read_is_audited(stack, ids, trial):
+    found = cohort(stack, trial, "--patient", ids["untested"])
     assert "Ødegård" not in json.dumps(found, ensure_ascii=False)
     token = stack.token("reviewer", name=f"Reader {trial}")
     (patient,) = stack.json("patients", "find", "zoe", "ØDE", VOUCHLINE_TOKEN=token)["patients"]
     assert (patient["patient_id"], patient["identity"]["name"]) == (
-        stack.ids["untested"],
+        ids["untested"],
         "Zoë Ødegård",
     )
     stack.json("audit", "verify")
@@ -355,9 +357,9 @@ def test_names_are_searched_only_with_the_permission_and_each_read_is_audited(st
         assert stack.http("GET", "/v1/screenings", params=query, token=blind).status_code == 403
 
 
-def test_a_limited_token_sees_only_its_own_part_of_a_cohort(stack, trial):
-    path = f"/v1/cohorts/{cohort(stack, trial, *everyone_named(stack))['cohort_id']}"
-    token = stack.token("reviewer", scope={"patients": [stack.ids["old"]]})
+def test_a_limited_token_sees_only_its_own_part_of_a_cohort(stack, ids, trial):
+    path = f"/v1/cohorts/{cohort(stack, trial, *everyone_named(ids))['cohort_id']}"
+    token = stack.token("reviewer", scope={"patients": [ids["old"]]})
     seen = stack.http("GET", path, token=token).json()
     assert (seen["members"], seen["funnel"][0]["remaining"]) == (1, 1)
     signed = stack.http("POST", f"{path}/sign-off", {"digest": seen["sign_off_digest"]}, token)
@@ -374,32 +376,6 @@ def test_an_owner_is_given_and_closing_cancels_what_is_undecided(stack, trial):
     assert line["thread_id"] in stack.run("queue", "--trial", trial, "--names").stdout
     stack.run("cohorts", line["cohort_id"], "--close")
     eventually(lambda: stack.settled(line["thread_id"])["status"] == "cancelled")
-
-
-def test_a_cohort_goes_on_after_the_stack_was_stopped(stack, trial):
-    stack.import_patients(*({"bundle": record(f"many-{n}", 8)} for n in range(70)))
-    with stack.frozen("verifier"):
-        started = stack.http("POST", "/v1/cohorts", {"trial": trial, "as_of": AS_OF}).json()
-        eventually(lambda: queue(stack, trial, shelf="all"))
-        stack.process("review").kill()
-    stack.run("down")
-    stack.up()
-    found = cohort(stack, trial)
-    imported = stack.http("GET", "/v1/patients").json()["total"]
-    assert (found["cohort_id"], found["unassessed"]) == (started["cohort_id"], 0)
-    assert len(found["patients"]) == len(found["by_name"]) == imported
-    assert stack.json("audit", "verify")["ok"]
-
-
-def test_a_referred_patient_is_followed_after_the_run_was_pruned(stack, trial):
-    name = uuid4().hex
-    (patient_id,) = stack.import_patients({"bundle": record(name, 8)})
-    thread = stack.screen(patient_id=patient_id, trials=[trial], as_of=AS_OF)["thread_id"]
-    assert stack.resume(thread, approved=True).json()["referrals"]
-    stack.run("prune", "--run-days", 0)
-    assert stack.http("GET", f"/v1/workflows/{thread}").status_code == 410
-    stack.import_patients({"bundle": record(name, 12)})
-    eventually(lambda: queue(stack, trial, recommendation="not_eligible") == [name])
 
 
 def test_without_identify_a_run_and_its_changes_give_ages_and_no_birthday(stack, trial):

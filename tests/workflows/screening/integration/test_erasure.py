@@ -1,5 +1,6 @@
 """Work that was asked for before an erasure never brings the patient back."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from types import SimpleNamespace
 from uuid import uuid4
@@ -66,18 +67,20 @@ async def test_an_upload_that_was_never_tied_to_its_patient_is_erased_and_no_oth
 async def test_no_kind_of_waiting_work_brings_the_patient_back(stack, thread):
     (name, record), (other_name, other) = someone(), someone()
     (patient_id,) = stack.import_patients({"bundle": record})
-    with stack.frozen("intake"):
+    with ThreadPoolExecutor(1) as pool, stack.frozen("intake"):
         screening = request(stack, record)
         items = {"items": [{"bundle": record}, {"bundle": other}]}
         started = stack.http("POST", "/v1/imports/patients", items).json()
         handover = {"thread_id": thread, "bundle": record, "cutoff": CUTOFF}
-        assert stack.http("POST", "/v1/handovers", handover).status_code == 202
+        asked = pool.submit(stack.http, "POST", "/v1/handovers", handover)
+        eventually(lambda: stack.events(thread, "attempt.assigned"))
         # Another replica of intake gets to the erasure first.
         async with stack.database("intake") as connection:
             await connection.execute("SET search_path = intake")
-            pool = SimpleNamespace(acquire=lambda: nullcontext(connection))
-            await Register(pool, KeyRing("00")).erase(Erasure(patient_id=patient_id))
+            database = SimpleNamespace(acquire=lambda: nullcontext(connection))
+            await Register(database, KeyRing("00")).erase(Erasure(patient_id=patient_id))
 
+    assert asked.result().status_code != 200
     done = stack.http("GET", f"/v1/imports/{started['import_id']}?wait=60").json()
     assert [each["outcome"] for each in done["receipts"]] == ["rejected", "imported"]
     assert "erased" in done["receipts"][0]["why"]

@@ -8,6 +8,8 @@ import pytest
 from tests.support.records import bundle
 from tests.support.stack import Stack, eventually
 
+pytestmark = pytest.mark.slow
+
 TRIAL = {
     "id": "NEW-TERMS",
     "inclusion": ["Type 2 diabetes", "Age 18 to 80"],

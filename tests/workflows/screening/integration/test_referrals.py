@@ -8,9 +8,9 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support.cases import Case
 from tests.support.records import bundle
 from tests.support.stack import eventually
+from tests.workflows.screening.cases import Case
 
 BEFORE_DEATH = "2024-03-01T00:00:00Z"
 DIED = {"deceasedDateTime": "2024-06-01"}

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.stack import VOUCHLINE, eventually
-from tests.support.teams import EXAMPLE, SCRIPT, Repository, Team, task
+from tests.workflows.team.teams import EXAMPLE, SCRIPT, Repository, Team, task
 from vouchline_workflows.team.commands.sandbox import why_not_isolated
 
 WRITES = """name=$(python -c 'import json, os

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.stack import eventually
-from tests.support.teams import task
+from tests.workflows.team.teams import task
 
 BASE, ONE, OTHER = "0" * 40, "1" * 40, "2" * 40
 

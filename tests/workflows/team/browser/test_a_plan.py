@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import look, press
-from tests.support.teams import Repository, Team, task
+from tests.workflows.team.teams import Repository, Team, task
 
 
 def test_a_person_sees_the_graph_answers_a_question_and_approves(page, stack, tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tests.support.studies import as_table
+from tests.workflows.research.studies import as_table
 
 SPOILINGS = {}
 

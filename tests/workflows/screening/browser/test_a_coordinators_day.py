@@ -1,44 +1,23 @@
-"""A research coordinator's work in headless Chromium, on a stack of its own."""
+"""A research coordinator's work in headless Chromium."""
 
 import base64
 import csv
 import io
 import json
 import re
+from importlib.resources import files
 from uuid import uuid4
 
-import pytest
+import yaml
 from playwright.sync_api import expect
 
 from tests.support.browser import look, press, sign_in, tab
-from tests.support.fhir_server import serving_fhir
 from tests.support.records import TRIAL, bundle
-from tests.support.registry_server import serving_registry, study
-from tests.support.site import serving_site
-from tests.support.stack import Stack
+from tests.support.registry_server import study
 from vouchline_workflows.screening.review.demo.clinic import SIZE, clinic_bundles
 from vouchline_workflows.screening.review.demo.resources import this_month
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-@pytest.fixture(scope="module")
-def site():
-    with serving_site() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def stack(browser, site, tmp_path_factory):
-    studies = [study(f"NCT0000010{number}", "Gout") for number in range(3)]
-    with serving_registry(studies) as registry, serving_fhir([bundle("remote-1")]) as fhir:
-        fhir.add_group("ward-7", ["remote-1"])
-        sign_on = {name: value for name, value in site.settings.items() if "OIDC" in name}
-        home = tmp_path_factory.mktemp("home")
-        with Stack(home, **sign_on, **registry.settings, **fhir.settings).running(
-            "--demo"
-        ) as running:
-            yield running
 
 
 def follow(page, name):
@@ -52,6 +31,13 @@ def row(page, text):
 
 def open_run(page, stack, patient_id, trial=TRIAL):
     run = stack.screen(patient_id=patient_id, trials=[trial])
+    page.goto(f"/runs/{run['run_id']}")
+    return run
+
+
+def open_case(page, start, case):
+    """Unlike a screening of its patient, a built-in case knows of no earlier decision."""
+    run = start(case)
     page.goto(f"/runs/{run['run_id']}")
     return run
 
@@ -78,7 +64,8 @@ def test_signing_in_with_a_token_leads_back_to_the_page_that_was_wanted(stranger
     expect(stranger.get_by_role("heading")).to_have_text("Sign in")
 
 
-def test_signing_in_through_the_sites_provider(stranger, site):
+def test_signing_in_through_the_sites_provider(stranger, neighbours):
+    site = neighbours.site
     stranger.goto("/patients")
     site.identity = {"nonce": "of another sign-on"}
     follow(stranger, "Use single sign-on")
@@ -99,6 +86,15 @@ def test_a_link_signs_in_once(stranger, stack):
     expect(stranger.get_by_role("alert")).to_contain_text("has been used")
 
 
+def copy_of_the_demos_trial(stack):
+    """One for which nobody has been screened."""
+    protocols = files("vouchline_workflows.screening.review.demo") / "trials.yaml"
+    protocol = next(yaml.safe_load_all(protocols.read_text("utf-8")))
+    own = {"id": f"SITE-{uuid4().hex[:6].upper()}", "title": "A copy", "status": "recruiting"}
+    criteria = {kind: protocol[kind] for kind in ("inclusion", "exclusion")}
+    return stack.import_items("trials", own | criteria)[0]
+
+
 def test_from_files_to_a_signed_off_cohort(page, stack, tmp_path):
     for number, each in enumerate(clinic_bundles(this_month())):
         (tmp_path / f"{number}.json").write_text(json.dumps(each))
@@ -111,15 +107,17 @@ def test_from_files_to_a_signed_off_cohort(page, stack, tmp_path):
     expect(page.get_by_role("cell").first).to_have_text(re.compile("^cut short.json"))
     look(page, "imported")
 
+    trial = copy_of_the_demos_trial(stack)
     follow(page, "Trials")
     look(page, "trials")
-    follow(page, TRIAL)
+    page.goto(f"/trials?search={trial}")
+    follow(page, trial)
     look(page, "trial")
     press(page, "Screen all patients")
     sign_off = page.get_by_role("button", name="Sign off")
     expect(sign_off).to_be_visible()
     look(page, "cohort")
-    cohort = stack.json("cohort", TRIAL)
+    cohort = stack.json("cohort", trial)
     ruled_out = cohort["recommendations"]["not_eligible"]
     left = row(page.locator(".funnel"), "stroke within").get_by_role("cell").nth(2)
     expect(left).to_have_text(str(cohort["members"] - ruled_out))
@@ -132,6 +130,7 @@ def test_from_files_to_a_signed_off_cohort(page, stack, tmp_path):
     look(page, "cohorts")
     follow(page, "Queue")
     look(page, "queue")
+    page.goto(f"/queue?trial={trial}")
     expect(page.locator("tbody")).not_to_contain_text("Not eligible")
 
     page.goto(f"/cohorts/{cohort['cohort_id']}")
@@ -148,6 +147,8 @@ def test_from_files_to_a_signed_off_cohort(page, stack, tmp_path):
     press(page, "Find trials")
     expect(page.locator(".candidate")).not_to_have_count(0)
     look(page, "run-of-many-trials")
+    # Left open, it would screen each patient whom a later test imports.
+    stack.run("cohorts", cohort["cohort_id"], "--close")
 
 
 def test_one_click_shows_the_record_or_the_quote(page, stack):
@@ -172,8 +173,8 @@ def test_one_click_shows_the_record_or_the_quote(page, stack):
     look(page, "quote")
 
 
-def test_an_override_is_approved_and_exported(page, stack):
-    run = open_run(page, stack, "synthetic-unknown")
+def test_an_override_is_approved_and_exported(page, start):
+    run = open_case(page, start, "unknown")
     override(page, "HbA1c 7.0", "Met", "")
     page.get_by_label("Comment").fill(f"=1+1 {MARKUP}")
     press(page, "Approve")
@@ -209,8 +210,8 @@ def test_an_override_is_approved_and_exported(page, stack):
     assert {"reference": "Patient/synthetic-unknown"} in [each["individual"] for each in subjects]
 
 
-def test_an_override_that_rules_out_doesnt_leave_the_referral_ticked(page, stack):
-    open_run(page, stack, "synthetic-eligible")
+def test_an_override_that_rules_out_doesnt_leave_the_referral_ticked(page, start):
+    open_case(page, start, "eligible")
     override(page, "History of pancreatitis", "Met", "Told me by telephone")
     press(page, "Approve")
     expect(page.get_by_role("alert")).to_contain_text("still ticked")
@@ -332,7 +333,10 @@ def test_the_timeline_follows_a_run_that_is_moving(page, stack):
     expect(page.get_by_role("log")).to_contain_text("paused for a person")
 
 
-def test_live_sources_are_reached_from_the_import_page(page):
+def test_live_sources_are_reached_from_the_import_page(page, neighbours):
+    neighbours.registry.add(*(study(f"NCT0000010{number}", "Gout") for number in range(3)))
+    neighbours.fhir.add(bundle("remote-1"))
+    neighbours.fhir.add_group("ward-7", ["remote-1"])
     follow(page, "Import")
     page.get_by_label("Conditions").fill("gout")
     press(page, "Sync trials")
@@ -367,10 +371,10 @@ def test_the_audit_is_searched_and_verified(page, stack):
     look(page, "verification")
 
 
-def test_a_run_is_decided_by_keyboard_with_no_script(browser, stack):
+def test_a_run_is_decided_by_keyboard_with_no_script(browser, stack, start):
     with tab(browser, stack.home.record().url, java_script_enabled=False) as page:
         sign_in(page, stack.token("reviewer"))
-        open_run(page, stack, "synthetic-eligible")
+        open_case(page, start, "eligible")
         page.get_by_role("checkbox", name=TRIAL).focus()
         # Enter in a field must decide nothing.
         for key in ("Enter", "Tab", "Tab", "Tab", "Enter"):

@@ -6,8 +6,11 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import psutil
+
 from tests.support.data import REPOSITORY
-from tests.support.stack import VOUCHLINE, eventually
+from tests.support.forking import start_command
+from tests.support.stack import eventually
 
 EXAMPLE = REPOSITORY / "docs" / "examples" / "ward-summary"
 SCRIPT = (sys.executable, "scripted_worker.py")
@@ -84,11 +87,12 @@ class Team:
         role = "implementer" if command else "verifier"
         options = ("work", "--role", role, "--thread", self.thread, "--", *command)
         environment = self.stack.environment | {"VOUCHLINE_TOKEN": self.tokens[role]}
-        with subprocess.Popen([*VOUCHLINE, *options], env=environment) as process:
-            try:
-                yield process
-            finally:
-                process.terminate()
+        process = start_command(options, environment)
+        try:
+            yield psutil.Process(process.pid)
+        finally:
+            process.terminate()
+            process.join()
 
     def worked_by(self, *command):
         with self.worker(*command), self.worker(*command), self.worker():

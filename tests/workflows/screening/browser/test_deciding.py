@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import look, press, sign_in, tab
-from tests.support.cases import Case
 from tests.support.records import bundle
+from tests.workflows.screening.cases import Case
 
 PAUSED = "paused_for_human_review"
 
