@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, Field
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.rules import ALIVE, CriterionKind
+from vouchline_contracts.views.targets import SIGN_KINDS, Sign, SignKind
 from vouchline_contracts.views.values import Evidence
 
 CriterionStatus = Literal["met", "not_met", "unknown", "conflict"]
@@ -135,6 +136,12 @@ class Candidate(Model):
     criteria: tuple[Verdict, ...]
     # What follows once a person's overrides are counted. None without any.
     reviewed_recommendation: Recommendation | None = None
+    # One for each need of the trial's target.
+    signs: tuple[Sign, ...] = ()
+
+    @property
+    def weakest_sign(self) -> SignKind | None:
+        return max((each.kind for each in self.signs), key=SIGN_KINDS.index, default=None)
 
     @property
     def outcome(self) -> Recommendation:

@@ -5,6 +5,7 @@ from typing import Protocol
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion, CriterionKind, Rule
+from vouchline_contracts.views.targets import Target
 from vouchline_contracts.views.trials import Trial
 
 # A criterion is the same one, in any version of its trial, while this is the same.
@@ -47,6 +48,7 @@ class Corrections(Model):
     """One whose text an amendment dropped stays here, and applies again if the text returns."""
 
     items: tuple[Correction, ...] = ()
+    target: Target | None = None
 
     def by_wording(self) -> dict[Wording, Correction]:
         return {wording(each): each for each in self.items}
@@ -74,6 +76,9 @@ class ProtocolProposal(Model):
     problems: tuple[str, ...] = ()
     # What whoever approves it should answer first.
     questions: tuple[str, ...] = ()
+    target: Target = Target()
+    # As a person edits it. If it can't be read, what they wrote.
+    editable_target: str = ""
 
     @property
     def can_be_approved(self) -> bool:

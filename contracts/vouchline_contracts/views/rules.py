@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from vouchline_contracts.model import Model
+from vouchline_contracts.views.targets import Target
 from vouchline_contracts.views.trials import Duration, TimeUnit
 from vouchline_contracts.views.values import Interval, Sex
 
@@ -332,6 +333,7 @@ class CompiledCriteria(Model):
     compiler: str
     terminology: str
     criteria: tuple[Criterion, ...]
+    target: Target = Target()
 
 
 # Every trial needs this without saying so. It gets a verdict only when the patient has died.

@@ -11,14 +11,17 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.views.protocols import wording
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion
+from vouchline_contracts.views.targets import Target
 from vouchline_sdk.cli import as_json, harmless, print_json, say
 from vouchline_shared.errors import InputError
-from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
+from vouchline_workflows.screening.commands.rule_list import print_rules, print_target, read_text
 from vouchline_workflows.screening.roles.catalog.domain import (
     compile_trial,
     criteria_from_yaml,
     criteria_to_yaml,
     rule_to_yaml,
+    target_among,
+    target_to_yaml,
 )
 
 
@@ -35,14 +38,18 @@ def compile_trials(path: Path, /, *, trial: str | None = None, yaml: bool = Fals
         parsed = parse_trial(record.content)
         if trial and parsed.trial_id.upper() != trial.upper():
             continue
-        criteria = compile_trial(parsed, terms).criteria
+        made = compile_trial(parsed, terms)
+        criteria, target = made.criteria, made.target
         compiled += 1
         if as_json():
-            print_json({"trial_id": parsed.trial_id, "criteria": [*map(_described, criteria)]})
+            shown = {"criteria": [*map(_described, criteria)], "target": target.model_dump()}
+            print_json({"trial_id": parsed.trial_id} | shown)
         elif yaml:
-            print(f"--- # {harmless(parsed.trial_id)}\n{criteria_to_yaml(criteria, terms)}", end="")
+            print(f"--- # {harmless(parsed.trial_id)}")
+            print(criteria_to_yaml(criteria, terms, target), end="")
         else:
             print(harmless(f"{parsed.trial_id}  {parsed.title}"))
+            print_target(target)
             print_rules(criteria)
     if trial and not compiled:
         raise InputError(f"{path} holds no trial {trial}.")
@@ -72,6 +79,12 @@ def edits_in(path: Path, shown: Sequence[Criterion]) -> list[Json]:
                 edit["rule"] = None
         edits.append(edit)
     return edits
+
+
+def target_in(path: Path, shown: Target) -> str | None:
+    """None if it is as it was shown, which makes it no person's."""
+    written = target_among(read_text(path))
+    return None if written == target_to_yaml(shown) else written
 
 
 def check(file: Path, /) -> None:

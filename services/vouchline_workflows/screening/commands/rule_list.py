@@ -5,9 +5,14 @@ from pathlib import Path
 
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import Criterion
+from vouchline_contracts.views.targets import Target
 from vouchline_sdk.cli import harmless
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import text_of
+
+
+def print_target(target: Target) -> None:
+    print(harmless(f"     target  {target.in_english}") + "  [corrected]" * target.corrected)
 
 
 def print_rules(criteria: Sequence[Criterion], corrected: Container[int] = ()) -> None:

@@ -12,7 +12,7 @@ from vouchline_contracts.api import RunView
 from vouchline_contracts.views.assessments import Candidate, Verdict
 from vouchline_contracts.views.values import Evidence
 from vouchline_sdk.cli import console, counted, harmless, program
-from vouchline_workflows.screening.commands.rule_list import print_rules
+from vouchline_workflows.screening.commands.rule_list import print_rules, print_target
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.assessments import in_reading_order
 
@@ -42,6 +42,7 @@ def print_table(run: RunView, *, brief: bool) -> None:
         out.print(_criteria(candidate, run.plain_quotes))
     if run.proposal and not brief:
         proposed = run.proposal.criteria
+        print_target(run.proposal.target)
         corrected = [position for position, each in enumerate(proposed) if each.corrected]
         print_rules([each.criterion for each in proposed], corrected)
     out.print(_about(run))
@@ -59,6 +60,7 @@ def _heading(candidate: Candidate) -> Text:
         "  SYNTHETIC" if candidate.synthetic else "",
         f"\n{harmless(candidate.title)}\n",
         (harmless("; ".join(facts)), "dim"),
+        *(f"\n{harmless(each.in_english)}" for each in candidate.signs),
     )
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from vouchline_contracts.model import Json
 from vouchline_sdk.cli import Api, as_json, counted, finish, harmless, print_json, say
 from vouchline_shared.errors import InputError
-from vouchline_workflows.screening.commands.rule_list import print_rules, read_text
+from vouchline_workflows.screening.commands.rule_list import print_rules, print_target, read_text
 from vouchline_workflows.screening.models.worklists import DraftLine, ProtocolView, TrialList
 
 
@@ -30,9 +30,10 @@ def show(trial: str, /, *, yaml: bool = False) -> None:
         from vouchline_clinical.site_terms import configured_terms
         from vouchline_workflows.screening.roles.catalog.domain import criteria_to_yaml
 
-        print(criteria_to_yaml(view.criteria, configured_terms()), end="")
+        print(criteria_to_yaml(view.criteria, configured_terms(), view.target), end="")
     else:
         print(harmless(f"{view.trial.trial_id}  {view.trial.title}"))
+        print_target(view.target)
         print_rules(view.criteria, corrected=view.corrected)
         for lapsed in view.lapsed:
             print(harmless(f"An amendment ended the correction of: {lapsed.text}"))
@@ -66,9 +67,11 @@ def correct(
             raise InputError(f"{criteria} is empty, or isn't plain text.")
     api = Api()
     if rules:
-        from vouchline_workflows.screening.commands.criteria import edits_in
+        from vouchline_workflows.screening.commands.criteria import edits_in, target_in
 
-        body["edits"] = edits_in(rules, _view(api, trial).criteria)
+        view = _view(api, trial)
+        body["edits"] = edits_in(rules, view.criteria)
+        body["target"] = target_in(rules, view.target)
     return finish(api.settled(api.call("POST", "/v1/protocols", body)))
 
 

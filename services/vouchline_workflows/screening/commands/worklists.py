@@ -32,13 +32,13 @@ from vouchline_workflows.screening.models.worklists import (
     CohortWorkList,
     PatientLine,
     PatientList,
+    Shelf,
     WorkLine,
     WorkList,
 )
 
 PAGE = 1000
 Listed = TypeVar("Listed", bound=WorkList)
-Shelf = Literal["to_review", "ruled_out", "unchanged", "stuck", "decided", "all"]
 
 
 @Parameter(name="*")
@@ -238,7 +238,7 @@ def _who(line: PatientLine) -> str:
 
 
 def _print_work(lines: Sequence[WorkLine], total: int) -> None:
-    wide = ("Patient", "What stands in the way")
+    wide = ("Patient", "Why, and what stands in the way")
     listed = table(wide[0], "Recommendation", wide[1], "Thread", "Status", wide=wide)
     for line in lines:
         reason = line.reason or (f"{line.obstacles} criteria" if line.obstacles else "")
@@ -246,6 +246,8 @@ def _print_work(lines: Sequence[WorkLine], total: int) -> None:
             reason += f" (and {more} more)"
         if line.would_settle:
             reason += f"\nWould settle it: {line.would_settle}"
+        if line.why:
+            reason = f"{line.why}\n{reason and f'Open: {reason}'}".strip()
         if earlier := line.earlier_decision:
             said = f': "{earlier.comment[:160]}"' if earlier.comment else ""
             reason = f"{reason}\n{earlier.in_english}{said}".strip()
@@ -267,6 +269,10 @@ def _print_funnel(view: CohortView) -> None:
     for step in view.funnel:
         numbers = (step.removes, step.remaining, step.rules_out, step.open, step.one_away)
         listed.add_row(step.kind, harmless(step.text), *(f"{each:,}" for each in numbers))
+    if view.no_sign and view.target and view.funnel:
+        left = max(view.funnel[-1].remaining - view.no_sign, 0)
+        text = harmless(f"No sign of: {view.target.in_english}")
+        listed.add_row("target", text, f"{view.no_sign:,}", f"{left:,}")
     console().print(listed)
     outcomes = {name.replace("_", " "): count for name, count in view.recommendations.items()}
     outcomes |= {"not assessed": view.unassessed} if view.unassessed else {}
@@ -288,6 +294,8 @@ def _print_next_steps(view: CohortView, offer: CohortWorkList, filters: Mapping[
         print(harmless(f"  {program()} {shlex.join(words)}"))
     if offer.left_to_owners:
         print(f"Left to their owners: {counted(offer.left_to_owners, 'ruled-out patient')}.")
+    command = f"{program()} queue --trial {shlex.quote(view.trial_id)}"
+    if view.no_sign:
+        print(f"{view.no_sign:,} show no sign of the target: {command} --shelf no_sign")
     if view.to_review:
-        command = f"{program()} queue --trial {shlex.quote(view.trial_id)}"
         print(f"{view.to_review:,} await review: {command}")

@@ -38,6 +38,8 @@ class ProtocolDraft(Model):
     # In place of the text that the trial in the catalogue has.
     criteria_text: str | None = None
     edits: tuple[RuleEdit, ...] = ()
+    # In YAML. None leaves it as it is.
+    target: str | None = None
 
 
 def protocol_version(trial: Trial, corrections: Corrections) -> str:

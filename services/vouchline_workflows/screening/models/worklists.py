@@ -11,11 +11,12 @@ from vouchline_contracts.runs import RunStatus
 from vouchline_contracts.views.assessments import Recommendation
 from vouchline_contracts.views.protocols import Correction
 from vouchline_contracts.views.rules import Criterion, CriterionKind
+from vouchline_contracts.views.targets import Target
 from vouchline_contracts.views.trials import Trial
 from vouchline_workflows.screening.models.protocols import RuleEdit
 from vouchline_workflows.screening.models.syncs import Rejected
 
-Shelf = Literal["to_review", "ruled_out", "unchanged", "stuck", "decided", "all"]
+Shelf = Literal["to_review", "no_sign", "ruled_out", "unchanged", "stuck", "decided", "all"]
 _SEARCH = "A name or a record number. Post it to `…/search`, since proxies log addresses."
 
 DuplicateBecause = Literal["linked", "record_number", "name_and_birth_date", "id"]
@@ -73,6 +74,8 @@ class WorkLine(PatientLine):
     reason: str | None = None
     reason_kind: CriterionKind | None = None
     would_settle: str | None = None
+    # The evidence for a fit with the best trial, unless that rules the patient out.
+    why: str | None = None
     outdated: Outdated | None
     owner: str | None
     cohort_id: str | None
@@ -161,6 +164,8 @@ class CohortView(Model):
     # Blocked, failed or cancelled.
     unassessed: int
     to_review: int
+    # Those who need information and show no sign of the target, whatever their shelf.
+    no_sign: int = 0
     # Ruled out, and assigned to the caller or to nobody. The digest names exactly those.
     to_sign_off: int
     sign_off_digest: str
@@ -169,6 +174,8 @@ class CohortView(Model):
     # Set while new code or terms have outdated its screenings, and they aren't being done again.
     outdated: Outdated | None = None
     funnel: tuple[FunnelStep, ...] = ()
+    # Given with the funnel.
+    target: Target | None = None
 
 
 class SignOffBody(Body):
@@ -203,6 +210,7 @@ class ProtocolVersion(Model):
 
 class ProtocolView(Model):
     trial: Trial
+    target: Target = Target()
     criteria: tuple[Criterion, ...]
     # Positions in `criteria`.
     corrected: tuple[int, ...]
@@ -234,6 +242,11 @@ class ProtocolBody(Body):
         description="With `trial`: the amended text of its criteria.",
     )
     edits: tuple[RuleEdit, ...] = Field(default=(), max_length=1000)
+    target: str | None = Field(
+        default=None,
+        max_length=100_000,
+        description="Whom the trial is for, in YAML. `automatic` goes back to the compiler's.",
+    )
     based_on: Name | None = Field(
         default=None,
         description="The version that the text was written from. 409 if amended since.",

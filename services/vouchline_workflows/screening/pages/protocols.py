@@ -80,7 +80,8 @@ async def revise_draft(run_id: RunId, page: Publisher) -> Response:
     proposal = (await context.views.run(thread_id, known, page.caller, audited=False)).proposal
     try:
         edits = _edits(page, proposal) if proposal else []
-        if page.field("decision") == "approve" and not edits:
+        target = _edited_target(page, proposal) if proposal else None
+        if page.field("decision") == "approve" and not (edits or target):
             page.caller.require("decide")
             if proposal and proposal.questions and not page.field("no-exclusions"):
                 detail = "Say that the protocol has no exclusions, or mark those that it has."
@@ -100,6 +101,7 @@ async def revise_draft(run_id: RunId, page: Publisher) -> Response:
             protocol=draft.protocol,
             criteria=draft.criteria_text,
             edits=[*latest.values()],
+            target=target or draft.target,
         )
         response = await _propose(page, body)
     except Refusal as refusal:
@@ -124,6 +126,12 @@ async def _propose(page: PageRequest, body: ProtocolBody) -> Response:
         f"protocol-{uuid4().hex[:12]}", body, page.caller
     )
     return redirect(f"/runs/{(await page.context.runs.wait(run, COMPILE_SECONDS)).run_id}")
+
+
+def _edited_target(page: PageRequest, proposal: ProtocolProposal) -> str | None:
+    written = page.field("target")
+    is_rewritten = "target" in page.form and written != proposal.editable_target.strip()
+    return (written or "automatic") if is_rewritten else None
 
 
 def _edits(page: PageRequest, proposal: ProtocolProposal) -> list[RuleEdit]:

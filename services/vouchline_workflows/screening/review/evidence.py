@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from vouchline_clinical.fhir.attachments import attachment_bytes, attachment_text, is_marked_up
 from vouchline_clinical.markup.layout import flatten, opens_with_a_tag
@@ -94,8 +95,10 @@ async def plain_quotes(
     cited = [
         each
         for candidate in assessment.candidates
-        for verdict in candidate.criteria
-        for each in (*verdict.evidence, *verdict.leads)
+        for each in chain(
+            *(verdict.evidence + verdict.leads for verdict in candidate.criteria),
+            *(sign.evidence for sign in candidate.signs),
+        )
         if each.span and {"<", "&"} & {*each.quote}
     ]
     if not cited or record_digest is None:

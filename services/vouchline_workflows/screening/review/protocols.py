@@ -65,13 +65,14 @@ class Protocols:
         documents = await self._artifacts.present(
             [row["corrections"], *(each["decision"] for each in versions)]
         )
-        criteria = (await self._artifacts.get(CompiledCriteria, row["criteria"])).criteria
+        compiled = await self._artifacts.get(CompiledCriteria, row["criteria"])
         corrections = (documents.get(Corrections, row["corrections"]) or Corrections()).by_wording()
-        wordings = [listed_wording(each) for each in criteria]
+        wordings = [listed_wording(each) for each in compiled.criteria]
         decisions = [documents.get(ReviewDecision, each["decision"]) for each in versions]
         return ProtocolView(
             trial=await self._artifacts.get(Trial, row["trial"]),
-            criteria=criteria,
+            target=compiled.target,
+            criteria=compiled.criteria,
             corrected=tuple(n for n, each in enumerate(wordings) if each in corrections),
             lapsed=tuple(each for key, each in corrections.items() if key not in wordings),
             versions=tuple(
@@ -93,10 +94,14 @@ class Protocols:
         if body.based_on:
             await self.check_not_amended(trial_id, body.based_on)
         draft = ProtocolDraft(
-            trial_id=trial_id, protocol=body.protocol, criteria_text=body.criteria, edits=body.edits
+            trial_id=trial_id,
+            protocol=body.protocol,
+            criteria_text=body.criteria,
+            edits=body.edits,
+            target=body.target,
         )
         documents = (Thread(thread_id=thread_id), draft)
-        as_sent = canonical_json(draft.model_dump())
+        as_sent = canonical_json(draft.model_dump(exclude=None if body.target else {"target"}))
         return await self._runs.start(
             NewRun(self._runs.id_of(thread_id), PROTOCOL, documents, caller.id, as_sent)
         )

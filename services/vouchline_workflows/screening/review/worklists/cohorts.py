@@ -94,7 +94,8 @@ class Cohorts:
         view = await self._view(cohort, caller)
         if with_funnel:
             steps = await self._funnel(cohort, caller.scope)
-            return view.model_copy(update={"funnel": tuple(steps)})
+            compiled = await self._artifacts.get(CompiledCriteria, cohort["criteria"])
+            return view.model_copy(update={"funnel": tuple(steps), "target": compiled.target})
         return view
 
     async def worklist(self, cohort_id: str, wanted: WorkFilter, caller: Caller) -> CohortWorkList:

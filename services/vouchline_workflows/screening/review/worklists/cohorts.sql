@@ -42,6 +42,7 @@ ORDER BY closed, created_at DESC LIMIT 100;
 -- name: counts
 WITH current AS (
     SELECT run_id, status, shelf, recommendation, decision,
+        no_sign AND outdated IS NULL AS no_sign,
         status = 'running' OR due.position IS NOT NULL AS is_pending
     FROM screenings AS screening LEFT JOIN due ON due.supersedes = run_id
     WHERE {conditions}
@@ -53,6 +54,7 @@ SELECT count(*) AS started,
     count(*) FILTER (WHERE recommendation = 'not_eligible') AS not_eligible,
     count(*) FILTER (WHERE recommendation IS NULL AND NOT is_pending) AS unassessed,
     count(*) FILTER (WHERE shelf = 'to_review') AS to_review,
+    count(*) FILTER (WHERE no_sign) AS no_sign,
     (SELECT count(*) FROM due WHERE cohort_id = $1 AND supersedes IS NULL) AS waiting,
     (SELECT count(*) FROM intake.patients_v1 WHERE imported) AS imported
 FROM current;

@@ -16,6 +16,7 @@ from vouchline_sdk.review import Caller, Runs, Tokens, invalid
 from vouchline_sdk.roles import Service
 from vouchline_sdk.storage import Conditions, Present, load_queries
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.models.fit import why_listed
 from vouchline_workflows.screening.models.worklists import (
     PatientLine,
     PatientList,
@@ -31,7 +32,7 @@ SQL = load_queries(__file__)
 WAITING = Gauge("vouchline_screenings_waiting", "Screenings that await a person", ["shelf"])
 OLDEST_WAITING = Gauge("vouchline_oldest_waiting_seconds", "The age of the oldest", ["shelf"])
 _MOST_AUDITED = 1000
-_UNDECIDED = ("to_review", "ruled_out", "unchanged")
+_UNDECIDED = ("to_review", "no_sign", "ruled_out", "unchanged")
 _FOUND = """screening.patient_id IN (
     SELECT patient_id FROM intake.patients_v1 WHERE search_keys && {} OR ({words})
 )"""
@@ -61,7 +62,7 @@ class Lists:
         rows = await self._pool.fetch(query, *conditions.arguments)
         documents = await self._artifacts.present(
             [row[name] for row in rows for name in ("thread", "label")]
-            + [row["assessment"] for row in rows if _has_one_reason(row)]
+            + [row["assessment"] for row in rows if row["trials"]]
         )
         owners = await self._tokens.names({row["owner"] for row in rows if row["owner"]})
         undecided = [row["run_id"] for row in rows if row["shelf"] in _UNDECIDED]
@@ -213,7 +214,12 @@ def _work_line(
         return None
     fields = {name: value for name, value in row.items() if name in WorkLine.model_fields}
     fields |= dict(_patient_line(row, documents, named=named), outdated=row["cause"])
-    if _has_one_reason(row) and (assessment := documents.get(Assessment, row["assessment"])):
+    assessment = documents.get(Assessment, row["assessment"]) if row["trials"] else None
+    if assessment and row["recommendation"] != "not_eligible":
+        fields["why"] = why_listed(
+            next(each for each in assessment.candidates if each.trial_id == row["trials"][0])
+        )
+    if assessment and _has_one_reason(row):
         verdict = assessment.candidates[0].criteria[row["first_obstacle"]]
         fields |= {"reason": verdict.text, "reason_kind": verdict.kind}
         fields["would_settle"] = (

@@ -17,6 +17,7 @@ from vouchline_sdk.roles import Service
 from vouchline_sdk.storage import Connection, Outbox, Present, load_queries
 from vouchline_workflows.screening.models.artifacts import ScreeningRequest, Search, Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.models.fit import best_first
 from vouchline_workflows.screening.review.worklists.lapses import Lapses
 from vouchline_workflows.screening.review.worklists.rechecking import (
     carried_overrides,
@@ -24,7 +25,6 @@ from vouchline_workflows.screening.review.worklists.rechecking import (
 )
 from vouchline_workflows.screening.review.worklists.summary import (
     Summary,
-    best_first,
     finding_of,
     summary_of,
 )

@@ -27,9 +27,9 @@ UPDATE screenings
 SET version = $2, status = $3, patient_id = $4, record = coalesce(record, $5),
     assessment = $6, decision = $7, unchanged = $8, trials = $9, protocols = $10, criteria = $11,
     recommendation = $12, verdicts = $13, obstacles = $14, first_obstacle = $15, one_away = $16,
-    rank = $17, last_decided = $18, referred = $19,
-    compiler = $20, reader = $21, terminology = $22, findings = $23, has_died = $24,
-    expires = $25, has_expired = $26
+    rank = $17, no_sign = $18, last_decided = $19, referred = $20,
+    compiler = $21, reader = $22, terminology = $23, findings = $24, has_died = $25,
+    expires = $26, has_expired = $27
 WHERE run_id = $1 AND version < $2;
 
 -- name: share_decisions
@@ -48,7 +48,7 @@ FROM (
             SELECT patient_id FROM screenings
             WHERE run_id = ANY($1) AND (queued OR shelf = 'decided')
         )
-        AND undecided.shelf IN ('to_review', 'ruled_out') AND NOT built_in
+        AND undecided.shelf IN ('to_review', 'no_sign', 'ruled_out') AND NOT built_in
     ORDER BY undecided.run_id, decided_at DESC
 ) AS latest
 WHERE waiting.run_id = latest.undecided AND waiting.status = 'paused_for_human_review'
@@ -68,7 +68,7 @@ WITH theirs AS MATERIALIZED (
 UPDATE screenings SET referred = trials
 WHERE run_id = ANY(ARRAY(
     SELECT waiting.run_id FROM theirs AS waiting JOIN theirs AS other USING (patient_id)
-    WHERE waiting.shelf = 'ruled_out' AND other.referred && waiting.trials
+    WHERE waiting.shelf IN ('no_sign', 'ruled_out') AND other.referred && waiting.trials
 ));
 
 -- name: link

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from vouchline_contracts.views.assessments import Override, Verdict
 from vouchline_contracts.views.protocols import Wording, wording
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.models.fit import has_no_sign
 
 # A trial, a criterion's wording, and which of the criteria with that wording it is.
 _Place = tuple[str, Wording, int]
@@ -24,6 +25,9 @@ def decision_stands(
     New data matters if any verdict changes. Time, new code and new terms change verdicts
     everywhere, so they matter only if an outcome does.
     """
+    set_aside = {each.trial_id for each in last.candidates if has_no_sign(each)}
+    if any(each.trial_id in set_aside and not has_no_sign(each) for each in now.candidates):
+        return False
     if last.versions == now.versions and not has_expired:
         return _verdicts(last) == _verdicts(now)
     carried = carried_overrides(decided, overrides, now)

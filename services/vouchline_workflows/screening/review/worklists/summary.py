@@ -1,17 +1,16 @@
 """What a list needs to know of an assessment. It holds no values and no text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from vouchline_contracts.api import Change
 from vouchline_contracts.views.assessments import Candidate, Verdict, obstacles
 from vouchline_contracts.views.protocols import wording
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.models.fit import has_no_sign, rank_of
 
 # A verdict's letter.
 PASSES, RULES_OUT, OPEN, PRESUMED = "PXOV"
-_ORDER = ("candidate", "needs_information", "not_eligible")
-_MOST_COUNTED = 999
 
 
 @dataclass(frozen=True)
@@ -24,10 +23,7 @@ class Summary:
     one_away: bool = False
     # Lower is more promising.
     rank: int | None = None
-
-
-def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: _ORDER.index(candidate.outcome))
+    no_sign: bool = False
 
 
 def summary_of(candidate: Candidate) -> Summary:
@@ -37,21 +33,20 @@ def summary_of(candidate: Candidate) -> Summary:
         verdicts
     )
     has_died = candidate.has_died and verdicts[-1].rules_out
-    distance = _MOST_COUNTED if has_died else min(len(in_the_way), _MOST_COUNTED)
-    unmet = min(len(letters) - letters.count(PASSES), _MOST_COUNTED)
     return Summary(
         recommendation=candidate.outcome,
         verdicts=letters,
         obstacles=len(in_the_way),
         first_obstacle=in_the_way[-1 if has_died else 0] if in_the_way else None,
-        one_away=distance == 1,
-        rank=(_ORDER.index(candidate.outcome) * 1000 + distance) * 1000 + unmet,
+        one_away=len(in_the_way) == 1 and not has_died,
+        rank=rank_of(candidate),
+        no_sign=has_no_sign(candidate),
     )
 
 
 def finding_of(candidate: Candidate, protocol: str) -> str:
     """The same for two screenings between which a person has nothing new to decide."""
-    return f"{protocol} {''.join(map(_letter, candidate.criteria))}"
+    return f"{protocol} {''.join(map(_letter, candidate.criteria))}" + "-" * has_no_sign(candidate)
 
 
 def changes(before: Assessment, after: Assessment, plain: Mapping[str, str]) -> list[Change]:

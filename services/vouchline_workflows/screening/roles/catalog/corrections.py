@@ -26,14 +26,20 @@ from vouchline_workflows.screening.roles.catalog.domain import (
     compile_trial,
     rule_from_yaml,
     rule_to_yaml,
+    target_from_yaml,
+    target_to_yaml,
 )
+from vouchline_workflows.screening.roles.catalog.domain.targeting import target_of
 
 
 def compile_corrected(trial: Trial, corrections: Corrections, terms: Terms) -> CompiledCriteria:
     by_wording = corrections.by_wording()
     compiled = compile_trial(trial, terms, _kinds(by_wording))
     criteria = tuple(_corrected(c, by_wording.get(listed_wording(c))) for c in compiled.criteria)
-    return compiled.model_copy(update={"criteria": criteria})
+    target = corrections.target or compiled.target
+    if criteria != compiled.criteria and not corrections.target:
+        target = target_of(trial, criteria, terms)
+    return compiled.model_copy(update={"criteria": criteria, "target": target})
 
 
 def propose(
@@ -42,13 +48,25 @@ def propose(
     standing: Corrections,
     edits: Sequence[RuleEdit],
     terms: Terms,
+    target: str | None = None,
 ) -> ProtocolProposal:
     """An edit that can't be read changes nothing, and stays in the proposal with its problem."""
     draft = _Draft(trial, standing, terms)
     draft.apply(edits)
     corrections = Corrections(items=tuple(each for _, each in sorted(draft.corrections.items())))
+    compiled = compile_corrected(trial, corrections, terms)
+    own, unreadable = standing.target, None
+    if target is not None:
+        try:
+            own = target_from_yaml(target, terms)
+        except InputError as error:
+            draft.problems.append(
+                f"The target can't be read: {str(error).removeprefix('target: ')}"
+            )
+            unreadable = target
+    corrections = corrections.model_copy(update={"target": own})
     proposed = []
-    for criterion in compile_corrected(trial, corrections, terms).criteria:
+    for criterion in compiled.criteria:
         written, problem = draft.unreadable.get(key := listed_wording(criterion), (None, None))
         proposed.append(
             ProposedCriterion(
@@ -69,6 +87,8 @@ def propose(
             if _undoes(draft.corrections.get(key), each)
         ),
         problems=tuple(draft.problems),
+        target=own or compiled.target,
+        editable_target=unreadable or target_to_yaml(own or compiled.target),
     )
 
 

@@ -83,7 +83,7 @@ class Registrar:
                 trial=digest,
                 criteria=compiled,
                 corrections=(await attempt.write(corrections))["corrections"]
-                if corrections.items
+                if corrections.items or corrections.target
                 else None,
             )
             for (trial, corrections), digest, compiled in zip(

@@ -34,7 +34,7 @@ class Corrector:
             (standing,) = await attempt.read_many(Corrections, [known.corrections])
         based_on = known.protocol if known else None
         proposal = await asyncio.to_thread(
-            propose, trial, based_on, standing, draft.edits, self._terms
+            propose, trial, based_on, standing, draft.edits, self._terms, draft.target
         )
         is_pasted = draft.protocol is not None or draft.criteria_text is not None
         excludes = any(each.criterion.kind == "exclusion" for each in proposal.criteria)

@@ -14,6 +14,7 @@ from vouchline_sdk.roles import Attempt, Done, Service, work
 from vouchline_workflows.screening.code_versions import COMPILER_VERSION, READER_VERSION
 from vouchline_workflows.screening.models.artifacts import Shortlist
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.models.fit import best_first
 from vouchline_workflows.screening.roles.eligibility.domain import assess_trial, order_candidates
 from vouchline_workflows.screening.roles.eligibility.model import Consultation
 from vouchline_workflows.screening.roles.eligibility.open_verdicts import OpenVerdicts
@@ -97,7 +98,7 @@ def _choose(
         for each in found[: shortlist.top]
         if each.recommendation == "not_eligible" and each.trial_id not in shown
     ]
-    return (*order_candidates(named), *best), passed_over
+    return (*best_first(named), *best_first(best)), passed_over
 
 
 def _notices(

@@ -12,6 +12,9 @@ from vouchline_workflows.screening.roles.catalog.domain.editing.documents import
     criteria_to_yaml,
     rule_from_yaml,
     rule_to_yaml,
+    target_among,
+    target_from_yaml,
+    target_to_yaml,
 )
 
 __all__ = [
@@ -21,4 +24,7 @@ __all__ = [
     "criteria_to_yaml",
     "rule_from_yaml",
     "rule_to_yaml",
+    "target_among",
+    "target_from_yaml",
+    "target_to_yaml",
 ]

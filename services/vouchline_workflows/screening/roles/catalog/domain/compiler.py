@@ -31,6 +31,7 @@ from vouchline_workflows.screening.roles.catalog.domain.layout.splitting import 
 from vouchline_workflows.screening.roles.catalog.domain.neighbours import with_neighbours_read
 from vouchline_workflows.screening.roles.catalog.domain.reconciling import reconciled
 from vouchline_workflows.screening.roles.catalog.domain.registry import registry_criteria
+from vouchline_workflows.screening.roles.catalog.domain.targeting import target_of
 
 _MOST_MENTIONS = 6
 # Without these, what stands under them makes no sense: "18 and over", "at least 3 months".
@@ -49,12 +50,14 @@ def compile_trial(
     written = [_with_kind(entry, kinds or {}, terms) for entry in entries]
     written = reconciled(with_neighbours_read(written, entries, terms), trial, terms)
     written = [_accounted_for(each, terms) for each in written]
+    criteria = (*written, *registry_criteria(trial, written))
     return CompiledCriteria(
         trial_id=trial.trial_id,
         trial_version=trial.version,
         compiler=COMPILER_VERSION,
         terminology=terms.version,
-        criteria=(*written, *registry_criteria(trial, written)),
+        criteria=criteria,
+        target=target_of(trial, criteria, terms),
     )
 
 

@@ -12,6 +12,7 @@ from vouchline_workflows.screening.roles.eligibility.domain.chart import Chart
 from vouchline_workflows.screening.roles.eligibility.domain.expiry import expiry_of
 from vouchline_workflows.screening.roles.eligibility.domain.leads import MOST_LEADS
 from vouchline_workflows.screening.roles.eligibility.domain.logic import Answer, Lean
+from vouchline_workflows.screening.roles.eligibility.domain.signs import signs_in
 from vouchline_workflows.screening.roles.eligibility.domain.unread import UnreadParts
 
 
@@ -48,6 +49,7 @@ def assess_trial(
         recommendation=recommend(verdicts),
         retrieved_because=tuple(retrieved_because),
         criteria=verdicts,
+        signs=signs_in(facts, compiled.target, verdicts, terms),
     )
 
 

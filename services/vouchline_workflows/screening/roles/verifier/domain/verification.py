@@ -61,6 +61,8 @@ def _objections(
         for position, pair in enumerate(zip(candidate.criteria, criteria, strict=True)):
             for objection in _objections_to_verdict(*pair, snapshot, unread, terms):
                 yield position, objection
+    cited = [snapshot.find(each) for sign in candidate.signs for each in sign.evidence]
+    yield from ((None, each) for each in cited if isinstance(each, Objection))
     if snapshot.has_died() and candidate.recommendation != "not_eligible":
         yield None, Objection.DECEASED
     elif candidate.recommendation != due(candidate.criteria):

@@ -10,9 +10,14 @@ import yaml
 
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.rules import Criterion, Rule, how_understood
+from vouchline_contracts.views.targets import Target
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.roles.catalog.domain.editing.fields import Fields
 from vouchline_workflows.screening.roles.catalog.domain.editing.reading import read_rule
+from vouchline_workflows.screening.roles.catalog.domain.editing.targets import (
+    plain_target,
+    read_target,
+)
 from vouchline_workflows.screening.roles.catalog.domain.editing.writing import plain
 
 
@@ -25,8 +30,34 @@ def rule_from_yaml(text: str, terms: Terms) -> Rule:
     return read_rule(_loaded(text), "rule", terms)
 
 
-def criteria_to_yaml(criteria: Sequence[Criterion], terms: Terms) -> str:
-    return _dumped([_plain_criterion(criterion, terms) for criterion in criteria])
+def target_to_yaml(target: Target) -> str:
+    return _dumped(plain_target(target)).removesuffix("...\n")
+
+
+def target_from_yaml(text: str, terms: Terms) -> Target | None:
+    return read_target(_loaded(text), terms)
+
+
+def criteria_to_yaml(
+    criteria: Sequence[Criterion], terms: Terms, target: Target | None = None
+) -> str:
+    listed = [_plain_criterion(criterion, terms) for criterion in criteria]
+    if target:
+        listed += [
+            {"kind": "target", "text": "Whom the trial is for", "rule": plain_target(target)}
+        ]
+    return _dumped(listed)
+
+
+def target_among(text: str) -> str | None:
+    """The target's own YAML, if a list of criteria has one."""
+    listed = _loaded(text)
+    found = [*filter(_is_target, listed)] if isinstance(listed, list) else []
+    if len(found) > 1:
+        raise InputError("there are two targets; join them under all or any")
+    for each in found:
+        Fields(each, "target").allow("kind", "text", "rule")
+    return _dumped(found[0].get("rule")).removesuffix("...\n") if found else None
 
 
 def criteria_from_yaml(text: str, terms: Terms) -> tuple[Criterion, ...]:
@@ -34,10 +65,16 @@ def criteria_from_yaml(text: str, terms: Terms) -> tuple[Criterion, ...]:
     listed = _loaded(text)
     if not isinstance(listed, list) or not listed:
         raise InputError("expected a list of criteria, each with kind, text and rule")
+    target_from_yaml(target_among(text) or "", terms)
     return tuple(
         _criterion(Fields(each, f"criterion {place}"), terms)
         for place, each in enumerate(listed, 1)
+        if not _is_target(each)
     )
+
+
+def _is_target(entry: object) -> bool:
+    return isinstance(entry, dict) and entry.get("kind") == "target"
 
 
 def _plain_criterion(criterion: Criterion, terms: Terms) -> dict[str, object]:
