@@ -401,3 +401,37 @@ def test_without_identify_a_run_and_its_changes_give_ages_and_no_birthday(stack,
         )
         assert re.search(dates, json.dumps(run))
         assert not re.search(dates, answer.text + page)
+
+
+def test_patients_with_no_sign_are_set_aside_until_the_record_or_the_target_changes(
+    stack, tmp_path
+):
+    protocol = {"id": uuid4().hex[:8], "conditions": ["Asthma"], "inclusion": ["Asthma"]}
+    (trial,) = stack.import_items("trials", protocol)
+    names = [uuid4().hex, uuid4().hex]
+    ids = stack.import_patients(*({"bundle": record(name, 8)} for name in names))
+    members = [part for each in ids for part in ("--patient", each)]
+    found = cohort(stack, trial, *members)
+    assert (found["no_sign"], found["to_review"], found["to_sign_off"]) == (2, 0, 0)
+    assert {(each["shelf"], each["recommendation"], each["why"]) for each in found["patients"]} == {
+        ("no_sign", "needs_information", "No sign of asthma. Meets 0 of 1 inclusion.")
+    }
+    assert stack.json("queue", "--shelf", "no_sign", "--trial", trial)["total"] == 2
+    assert "2 show no sign of the target" in stack.run("cohorts", found["cohort_id"]).stdout
+
+    changed = record(names[0], 8)
+    drug = {"resourceType": "MedicationStatement", "id": "m", "status": "active"}
+    drug["medicationCodeableConcept"] = {"text": "Montelukast"}
+    drug["subject"] = {"reference": f"Patient/{names[0]}"}
+    stack.import_patients({"bundle": changed | {"entry": [*changed["entry"], {"resource": drug}]}})
+    eventually(lambda: queue(stack, trial) == names[:1])
+    assert queue(stack, trial, shelf="no_sign") == names[1:]
+
+    rules = tmp_path / "rules.yaml"
+    shown = stack.run("trials", "show", trial, "--yaml").stdout
+    rules.write_text(shown.replace("rule: asthma", "rule: type 2 diabetes"))
+    draft = stack.json("trials", "correct", trial, "--rules", rules)
+    stack.json("review", draft["thread_id"], "--approve")
+    stack.import_items("trials", protocol | {"title": "Renamed"})
+    assert "type 2 diabetes mellitus  [corrected]" in stack.run("trials", "show", trial).stdout
+    eventually(lambda: sorted(queue(stack, trial)) == sorted(names))

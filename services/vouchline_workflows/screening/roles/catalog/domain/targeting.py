@@ -44,18 +44,26 @@ _PREVENTION = _words(
     r"\w*prevent\w*|prophyla\w+|screening|vaccin\w+|immuni[sz]ation|early detection|"
     r"(?:at|high|increased)[- ]risk (?:of|for)|at[- ]risk|(?:incidence|risk) of|risk reduction"
 )
+_OUTCOME = _words(
+    r"prevent(?:ing|ion of)? (?:(?!(?:in|with|after|among)\b)[\w-]+ ?)+|"
+    r"(?:[\w-]+ ){1,2}(?:prevention|prophylaxis|vaccin\w+|screening)"
+)
+_WHO_HAVE = re.compile(r"(?i)\b(?:patients|women|men|adults|children|subjects) with\b(.*)")
 # What follows one of these in its clause is not something that the patient must have.
 _NOT_HAD = re.compile(
     r"(?i)\b(?:no|not|without|never|free (?:of|from)|absence of|negative for|except|excluding|"
     r"other than|risks?(?: factors?)? (?:of|for)|family history|relatives? with|prevention of)\b"
-    r"(?:(?!\b(?:with|who|but|and (?:has|have))\b)[^.;:()\n])*"
+    r"(?:(?!\b(?:with|who|but|and (?:has|have))\b)[^.;:\n])*"
     r"|\bnegative \w+ for \w+|\b\w+[- ](?:(?:sero)?negative|uninfected)|criteria in solid tumo\w+"
 )
 _PERMITS = _words(
     r"allowed|permitted|(?:are|is|be) (?:also )?eligible(?! (?:if|for))|acceptable|^if|"
     r"may (?:be (?:enrolled|included)|participate|enroll)|contracepti\w+|childbearing"
 )
-_CHOICE = _words(r"or|either|(?:one|any|1|two|2) (?:or more )?of|such as|including|e\.g")
+_CHOICE = _words(
+    r"(?<!equal to )or(?! (?:equal|more|less|older|younger|greater|above|higher|(?:fe)?males?)\b)|"
+    r"either|(?:one|any|1|two|2) (?:or more )?of|such as|including|e\.g"
+)
 _GROUPS = _words(r"cohorts?|groups?|arms?|(?:part|phase|stratum) \w{1,3}|^for|^or")
 # Listed among the conditions, though nobody is chosen for having it.
 _NO_POPULATION = _words(
@@ -67,7 +75,15 @@ _NO_POPULATION = _words(
 _AFTERMATH = _words(r"post-?(?:op\w*|surgical)|peri-?operative|complications?|toxicity|\w+-induced")
 
 # So many have had these that they tell nobody apart.
-_TOO_COMMON = ("surgery", "major surgery", "biopsy", "general anesthesia", "anesthesia")
+_TOO_COMMON = (
+    "surgery",
+    "major surgery",
+    "biopsy",
+    "general anesthesia",
+    "anesthesia",
+    "chemotherapy",
+)
+_HISTOLOGIES = ("carcinoma", "adenocarcinoma", "squamous cell carcinoma")
 _NO_DISEASE = ("menopause", "surgery")
 # A visit finds these, so beside another disease their absence from a chart says little.
 _SELDOM_RECORDED = ("symptom or habit", "insomnia", "psychiatric disorder", "erectile dysfunction")
@@ -116,12 +132,16 @@ class _Reading:
         ]
         self._has_groups = any(each.is_for_some for each in self._inclusions)
         self._listed = _once(each for name in trial.conditions for each in self._in(name))
+        if not trial.conditions and (having := _WHO_HAVE.search(trial.title)):
+            self._listed = self._mentioned(_NOT_HAD.sub(" ", having[1]))
         self._titled = self._mentioned(_NOT_HAD.sub(" ", self._title))
 
     def target(self) -> Target:
         said = [self._trial.title, *self._trial.conditions]
         asked = [each for each in _once((*self._listed, *self._titled)) if self._asking(each)]
         prevents = any(map(_PREVENTION.search, said))
+        outcomes = self._mentioned("; ".join(each[0] for each in _OUTCOME.finditer(self._title)))
+        asked = [each for each in asked if each not in outcomes or self._is_demanded(each)]
         is_for_healthy = any(map(_HEALTHY.search, said))
         if not any(map(self._is_demanded, asked)):
             is_for_healthy |= bool(self._trial.healthy_volunteers and (prevents or not asked))
@@ -135,14 +155,17 @@ class _Reading:
             # A procedure that is yet to be booked shows only in the disease that it is for.
             is_booked = subjects and all(self._domain(s) == "procedure" for s in subjects)
             subjects += self._unasked(asked) if is_booked or not prevents else []
-        if not subjects:
+        # Words that no inclusion repeats may be a topic, and no thing that a patient has.
+        if not any(each.concept or each in asked for each in subjects):
             return Target(open_to="prevention" if prevents else "unknown")
         subjects = self._widest(subjects)
         every = [each for each in subjects if self._is_demanded(each)]
         if self._are_all_needed(every):
             every[1:] = [each for each in every[1:] if not self._is_one_of(each, _SELDOM_RECORDED)]
             return Target(needs=tuple(Need(any_of=(each,)) for each in every))
-        positions = tuple(each.position for each in self._asking(*subjects) if each.is_a_choice)
+        positions = tuple(
+            each.position for each in self._asking(*subjects) if each.is_a_choice and each.named
+        )
         return Target(needs=(Need(any_of=tuple(subjects), inclusions=positions),))
 
     def _asked_for(self, asked: Sequence[Subject]) -> list[Subject]:
@@ -171,7 +194,8 @@ class _Reading:
         """The other ways in. Beside a cancer, what is no cancer only describes it."""
         is_of_cancer = all(map(self._is_cancer, kept))
         for each in choice.named:
-            is_detail = _is_spread(each) or (is_of_cancer and not self._is_cancer(each))
+            is_detail = self._is_one_of(each, ["metastasis"]) or each.name in _HISTOLOGIES
+            is_detail |= is_of_cancer and not self._is_cancer(each)
             is_disease = self._domain(each) == "condition"
             if is_disease and not is_detail and not any(self._is_under(k, each) for k in kept):
                 yield each

@@ -18,7 +18,7 @@ _DENIED = re.compile(
     r"(?i)\b(?:no|denie[sd]|negative for|never (?:had|been (?:diagnosed with|told.{0,20} has)))"
     r"(?: (?:any|known|prior|previous|personal|(?:history|hx|evidence) of|h/o))* $"
 )
-_NO_MORE = re.compile(r"(?i)(?: disease| syndrome| disorder)?\s*(?:$|[.,;]|(?:or|and|nor)\b)")
+_NO_MORE = re.compile(r"(?i)(?: disease| syndrome| disorder)?\s*(?:$|[.,;\n]|(?:or|and|nor)\b)")
 _A_RELATIVES = re.compile(
     r"(?i)(?:\b(?:(?:grand)?(?:mother|father|parents?)|mom|dad|sister|brother|sibling|aunt|uncle|"
     r"cousin|son|daughter|wife|husband|partner|friend)(?: (?:who|also))?"
