@@ -65,6 +65,7 @@ def compared(trial, codes, patients, terms):
         "plain_report": sum(found for _, found in assessed),
         "not_ruled_out": len(left),
         "to_review": len(listed),
+        "only_for_what_is_unread": sum(each.weakest_sign == "unread" for each, _ in left),
         "hidden": sum(found for _, found in left) - sum(listed),
         "found_and_listed": sum(listed),
         "found_at_the_top": sum(listed[: sum(listed)]),
@@ -81,6 +82,10 @@ def totals(rows):
             round(row["to_review"] / row["plain_report"], 2) for row in rows if row["plain_report"]
         ),
         "at_most_twice_as_long": len(rows) - len(too_long),
+        "at_most_twice_apart_from_unread": sum(
+            row["to_review"] - row["only_for_what_is_unread"] <= 2 * row["plain_report"]
+            for row in rows
+        ),
         "at_most_twice_without_targets": sum(
             row["not_ruled_out"] <= 2 * row["plain_report"] for row in rows
         ),

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.records import TRIAL
 from tests.support.releases import RELEASES, holds, recorded
-from tests.support.stack import Stack
+from tests.support.stack import Stack, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +35,15 @@ def test_its_assessments_are_outdated_and_done_again_once(restored, thread):
     assert restored.settled(thread)["outdated"] == "compiler"
     assert (later["status"], later["outdated"]) == ("paused_for_human_review", None)
     assert later["patient_id"] == restored.settled(thread)["patient_id"]
+
+
+def test_its_screenings_are_shelved_and_gain_a_target(restored):
+    later = restored.successor("of-a-note")
+    assert any(each["signs"] for each in later["candidates"])
+    restored.successor("approved")
+    eventually(lambda: restored.json("queue", "--shelf", "unchanged")["total"])
+    waiting = restored.json("queue")["patients"]
+    assert later["patient_id"] in {each["patient_id"] for each in waiting}
 
 
 def test_its_decisions_stand_and_nobody_is_referred_twice(restored):

@@ -32,8 +32,7 @@ def rank_of(candidate: Candidate) -> int:
 
 
 def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The recommendation is of the first, so a candidate leads even without a target."""
-    return sorted(candidates, key=lambda each: (each.outcome != "candidate", rank_of(each)))
+    return sorted(candidates, key=rank_of)
 
 
 def has_no_sign(candidate: Candidate) -> bool:

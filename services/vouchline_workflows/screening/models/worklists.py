@@ -74,7 +74,7 @@ class WorkLine(PatientLine):
     reason: str | None = None
     reason_kind: CriterionKind | None = None
     would_settle: str | None = None
-    # The evidence for a fit with the best trial, unless that rules the patient out.
+    # The evidence for a fit with the best trial, while the patient is undecided and not ruled out.
     why: str | None = None
     outdated: Outdated | None
     owner: str | None

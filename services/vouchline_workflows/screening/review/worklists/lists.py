@@ -62,7 +62,7 @@ class Lists:
         rows = await self._pool.fetch(query, *conditions.arguments)
         documents = await self._artifacts.present(
             [row[name] for row in rows for name in ("thread", "label")]
-            + [row["assessment"] for row in rows if row["trials"]]
+            + [row["assessment"] for row in rows if _has_one_reason(row) or _has_a_why(row)]
         )
         owners = await self._tokens.names({row["owner"] for row in rows if row["owner"]})
         undecided = [row["run_id"] for row in rows if row["shelf"] in _UNDECIDED]
@@ -195,6 +195,10 @@ def _has_one_reason(row: asyncpg.Record) -> bool:
     return len(row["trials"]) == 1 and row["first_obstacle"] is not None
 
 
+def _has_a_why(row: asyncpg.Record) -> bool:
+    return row["decision"] is None and row["recommendation"] in ("candidate", "needs_information")
+
+
 def _patient_line(row: asyncpg.Record, documents: Present, *, named: bool) -> PatientLine:
     label = documents.get(PatientLabel, row["label"])
     if label is None:
@@ -214,8 +218,8 @@ def _work_line(
         return None
     fields = {name: value for name, value in row.items() if name in WorkLine.model_fields}
     fields |= dict(_patient_line(row, documents, named=named), outdated=row["cause"])
-    assessment = documents.get(Assessment, row["assessment"]) if row["trials"] else None
-    if assessment and row["recommendation"] != "not_eligible":
+    assessment = documents.get(Assessment, row["assessment"])
+    if assessment and _has_a_why(row):
         fields["why"] = why_listed(
             next(each for each in assessment.candidates if each.trial_id == row["trials"][0])
         )

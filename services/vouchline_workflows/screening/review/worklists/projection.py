@@ -147,6 +147,8 @@ def _saved(
     made = documents.get(Assessment, run.artifacts.get("assessment"))
     found = assessment.candidates if assessment else ()
     candidates = best_first([each.with_overrides(overrides) for each in found])
+    # The row has the first one's recommendation, so a candidate leads even without a target.
+    candidates.sort(key=lambda each: each.outcome != "candidate")
     listed = {each.trial_id: each for each in shortlist.trials} if shortlist else {}
     request = documents.get(ScreeningRequest, run.artifacts.get("screening_request"))
     # One that was asked as of a given time stays true of that time.

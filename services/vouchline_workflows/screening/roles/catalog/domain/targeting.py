@@ -273,7 +273,8 @@ class _Reading:
     def _inclusion(self, position: int, criterion: Criterion) -> _Inclusion:
         sentences = re.split(r"(?<=[.;])\s", criterion.text)
         text = _NOT_HAD.sub(" ", " ".join(s for s in sentences if not _PERMITS.search(s)))
-        analytes = frozenset(m.concept.id for m in self._terms.mentions(text, ("measurement",)))
+        results = self._terms.mentions(text, ["measurement"])
+        analytes = frozenset(each.concept.id for each in results)
         named = _once([*self._mentioned(text), *self._tested(criterion.rule)])
         return _Inclusion(position, criterion, text, named, analytes)
 
