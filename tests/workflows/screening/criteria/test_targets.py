@@ -111,6 +111,8 @@ def test_the_target_of_a_trial(title, conditions, inclusions, expected):
         ("gastric adenocarcinoma", "Gastric cancer.", "related"),
         ("solid tumor", "Colon cancer.", "diagnosis"),
         ("type 2 diabetes", "Takes metformin.", "treatment"),
+        ("type 2 diabetes", "Not checking sugars despite diabetes", "lead"),
+        ("prostate cancer", "Gleason 4+3 on biopsy", "lead"),
         ("type 2 diabetes", "Allergic to metformin.", "none"),
         ("type 1 diabetes", "Type 2 diabetes.", "none"),
         ("rheumatoid arthritis", "Osteoarthritis of the knee.", "none"),

@@ -124,6 +124,11 @@ class _Search:
         return not places or not all(_is_plainly_not_theirs(quote, *each) for each in places)
 
     def _is_near(self, concept: str, wanted: str) -> bool:
+        """Of what is broader, "diabetes" is near type 2, and "infection" isn't near pneumonia."""
+        if self._terms.is_a(wanted, concept):
+            broad, narrow = (self._terms.names(each)[0] for each in (concept, wanted))
+            if broad in narrow:
+                return True
         kin = (wanted, *signs_of(wanted, self._terms).related)
         return any(self._terms.is_a(concept, each) for each in kin)
 
