@@ -323,6 +323,8 @@ class Criterion(Model):
     listed_as: tuple[CriterionKind, str, str] | None = None
     # The cohort, arm or part that alone is bound by it, as the protocol names it.
     cohort: str | None = None
+    # The trial's drugs, where the text speaks of "the study drug".
+    study_drugs: tuple[Term, ...] = ()
     # A person wrote the rule and approved it, which accounts for every word of the text.
     corrected: bool = False
 

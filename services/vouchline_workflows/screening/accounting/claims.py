@@ -10,6 +10,7 @@ from vouchline_clinical.terms.words import phrase_key
 from vouchline_contracts.views import rules
 from vouchline_contracts.views.rules import Rule, Span
 from vouchline_contracts.views.values import Interval
+from vouchline_workflows.screening.accounting.choices import start_of_choice
 from vouchline_workflows.screening.accounting.figures import states_bound
 from vouchline_workflows.screening.accounting.pieces import Kind, Piece, Subject
 from vouchline_workflows.screening.accounting.wording import (
@@ -100,6 +101,7 @@ class Claims:
         self._claims = {id(test): Claim(test) for test in _tests(leaves)}
         for claim in self._claims.values():
             self._find_names(claim)
+        self._take_in_choices()
         self._find_values()
 
     @property
@@ -214,6 +216,26 @@ class Claims:
         if marked and isinstance(test, rules.ConditionTest):
             return named(marked[3], "condition") == self._terms.concept(test.concept)
         return False
+
+    def _take_in_choices(self) -> None:
+        """Makes one name of "pelvic or spinal trauma", if there is a test for each."""
+        sharing: dict[int, list[tuple[Claim, rules.FindingTest]]] = {}
+        for claim in self._claims.values():
+            if isinstance(claim.test, rules.FindingTest) and len(claim.names) == 1:
+                sharing.setdefault(claim.names[0].end, []).append((claim, claim.test))
+        for end, claims in sharing.items():
+            if len(claims) < 2:
+                continue
+            names = [claim.names[0] for claim, _ in claims]
+            starts = [name.start for name in names]
+            floor = max((last for _, last in self._pieces if last <= min(starts)), default=0)
+            start = start_of_choice(self._lower, floor, starts, end, [test for _, test in claims])
+            if start is None:
+                continue
+            for (claim, test), name in zip(claims, names, strict=True):
+                self._pieces.pop((name.start, end), None)
+                subject = name.subject or "condition"
+                claim.names = [self._piece(Kind.NAME, (start, end), subject, test.concept)]
 
     def _find_values(self) -> None:
         """Tests that share a span, as those of "160/100" do, must state it together."""

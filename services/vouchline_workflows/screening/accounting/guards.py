@@ -19,6 +19,7 @@ from vouchline_workflows.screening.accounting.outline import outline
 from vouchline_workflows.screening.accounting.pieces import Piece
 from vouchline_workflows.screening.accounting.reading import Reading
 from vouchline_workflows.screening.accounting.scope import Scope
+from vouchline_workflows.screening.accounting.study_drugs import is_a_sound_bar
 from vouchline_workflows.screening.accounting.wording import pieces_of
 
 # Each test is checked against every word, so the cost grows with the square of the length.
@@ -38,6 +39,8 @@ def guarded(criterion: Criterion, terms: Terms) -> Rule:
     if len(criterion.text) > _LONGEST_TEXT:
         everything = Unknown(text=_TOO_LONG, spans=((0, len(criterion.text)),))
         return AnyOf(rules=(AllOf(rules=(rule, everything)), everything))
+    if is_a_sound_bar(criterion, terms):
+        return rule
     claims = Claims(criterion.text, leaves(rule), terms)
     outline(pieces_of(criterion.text, claims.pieces, criterion.cohort), criterion.kind)
     for outcome in outcomes:

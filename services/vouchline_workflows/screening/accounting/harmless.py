@@ -13,6 +13,7 @@ from vouchline_workflows.screening.accounting.figures import is_as_long
 from vouchline_workflows.screening.accounting.labels import is_a_grade, labels_a_value, only_labels
 from vouchline_workflows.screening.accounting.pieces import Item, Kind, Piece
 from vouchline_workflows.screening.accounting.places import words_around
+from vouchline_workflows.screening.accounting.word_lists import GRADES
 
 
 class Place(Enum):
@@ -158,7 +159,7 @@ def _is_said_already(piece: Piece, place: Place, test: FindingTest) -> bool:
         or (is_after_its_name and words in _OF_A_PLACE)
         or (is_after_a_disease and words in _OF_A_DISEASE)
         or (is_after_a_disease and words == "infection" and bool(_INFECTION.search(test.name)))
-        or _says(test, words)
+        or _says(test, GRADES.get(words.replace("-", " "), words))
     )
 
 

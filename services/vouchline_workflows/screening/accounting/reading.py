@@ -112,7 +112,7 @@ class Reading:
         if piece.subject and is_enough and not self.rules_out:
             return True
         if not self._other_bounds:
-            return not self.rules_out and piece.start < own.start
+            return not self.rules_out and (piece.start < own.start or piece.subject == "sex")
         if piece.subject and self._knows_who():
             return True
         return piece.kind is not Kind.CAVEAT and all(map(self._implies, self._other_bounds))

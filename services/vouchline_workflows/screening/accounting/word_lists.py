@@ -60,6 +60,25 @@ DESCRIPTIVE = word_set(
     """
 )
 
+# How protocols grade a disease, and the word that a record must use to settle it.
+GRADES = {
+    **{
+        word: word
+        for word in word_set(
+            """
+            mild moderate severe serious significant major uncontrolled unstable stable symptomatic
+            asymptomatic untreated progressive acute chronic recurrent persistent refractory
+            decompensated
+            """
+        )
+    },
+    **dict.fromkeys(
+        ("poorly controlled", "inadequately controlled", "uncontrollable"), "uncontrolled"
+    ),
+    **dict.fromkeys(("clinically significant", "medically significant"), "significant"),
+    "life threatening": "life threatening",
+}
+
 _UP_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen twenty"""
 _TENS = "thirty forty fifty sixty seventy eighty ninety"

@@ -105,6 +105,7 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         |race|ethnicity|age)s?|(?:regardless|irrespective) of (?:their )?(?:race|ethnicity|cause)
         |acute (?:and/)?or chronic|chronic or acute|(?:temporary|transient) or permanent
         |uni(?:lateral|-)? or bilateral|bilateral or unilateral|local or systemic|systemic or local
+        |anywhere in the body|(?:patient|subject|participant)[- ]reported
         |in (?:one or both|either|any) eyes?|etc\.?|and so on|there (?:is|are)|in addition
         |(?:clinical|medical|physician|formal)(?:ly)?[ -](?:{PROVEN}|diagnosis|evidence)
         |(?:by |per )?self[- ]report(?:ed)?
@@ -180,7 +181,7 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         (?:history|prior|previous(?:ly)?|past)
         |(?:history|prior|previous|past)(?:ly)?(?: history)?(?: of)?,?(?: or |/| and/or )
         (?:{_NOW}|concomitant|acute|actual)(?:ly)?
-        |(?:medical )?history|hx|prior(?! to)|previous(?:ly)?|(?:in the )?past|ever|former|lifetime
+        |(?:medical )?history|hx|(?:in )?anamnesis|prior(?! to)|previous(?:ly)?|(?:in the )?past|ever|former|lifetime
         |at any time|submitted to|undergone|underwent|had|suffered|status[ -]post""",
     ),
     (
@@ -205,6 +206,7 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         Kind.NARROWS,
         r"""(?:clinically |medically )?(?:significant|relevant|important)|severe|serious|major
         |moderate|mild|(?:un|poorly[ -]|inadequately |well[ -])?controlled|(?:un)?stable
+        |uncontrollable
         |a?symptomatic|untreated|life[- ]threatening|progressive|other|another|second|additional
         |regular|heavy|healthy|recent(?:ly)?|newly|marked|excessive|long[- ]term|acute|chronic
         |systemic|metastatic|recurrent|advanced|primary|(?:adequately|curatively) treated|locally
@@ -224,6 +226,7 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         |class(?:es)?|classification|grade|functional|index|measured|calculated|estimated|results?
         |test(?:s|ing)?|resting|sitting|seated|supine|mean|average|interval|total|absolute|rates?
         |rang(?:e|es|ed|ing)|points|domain|readings?|measurements?|predicted|questionnaire
+        |scoring|(?:baseline|screening|pre-?treatment)(?= (?:\0|e[ck]g|electrocardiogram))
         |obtained|performed|corrected|bp|pressure|laboratory""",
     ),
     (
@@ -237,13 +240,14 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         Kind.LINK,
         r"""(?:which |that )?,? ?in the (?:opinion|judge?ment) of the \w+,?|with|who(?:se)?|that
         |which|despite|requir(?:ing|es?)|(?:due|secondary|related|according) to|caused by
-        |in the|in|for|by|at|from|to|per|as""",
+        |(?<=reaction )against|in the|in|for|by|at|from|to|per|as""",
     ),
     (
         Kind.NOTHING,
         rf"""the|of|is|are|be|being|been|was|were|do|does|will|also|either|both|all|their|his|her
-        |they|he or she|s?he|s|{PROVEN}|shown|established|definite|documentation|suffer(?:s|ing)?
-        |present(?:s|ing)(?= with)|(?:co-?)?infected|already|personal|episodes?
+        |they|he or she|s?he|s|{PROVEN}|shown|established|definit(?:iv)?e|documentation|suffer(?:s|ing)?
+        |present(?:s|ed|ing)(?= with)|exhibit(?:s|ing)?|(?:co-?)?infected|co-?infection(?= with)
+        |(?<=other )forms?(?= of)|serologically(?= positive)|already|personal|episodes?
         |events?|occurr(?:ence|ed|ing)|experienc(?:ed|ing)|underlying|(?:co|pre)?-?existing
         |comorbid|cases?|(?:combined|complicated)(?= with| by)""",
     ),

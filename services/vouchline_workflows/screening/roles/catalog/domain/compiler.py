@@ -32,6 +32,7 @@ from vouchline_workflows.screening.roles.catalog.domain.neighbours import with_n
 from vouchline_workflows.screening.roles.catalog.domain.reconciling import reconciled
 from vouchline_workflows.screening.roles.catalog.domain.registry import registry_criteria
 from vouchline_workflows.screening.roles.catalog.domain.targeting import target_of
+from vouchline_workflows.screening.roles.catalog.domain.study_drugs import with_study_drugs
 
 _MOST_MENTIONS = 6
 # Without these, what stands under them makes no sense: "18 and over", "at least 3 months".
@@ -48,6 +49,7 @@ def compile_trial(
         for node in separable(entry.node, entry.kind == "inclusion", terms)
     ]
     written = [_with_kind(entry, kinds or {}, terms) for entry in entries]
+    written = [with_study_drugs(each, trial.interventions, terms) for each in written]
     written = reconciled(with_neighbours_read(written, entries, terms), trial, terms)
     written = [_accounted_for(each, terms) for each in written]
     criteria = (*written, *registry_criteria(trial, written))
@@ -62,7 +64,8 @@ def compile_trial(
 
 
 def compile_criterion(text: str, kind: CriterionKind, terms: Terms) -> Criterion:
-    return _accounted_for(_compiled(single_entry(text, kind), terms), terms)
+    criterion = _compiled(single_entry(text, kind), terms)
+    return _accounted_for(with_study_drugs(criterion, (), terms), terms)
 
 
 def _accounted_for(criterion: Criterion, terms: Terms) -> Criterion:

@@ -80,7 +80,9 @@ class Findings:
             if finding.assertion != "absent" and _concerns(finding, test):
                 fits[self._fit(finding, test)].append(finding)
         for finding in self._broader_than(test.concept):
-            if _concerns(finding, test) and self._fit_in_time(finding, test) == "supports":
+            # A test of a grade asks for a recent record, but an older one is still no silence.
+            fitting = _BEST_FIRST[:-1] if test.qualifiers else _BEST_FIRST[:1]
+            if _concerns(finding, test) and self._fit_in_time(finding, test) in fitting:
                 fits["ambiguous"].append(finding)
         # A record may hold a regimen as its drugs.
         parts = [self._of_kind(part) for part in self._terms.parts(test.concept)]

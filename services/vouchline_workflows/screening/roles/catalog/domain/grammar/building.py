@@ -15,6 +15,7 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.exceptions impor
 from vouchline_workflows.screening.roles.catalog.domain.grammar.inferences import (
     as_recorded,
     by_value,
+    is_its_own_grade,
 )
 from vouchline_workflows.screening.roles.catalog.domain.grammar.leaves import (
     demographic_rule,
@@ -39,6 +40,7 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.syntax import (
 )
 from vouchline_workflows.screening.roles.catalog.domain.grammar.tokens import (
     Tag,
+    Token,
     Tokens,
     flat,
     has,
@@ -89,9 +91,12 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
         case Ambiguous():
             return inner(syntax.if_demanded if is_demanded else syntax.if_forbidden)
         case Remarked():
+            graded = as_recorded(syntax, frame)
+            if graded and is_its_own_grade(syntax):
+                return any_of(map(inner, graded))
             widens = syntax.effect == "widens" or (syntax.effect == "softens" and is_demanded)
             rule = softened(inner(syntax.part), unknown_leaf(syntax.remark), widens)
-            return any_of([*map(inner, as_recorded(syntax, frame)), rule])
+            return any_of([*map(inner, graded), rule])
         case Conditional():
             condition = build(syntax.condition, False, terms)
             if is_demanded:
@@ -102,7 +107,7 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
             words = unknown_leaf(syntax.words)
             return with_exception(inner(syntax.part), exception, words, is_demanded, terms)
         case Permission():
-            return _permission(syntax)
+            return _permission(syntax, is_demanded)
         case _:
             assert_never(syntax)
 
@@ -114,27 +119,37 @@ def _are_bare_names(join: Join) -> bool:
     return join.of_diseases or (len(names) == len(join.parts) and len(kinds) == 1)
 
 
-def _permission(permission: Permission) -> Allowed | Unknown:
+def _permission(permission: Permission, is_demanded: bool) -> Allowed | Unknown:
     tokens = list(flat(permission.words.tokens))
     if (
         permission.goes_on
         or has(tokens, *_LIMITING)
         or any(token.word == "only" for token in tokens)
-        or _follows_a_bar(permission.words.tokens)
+        or _follows_a_bar(permission.words.tokens, is_demanded)
     ):
         return unknown_leaf(permission.words)
     return Allowed(text=written(permission.words.tokens), spans=span_of(permission.words.tokens))
 
 
-def _follows_a_bar(tokens: Tokens) -> bool:
+def _follows_a_bar(tokens: Tokens, is_demanded: bool) -> bool:
     """In "anticoagulants, aspirin is allowed", the words before the break may be what is barred."""
-    subject = tokens[: position_of(tokens, Tag.ALLOWED) or 0]
+    verb = position_of(tokens, Tag.ALLOWED) or 0
+    subject = tokens[:verb]
     return any(
         has(subject[:at], Tag.CONCEPT, Tag.WORD)
         and (
             token.tag is Tag.DASH
             or token.word in ("but", "however", "although", "though")
             or (token.tag is Tag.COMMA and not has(subject[at:], Tag.AND, Tag.OR))
+            or (token.tag is Tag.COMMA and not (is_demanded or _lists_drugs(subject, tokens[verb])))
         )
         for at, token in enumerate(subject[:-1])
     )
+
+
+def _lists_drugs(subject: Tokens, verb: Token) -> bool:
+    """As "aspirin, statins or insulin are allowed" does. A class at its head may be the bar."""
+    first = subject[0]
+    is_a_drug = first.concept is not None and first.concept.domain == "medication"
+    is_a_class = first.word.endswith(("s", "therapy", "tion", "treatment"))
+    return is_a_drug and not is_a_class and not verb.word.startswith("is ")

@@ -296,6 +296,9 @@ class _Chunker:
             is_whole = self._cursor.peek() is None or self._cursor.peek(
                 Tag.STOP, Tag.SEMICOLON, Tag.COMMA, Tag.CLOSE, Tag.WITH, Tag.WHO
             )
+            # "Men over 45 or women over 55"
+            ahead = self._cursor.fork()
+            is_whole = is_whole or (ahead.take(Tag.OR, Tag.AND) and ahead.peek(Tag.SEX))
             return bool(is_whole) and end.value >= _YOUNGEST_BARE_AGE
         is_of_a_child = before is not None and before.tag is Tag.LIFE_STAGE
         return is_of_a_child or (end.unit == "years" and end.value >= _YOUNGEST_BARE_AGE)

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, product
 
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.rules import Rule
+from vouchline_workflows.screening.accounting.word_lists import GRADES
 from vouchline_workflows.screening.roles.catalog.domain.algebra import with_spans
 from vouchline_workflows.screening.roles.catalog.domain.grammar.syntax import (
     Finding,
     Frame,
     Remarked,
+    atoms,
+    words_of,
 )
 from vouchline_workflows.screening.roles.catalog.domain.grammar.tokens import (
     Amount,
@@ -21,9 +25,11 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.tokens import (
 )
 from vouchline_workflows.screening.roles.catalog.domain.grammar.values import value_test
 
-# "Significant" and "serious" are the investigator's to judge. A clinician records these.
-_RECORDED = ("severe", "moderate", "mild", "uncontrolled", "symptomatic", "untreated", "unstable")
-_BETWEEN_CHOICES = re.compile(r" (?:or|to|and/or) | ?/ ?|-to-")
+_OF_NOW = ("active", "ongoing", "current")
+_SCALE = ("mild", "moderate", "severe")
+_BETWEEN_CHOICES = re.compile(r",? (?:or|to|and ?/ ?or) | ?/ ?|-to-")
+# Across one of these, a grade may be another item's: "severe anemia, asthma or gout".
+_SETS_APART = re.compile(r"[,;:(]|\b(?:such as|includ|like|with|in|for|who)", re.IGNORECASE)
 # Bounds within every usual definition, for either sex.
 _DEFINED_BY = {
     "obesity": ("bmi", Bound(low=Amount(30, "kg/m2"))),
@@ -38,20 +44,44 @@ _DEFINED_BY = {
 }
 
 
-def as_recorded(judged: Remarked, frame: Frame) -> Iterator[Finding]:
+def as_recorded(judged: Remarked, frame: Frame) -> list[Finding]:
     """Plain asthma leaves "severe asthma" open, but a record of severe asthma settles it."""
     finding = judged.part
     if judged.effect != "narrows" or not (
         isinstance(finding, Finding) and is_disease(finding.name)
     ):
-        return
-    words = _BETWEEN_CHOICES.split(written(judged.remark.tokens).lower())
+        return []
     frame = finding.frame.inside(frame)
-    if frame.role is None and all(word in _RECORDED for word in words):
-        # Control and severity change, so an old entry doesn't speak for today.
-        frame = frame if frame.window else frame.inside(Frame("active"))
-        frame = frame.inside(Frame(spans=span_of(judged.remark.tokens)))
-        yield from (replace(finding, frame=frame, kinds=(*finding.kinds, word)) for word in words)
+    if frame.role is not None:
+        return []
+    # Control and severity change, so an old entry doesn't speak for today.
+    frame = frame if frame.window else frame.inside(Frame("active"))
+    frame = frame.inside(Frame(spans=span_of(judged.remark.tokens)))
+    choices = (_choices(written([token]).lower(), frame) for token in judged.remark.tokens)
+    return [
+        replace(finding, frame=frame, kinds=(*finding.kinds, *chain(*grades)))
+        for grades in product(*choices)
+    ]
+
+
+def is_its_own_grade(judged: Remarked) -> bool:
+    """Whether the words surely grade this name, so that the graded tests leave nothing out."""
+    last, name = judged.remark.tokens[-1], words_of(next(atoms(judged.part)))
+    end = next((token.start for token in name if token.concept), 0)
+    is_before = name[0].offset == last.offset and last.end <= end
+    return is_before and not _SETS_APART.search(last.source, last.end, end)
+
+
+def _choices(words: str, frame: Frame) -> list[tuple[str, ...]]:
+    """Each set of recorded words that would do. There are none if a word is no grade."""
+    choices = _BETWEEN_CHOICES.split(words)
+    if len(choices) > 1:
+        is_a_range = "to" in re.split("[ -]", words) and set(choices) == {"mild", "severe"}
+        choices = list(_SCALE) if is_a_range else ", ".join(choices).split(", ")
+    said = [re.split(",? and |, ", choice) for choice in choices]
+    idle = _OF_NOW if frame.timing == "active" else ()
+    grades = [[GRADES.get(w.replace("-", " ")) for w in each if w not in idle] for each in said]
+    return [tuple(filter(None, each)) for each in grades] if all(map(all, grades)) else []
 
 
 def by_value(finding: Finding, frame: Frame, terms: Terms) -> Iterator[Rule]:

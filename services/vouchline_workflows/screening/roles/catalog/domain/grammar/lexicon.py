@@ -221,7 +221,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.DESCRIPTOR, "intravenous"): "iv",
     **{(Tag.DESCRIPTOR, site): names for site, names in SITES.items()},
     (Tag.QUALIFIER, ""): """
-        severe, serious, significant, clinically (significant|relevant|important), uncontrolled,
+        severe, serious, (|medically )significant,
+        clinically (significant|relevant|important), uncontrolled,
         (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
         symptomatic, asymptomatic, untreated, treated, progressive, other, another, second,
         other (form|forms|type|types|kind|kinds) of,
@@ -234,7 +235,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
     (Tag.QUALIFIER, "past"): "recent, recently",
     (Tag.DOUBT, ""): """
         suspected, suspicion, possible, probable, potential, risk, at risk, anti, pre, post,
-        pseudo, (require|requires|requiring|requirement|need|needs|needing) (|for|of|to),
+        pseudo, (has|have|had|that|which) required,
+        (require|requires|requiring|requirement|need|needs|needing) (|for|of|to),
         (candidate|candidates|eligible|ineligible|suitable|indication|indicated|referred) for,
         contraindicat(ion|ions|ed), (sign|signs|symptom|symptoms) of, naive, naïve, off,
         discontinue(|d), failed, failure of, resistant to, since, after, before, prior to,

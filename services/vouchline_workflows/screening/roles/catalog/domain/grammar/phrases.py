@@ -27,6 +27,7 @@ _ROLES: dict[Tag, Role] = {Tag.USE: "use", Tag.ALLERGY: "allergy", Tag.FAMILY: "
 _FRAMING = {*_ROLES, Tag.HISTORY, Tag.CURRENT, Tag.WINDOW, Tag.LASTING, Tag.TISSUE}
 _END_A_NAME = (Tag.CONCEPT, Tag.USE, Tag.NOISE)
 _IGNORED = {*EMPTY, *JOINERS, Tag.NOISE, Tag.COLON, Tag.PRESSURE, Tag.FOLLOWING, Tag.MUST}
+_BEFORE_A_DRUG = (Tag.CURRENT, Tag.USE, Tag.KIND, Tag.OF, Tag.ARTICLE)
 _GENERIC_NOUNS = word_set(
     "disease diseases disorder disorders condition conditions syndrome illness virus"
 )
@@ -101,10 +102,18 @@ def read_phrase(tokens: Tokens) -> Phrase:
             phrase.adjectives.append(token)
         elif token.sense == "or known":
             phrase.widened_by = token
+        elif _is_a_need_of_a_drug(token, tokens[at + 1 :]) and not phrase.adjectives:
+            # Whoever takes it needs it. Whether anyone else does is the investigator's to say.
+            phrase.widened_by = replace(token, tag=Tag.VISIT, sense="")
         elif not _only_leads_in(phrase, token, at):
             phrase.is_opaque = True
     _settle(phrase)
     return phrase
+
+
+def _is_a_need_of_a_drug(token: Token, rest: Tokens) -> bool:
+    name = next((each for each in rest if each.tag not in _BEFORE_A_DRUG), None)
+    return token.tag is Tag.DOUBT and token.word.startswith(("requir", "need")) and _is_a_drug(name)
 
 
 def _only_leads_in(phrase: Phrase, token: Token, at: int) -> bool:
