@@ -47,6 +47,7 @@ _OTHER_MEANING = {
     "PT": re.compile(r"PT\s*(?:/\s*OT|is\b|was\b|has\b|with\b)"),
     "MS": re.compile(r"\d\s?MS|MS\s+[Cc]ontin|(?:[Aa]ltered|LC[-/]|GC[-/])\s?MS"),
     "RA": re.compile(r"(?:%|\bon)\s*\(?RA"),
+    "PPM": re.compile(r"\d\s?PPM"),
     "Cr": re.compile(r"Cr\s?Cl"),
 }
 # Words that are a term only near certain others.
@@ -55,9 +56,22 @@ _NEEDS_COMPANY = {
     "pe": re.compile(r"DVT|VTE|thromb|embol"),
     "hd": re.compile(r"\bon HD|ESRD|dialysis"),
     "k": re.compile(r"(?<![\d\w/])(?<!\d )K[ :=]+\d\.\d"),
+    "icd": re.compile(r"pacemaker|defib|CRT|PPM|\b(?:N?ICM|VT|VF|EF|HFrEF|CHF)\b|cardi", re.I),
+    "crt": re.compile(r"pacemaker|defib|ICD|LBBB|resynchron|HFrEF"),
+    "des": re.compile(r"stent|PCI|STEMI|\b(?:LAD|RCA|LCx|CAD)\b"),
+    "avr": re.compile(r"s/p|valve|prosthe|\bAS\b|CABG"),
     "art": re.compile(r"HIV|retroviral"),
     "smoke": re.compile(r"cigar|tobacco|pack|\b(?:not|who|never|currently|he|she)\b|n't", re.I),
 }
+# A valve's lesion has a grade before it, and talk of the heart around it.
+_VALVE_LESIONS = frozenset({"AS", "AR", "AI", "MR", "TR"})
+_VALVE_GRADE = re.compile(
+    r"\b(?:trace|trivial|mild|moderate|severe|critical|a?symptomatic|calcific|functional) $", re.I
+)
+_OF_THE_HEART = re.compile(
+    r"(?i:echo|valv|gradient|murmur)|\b(?:TTE|TEE|AVA|[ST]AV[RI]|(?:LV)?EF|RVSP|LV|HF[rp]EF)\b"
+)
+_A_CODE = re.compile(r"[- ]?(?:9|10|11|O|[Cc]od\w+|[Cc]riteria)\b|:? [A-Z]\d\d")
 # Drugs' short names that are other words too: "60% pred", "cis woman", "IPI score", "FCR tendon".
 _SHY_DRUGS = frozenset(
     "ipi carbo cis gem cape iri doce bev dara len cabo osi cemi treme pred dex gent spiro dig empa "  # noqa: SIM905
@@ -145,6 +159,12 @@ def _means_something_else(text: str, hit: Hit) -> bool:
         return bool(_SHOUTED.match(text, hit.end))
     if written in ("ER", "PR"):
         return not (qualitative_at(text, hit.end) or _RECEPTOR.match(text, hit.end))
+    if written in _VALVE_LESIONS:
+        is_graded = _VALVE_GRADE.search(text, max(0, hit.start - _NEAR), hit.start)
+        around = max(0, hit.start - 5 * _NEAR), hit.end + 5 * _NEAR
+        return not (is_graded and _OF_THE_HEART.search(text, *around))
+    if written == "ICD" and _A_CODE.match(text, hit.end):
+        return True
     if company := _NEEDS_COMPANY.get(written.lower()):
         return not company.search(text, max(0, hit.start - 2 * _NEAR), hit.end + 2 * _NEAR)
     if written in _OTHER_MEANING:

@@ -54,6 +54,7 @@ _IDLE_IN_A_NAME = frozenset(
         type 1 or 2"""
     ).split()
 )
+_IDLE_IN_A_DEVICE = frozenset(phrase_key("permanent internal implantable cardioverter").split())
 # The terminology takes these for the whole class, pills and other targets included.
 _PART_OF_A_CLASS = re.compile(r"(?:vegf|cgrp|egfr|her-?2)\b.* antibod|\b[a-z]\d\d+[a-z] inhibitor")
 _GAP = re.compile(r"(?<=\w) (?=\w)")
@@ -168,6 +169,7 @@ class Claims:
         for gap in _GAP.finditer(self._text, start, end):
             if self._terms.named(self._text[gap.end() : end], concept.domain) == concept:
                 idle = _IDLE_IN_A_NAME.union(phrase_key(concept.name).split())
+                idle |= _IDLE_IN_A_DEVICE if concept.domain == "procedure" else set()
                 is_idle = idle.issuperset(phrase_key(self._text[start : gap.start()]).split())
                 return span if is_idle else (gap.end(), end)
         return span

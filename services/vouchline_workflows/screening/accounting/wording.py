@@ -194,8 +194,8 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         (?: reactions?)?""",
     ),
     (Kind.INCLUSIVE, r"inclusive(?:ly)?|included"),
-    (Kind.POSITIVE, rf"{_TESTED}positiv(?:e|ity){_ON_A_TEST}"),
-    (Kind.NEGATIVE, rf"{_TESTED}negative{_ON_A_TEST}|wild[- ]type"),
+    (Kind.POSITIVE, rf"{_TESTED}positiv(?:e|ity){_ON_A_TEST}|detectable"),
+    (Kind.NEGATIVE, rf"{_TESTED}negative{_ON_A_TEST}|undetectable|non[- ]?reactive|wild[- ]type"),
     (
         Kind.NOT,
         r"""no|not|non|never|neither|none|without|(?:absence|lack) of|free (?:of|from)|outside

@@ -4,6 +4,7 @@ from typing import assert_never
 
 from vouchline_clinical.facts import Birth, PatientFacts
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.views.refutations import SCREENS, negative_screen
 from vouchline_contracts.views.rules import (
     AgeTest,
     AliveTest,
@@ -61,7 +62,9 @@ class Chart:
                 return negate(self.answer(rule.rule, whole))
             case Unknown():
                 return self._unknown(rule)
-            case ConditionTest() | MedicationTest() | ProcedureTest() | AllergyTest():
+            case ConditionTest():
+                return self._condition(rule)
+            case MedicationTest() | ProcedureTest() | AllergyTest():
                 return self._findings.answer(rule)
             case MeasurementTest() | ResultTest():
                 return self._measurements.answer(rule, whole)
@@ -78,6 +81,17 @@ class Chart:
                 return unknown("needs_visit")
             case _:
                 assert_never(rule)
+
+    def _condition(self, test: ConditionTest) -> Answer:
+        answer = self._findings.answer(test)
+        is_silent = answer.reason == "no_record" and not answer.evidence
+        if is_silent and (screen := negative_screen(test)):
+            sooner = SCREENS[test.name].sooner
+            tested = self._measurements.answer(screen, screen)
+            is_alone = not (self._measurements.about(sooner) or self.leads.naming(sooner))
+            if tested.status == "met" and is_alone:
+                return negate(tested)
+        return answer
 
     def _unknown(self, leaf: Unknown) -> Answer:
         related = [

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from vouchline_clinical.facts import Finding, Moment, PatientFacts
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.views.refutations import negative_screen
 from vouchline_contracts.views.rules import (
     RECENT_DAYS,
     AgeTest,
@@ -44,6 +45,8 @@ def _turns(test: Rule, facts: PatientFacts, terms: Terms) -> Iterator[datetime]:
                 for age in {int(bound) + more for bound in bounds for more in (0, 1)} - {0}:
                     yield from _after(birth.when, Duration(amount=age, unit=test.unit), early=True)
         case FindingTest():
+            if screen := negative_screen(test):
+                yield from _turns(screen, facts, terms)
             found = [each for each in facts.findings if _is_related(each, test, terms)]
             yield from filter(None, (each.expires for each in found))
             times = [time for each in found for time in (each.onset, each.ended, each.recorded)]

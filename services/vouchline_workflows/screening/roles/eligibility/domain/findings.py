@@ -10,6 +10,7 @@ from vouchline_clinical.facts import Finding, Lead, Moment, PatientFacts
 from vouchline_clinical.routes import is_local
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.terms.words import phrase_key
+from vouchline_contracts.views.refutations import GRADE_SCALE, lesser_grades
 from vouchline_contracts.views.rules import (
     MEANT_AS_SYSTEMIC,
     RECENT_DAYS,
@@ -107,6 +108,8 @@ class Findings:
         if is_settled and (answer := weigh(_cite(supporting), refuting[:_MOST_CITED])):
             return answer
         fits["ambiguous"] += undone
+        if not unread and (milder := self._milder(test)):
+            return Answer("not_met", tuple(_cite(milder)))
         leads = self._leads.about(test.concept, test.name, lambda lead: self._bears(lead, test))
         leads += self._narrow_denials(test)
         for fit in _BEST_FIRST:
@@ -114,6 +117,19 @@ class Findings:
                 return unknown(fit, _cite(fits[fit]), leads)
         # What was read, and lies outside the test, is cited but is no lead.
         return replace(unknown("no_record", (), leads), evidence=tuple(_cite(fits["no_record"])))
+
+    def _milder(self, test: Test) -> list[Finding]:
+        """The records of a valve's lesion, if all that speak of today grade it lower."""
+        lesser = lesser_grades(test)
+        found = [f for f in self._of_kind(test.concept) if _concerns(f, test)] if lesser else []
+        is_lesser = (
+            finding.assertion == "present"
+            and self._fit_as_active(finding) == "supports"
+            and self._is_recent(finding.onset if finding.evidence.span else None)
+            and [grade in lesser for grade in GRADE_SCALE if grade in finding.qualifiers] == [True]
+            for finding in found
+        )
+        return found if all(is_lesser) else []
 
     def _bears(self, lead: Lead, test: Test) -> bool:
         """A visit for sinusitis years ago says nothing of an infection today."""

@@ -8,7 +8,7 @@ QUALIFIERS = frozenset(
     persistent paroxysmal permanent progressive advanced metastatic unresectable inoperable
     resectable localized invasive uncontrolled controlled unstable stable symptomatic asymptomatic
     decompensated compensated untreated bilateral unilateral congenital idiopathic primary
-    secondary significant major serious active
+    secondary significant major serious active trace trivial
     """.split()  # noqa: SIM905
 )
 _WORD = re.compile(r"(?:(?:non|not|poorly|without|no)[- ])?[a-z]+")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.views.refutations import lesser_grades
 from vouchline_contracts.views.rules import RECENT_DAYS, AllergyTest, FindingTest, MedicationTest
 from vouchline_workflows.screening.roles.verifier.domain.claims import Claim, claims_in
 from vouchline_workflows.screening.roles.verifier.domain.dates import ago
@@ -52,7 +53,9 @@ class FindingCheck:
         if not any(self.terms.is_a(self.test.concept, each) for each in claim.concepts):
             yield Objection.TOPIC
         yield from self._to_subject(claim)
-        if not claim.may_deny:
+        words = re.findall("[a-z]+", f"{claim.words} {citation.evidence.quote}".lower())
+        is_milder = claim.may_affirm and not set(lesser_grades(self.test)).isdisjoint(words)
+        if not (claim.may_deny or (is_milder and self.test.concept in claim.concepts)):
             yield Objection.NEGATION
         if objection := self._objection_to_age(citation):
             yield objection

@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import islice
 
 from vouchline_clinical.terms.vocabulary import Analyte, Mention, Terms
+from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.verifier.domain.figures import (
     Stated,
     figures,
@@ -40,6 +41,8 @@ def prose_values(
         values += [
             Range.exactly(int(pair[analyte.id])) for pair in _PRESSURES.finditer(passage.quote)
         ]
+    if analyte.id == "lvef" and not values and re.search(r"(?i)\bnormal\b", passage.quote):
+        values = [Range.of(Interval(low=analyte.normal_low))]
     if not values and not any(map(passage.quotes, own)):
         return None
     wording = passage.wording(own[0].start if own else passage.start, passage.end)

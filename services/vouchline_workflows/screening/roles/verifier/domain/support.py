@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views import rules
 from vouchline_contracts.views.assessments import Verdict
+from vouchline_contracts.views.refutations import negative_screen
 from vouchline_contracts.views.rules import Rule
 from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.verifier.domain import demographics
@@ -79,6 +80,9 @@ class Support:
             case rules.AliveTest():
                 return demographics.alive_objection(holds, citation, snapshot.as_of)
             case rules.FindingTest():
+                screen = None if holds else negative_screen(test)
+                if screen and not self._by_kind(screen, True, citation):
+                    return None
                 return FindingCheck(test, snapshot, terms).objection(holds, citation)
             case rules.MeasurementTest() | rules.ResultTest() if analyte := terms.analyte(
                 test.analyte

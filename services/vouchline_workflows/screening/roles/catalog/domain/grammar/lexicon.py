@@ -196,12 +196,13 @@ PHRASES: dict[tuple[Tag, str], str] = {
         sensitive to, hypersensibility (|to), hypersensitivities (|to), intolerances (|to)
     """,
     (Tag.RESULT, "positive"): """
-        (positive|positivity|seropositive|seropositivity) (|for),
+        (positive|positivity|seropositive|seropositivity) (|for), detectable,
         (test|tests|tested|testing|screened|serologically) positive (|for),
         positive (testing|screening|serological test|test results|screening test) for,
         positive (|serologic |blood )(test|tests|serology|screen|result|results|test result) for
     """,
     (Tag.RESULT, "negative"): """
+        undetectable, non reactive, nonreactive,
         (negative|seronegative) (|for), (test|tests|tested|testing) negative (|for), wild type,
         negative (|serologic |blood )(test|tests|serology|screen|result|results|test result) for
     """,
@@ -290,7 +291,21 @@ PHRASES: dict[tuple[Tag, str], str] = {
         institutionalized, detained, agreeable, interested in, proficient, informed (about|of),
         decision making, physical (exam|examination), shift (work|worker|workers), unmarried,
         guardianship, legal (protection|incapacity), social security,
-        (urine )drug (screen|screening|test)
+        (urine )drug (screen|screening|test),
+        (participate|participates|participated|participating|included|involved) in (a|an|any),
+        (taking|take|took|taken) part in, involvement in (another|other|any),
+        (another|other|any) (|drug |therapeutic )(clinical|investigational) (trial|trials|study),
+        (drug|drugs|device) (in|of) (|a )clinical (trial|trials|research|study),
+        (|that |which )(has|have) not received regulatory approval, unapproved (drug|drugs),
+        investigational (trial|study|compound|compounds|vaccine|new drug), employed by,
+        legal(|ly) (authorized|authorised|representative|guardian|responsibility|rights),
+        (return|returning) for follow up, follow (|the |study )(instructions|directions),
+        (wish|want|wanting) to participate, (less than|under|at least) (3|6|12) months to live,
+        (intent|interest) (to|in), (given|gave|giving) blood, venous cannulation, venipuncture,
+        (speaking|reading|literacy) (level|skills), (own|owns|owning) (a|an), tablet computer,
+        community dwelling, homeless(|ness), (move|moving|relocate|relocating) (away|out),
+        grapefruit, seville, strenuous (exercise|activity|physical activity), poppy seeds,
+        (dependent on|related to|affiliated with) the (sponsor|investigator|study site)
     """,
     # A visit settles these, but not a disease that is named beside them.
     (Tag.VISIT, "aside"): """
@@ -305,6 +320,11 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (investigator|researcher|physician)(|s) (consider|believe|feel)(|s),
         (considered|determined) by the (investigator|investigators|researcher|researchers),
         (|as )(determined|assessed|judged) by (|the )(|treating |study )(investigator|physician),
+        (investigator|investigators|researcher|researchers) (determine|determines|think|thinks),
+        (investigator|investigators|researcher) ' s (decision|assessment|view),
+        (considered|felt|assessed) (|clinically )(|relevant |significant )by the researcher,
+        (unacceptable|undue) risk, improper for, not appropriate for, unreliable,
+        (would|could|might|may) (influence|hinder|obscure|complicate|endanger|bias),
         unsuitable, not suitable, inappropriate, unfit, (interfere|interferes|interfering) with,
         preclude(|s), precluding, jeopardi(ze|se), confound,
         (would|could|might|may) (|adversely )(compromise|affect|limit|prevent|make|put|pose|place),

@@ -32,6 +32,7 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.unknowns import 
 from vouchline_workflows.screening.roles.catalog.domain.word_sets import word_set
 
 # "Normal bilirubin" is meant to keep out a high one.
+_DETECTED_OR_NOT = ("hiv_rna", "hcv_rna", "hbv_dna")
 _HARMLESS_WHEN_LOW = word_set(
     "bilirubin direct_bilirubin alt ast alp ggt ldh creatinine bun urea inr prothrombin_time aptt"
 )
@@ -132,7 +133,7 @@ def _names_a_cancer(text: str, terms: Terms) -> bool:
 
 def value_test(analyte: Analyte, value: Bound | str, frame: Frame) -> Rule | None:
     if isinstance(value, str):
-        if analyte.kind != "qualitative":
+        if analyte.kind != "qualitative" and analyte.id not in _DETECTED_OR_NOT:
             return None
         return ResultTest(
             analyte=analyte.id,

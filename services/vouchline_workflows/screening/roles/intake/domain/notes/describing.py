@@ -101,7 +101,8 @@ THINGS = {
         onset; narrative; details; brief; events; data; diagnostics; additional; analysis;
         diagnostic; neuroimaging; collected; size; dispense; refill;
         analyte; {result|flag|unit|units} reference; start date;
-        measurements; values; treatment; {|normal} sinus rhythm;
+        measurements; values; treatment; nsr; medtronic; boston scientific; biotronik; gdmt;
+        {|normal} sinus rhythm;
         gp {summary|letter|record|notes};
         as follows; below; features; function; pertinent; relevant
     """,

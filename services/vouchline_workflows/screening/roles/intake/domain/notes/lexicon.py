@@ -118,7 +118,7 @@ _PHRASES: dict[Meaning, str] = {
         daughter} in law; they; them
     """,
     (Tag.AUX, "has"): "has; have; having; has since; does; do; {has|have} got",
-    (Tag.AUX, "is"): "is; this is; am; remains; been; being; be; {has|have} been",
+    (Tag.AUX, "is"): "is; this is; am; remains; been; being; be; estimated to be; {has|have} been",
     (Tag.AUX, "are"): "are; were; have been",
     (Tag.SUFFIX, "are"): "all; both",
     (Tag.AUX, "did"): "had; did; was; had been; came back; returned",
@@ -194,7 +194,7 @@ _PHRASES: dict[Meaning, str] = {
     (Tag.NOT, "never"): "never",
     (Tag.NOT, "next"): "non; neg; -ve; negative",
     (Tag.NOT, "list"): """
-        denies; deny; denying; {negative|neg|-ve|unremarkable} for; neither; {free|absence|
+        denies; deny; denying; {|ros} {negative|neg|-ve|unremarkable} for; neither; {free|absence|
         none} of; {|pertinent} negatives; failed to {show|demonstrate|reveal}; ruled out {|for};
         denied; excluded; negative history of
     """,
@@ -241,7 +241,8 @@ _PHRASES: dict[Meaning, str] = {
         serum; plasma; blood; fasting; random; total; absolute; level; levels; count; value; score;
         reading; estimated; calculated; measured; elevated; raised; high; low; approximately;
         approx; about; around; roughly; ~; normal; only; result; test; resting; wnl; room air;
-        simpson's; biplane; visually; ihc; fully active
+        simpson's; simpson; method;
+        {mildly|moderately|severely} {reduced|depressed}; biplane; visually; ihc; fully active
     """,
     (Tag.OF_A_VALUE, "earlier"): """
         baseline; peak; nadir; highest; lowest; usual; initial; preoperative; pre op; preop;

@@ -39,9 +39,11 @@ _GAP = re.compile(r"[ \t|:=(\[)\]]*")
 _INTRODUCES = re.compile(
     r"(?:[,;(|\t>→~\d\x04%)*-]|\b(?:to|from|now|is|was|are|were|at|of|today|repeat|recheck|and"
     r"|currently|latest|recently|baseline|then|levels?|count|value|score|about|approximately|around"
-    r"|only|remains|measured|estimated|stable|showed|shows|back|elevated|low|high|normal))[\s:=]*$"
+    r"|only|remains|measured|estimated|be|stable|showed|shows|back|elevated|low|high|normal))[\s:=]*$"
 )
 _UPPER_END = re.compile(r" ?%? ?(?:-|to) ?(\d\d) ?%")
+_BRACKETED_FIGURE = re.compile(r" ?\([~<>]?\d")
+_NOT_QUITE = re.compile(r"\b(?:below|under|than|near|nearly|almost|sub|low|borderline)[- ]$")
 _WIDEST_ESTIMATE = 10
 _FULL_MARKS = {"mmse": "/30", "moca": "/30", "gcs": "/15", "pain_score": "/10"}
 # What follows shows that the number counts something else.
@@ -64,7 +66,7 @@ _WORD_BEFORE = re.compile(
     r"\b(?P<word>positive|negative|elevated|raised|increased|high|low|decreased|reduced|normal)"
     r"(?: for)? (?:serum |blood )?$"
 )
-_WORD_AFTER = re.compile(r"[a-z]+(?= *(?:$|[,.;)]|and\b))")
+_WORD_AFTER = re.compile(r"(?:not (?=detected))?[a-z]+(?= *(?:$|[,.;)]|and\b))")
 # What "negative" means for a marker. For the others it is the lack of a mutation.
 _TESTED_FOR = {
     "her2": ("amplification", "overexpression"),
@@ -223,6 +225,8 @@ class ValueFinder:
         if _NOT_A_VALUE.match(self.hidden, grade.end):
             return None, end
         end = grade.end + self.hidden.startswith("%", grade.end)
+        if analyte.id == "nyha" and self.hidden.startswith(" symptoms", end):
+            end += len(" symptoms")
         return results.ranked(analyte, grade.value, grade.subdivision), end
 
     def _pressures(self, name: Mention, found: re.Match[str]) -> Piece:
@@ -274,6 +278,8 @@ class ValueFinder:
                 return None
             value = results.Value(compared(packs["sign"], float(packs["value"])))
             span = packs.start(), name.end
+        elif analyte.id == "lvef" and _BRACKETED_FIGURE.match(hidden, name.end):
+            return None
         elif link and _FIGURE.match(hidden, link.end()) or hidden.startswith(" of ", name.end):
             return None
         elif after and (result := results.result_in_words(after[0])):
@@ -283,6 +289,9 @@ class ValueFinder:
             span = before.start(), name.end
         else:
             return None
+        is_normal = value.result == "normal" and not _NOT_QUITE.search(hidden, near, span[0])
+        if analyte.id == "lvef" and is_normal:
+            value = results.Value(Interval(low=analyte.normal_low), "normal", unit=analyte.unit)
         if analyte.kind == "qualitative" and value.result in ("positive", "negative"):
             value = results.ranked(analyte, value.result == "positive")
         return Piece("figure", span, name, (Stated(analyte.id, value, span),))
