@@ -31,6 +31,8 @@ MEANT_AS_SYSTEMIC = (
     *("corticosteroid", "immunosuppressant", "antibiotic", "antifungal", "NSAID", "beta blocker"),
     *("chemotherapy", "anticancer therapy", "anti-infective", "antiviral", "retinoid"),
 )
+# These have a number, and are also positive or negative: "detectable HCV RNA".
+VIRAL_LOADS = ("hiv_rna", "hcv_rna", "hbv_dna")
 
 
 class Leaf(Model):

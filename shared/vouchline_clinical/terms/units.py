@@ -45,6 +45,7 @@ _PLAIN = (
     ("mass", 1e3, "kgs kilo kilos"),
     ("length", 0.0254, "inch inches [in_i]"),
     ("area", 1, "m2 sqm squaremeter squaremetre"),
+    ("area", 1e-4, "cm2 sqcm"),
     ("body", 1, "1.73m2 1.73 1.73m 1.73sqm {1.73_m2} {1.73m2}"),
     ("time", 1e-3, "ms msec msecs millisecond milliseconds"),
     ("time", 1, "s sec secs second seconds"),

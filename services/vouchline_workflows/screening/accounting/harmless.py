@@ -31,7 +31,8 @@ NAIVE = ("naive", "naïve")
 _ELSEWHERE = (Place.EARLIER, Place.LATER)
 _GRADES = ("mild", "moderate", "severe")
 _OF_A_DISEASE = ("disease", "diseases", "disorder", "disorders", "syndrome", "virus", "illness")
-_OF_A_PLACE = ("origin", "region")
+_OF_A_PLACE = ("origin", "region", "area")
+_SAID_BY_A_BOUND = ("elevated", "increased", "high", "decreased", "reduced", "low", "abnormal")
 _INFECTION = re.compile("hepatitis|tubercul|COVID|syphilis")
 _CANCER = re.compile("cancer|malignan|tumo|neoplas|oma")
 _HABITS = (" use", " use disorder", " abuse", "smoking", "tobacco", "dependence")
@@ -90,6 +91,8 @@ def _to_a_value(piece: Piece, place: Place, claim: Claim, holds: bool) -> bool:
             return place is not Place.BESIDE or is_of_a_value or isinstance(test, rules.ResultTest)
         case Kind.CAVEAT:
             return words == "only" and not claim.is_a_value
+    if words in _SAID_BY_A_BOUND and place is Place.BESIDE and claim.values:
+        return any(piece.end + 1 == name.start for name in claim.names)
     return piece.kind in (Kind.NARROWS, Kind.UNREAD) and _says(test, words)
 
 

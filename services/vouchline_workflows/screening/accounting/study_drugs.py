@@ -51,7 +51,9 @@ _MAKEUP = word_set(
     placebo vehicle other suspected
     """
 )
-_GRADES = word_set("severe serious significant clinically anaphylactic anaphylaxis life threatening")
+_GRADES = word_set(
+    "severe serious significant clinically anaphylactic anaphylaxis life threatening"
+)
 
 
 class Bar(NamedTuple):

@@ -75,7 +75,11 @@ GRADES = {
     **dict.fromkeys(
         ("poorly controlled", "inadequately controlled", "uncontrollable"), "uncontrolled"
     ),
-    **dict.fromkeys(("clinically significant", "medically significant"), "significant"),
+    **{
+        f"{how} {word}": "significant"
+        for how in ("clinically", "medically")
+        for word in ("significant", "relevant", "important", "meaningful")
+    },
     "life threatening": "life threatening",
 }
 

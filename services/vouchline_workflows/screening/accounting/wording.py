@@ -181,7 +181,8 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         (?:history|prior|previous(?:ly)?|past)
         |(?:history|prior|previous|past)(?:ly)?(?: history)?(?: of)?,?(?: or |/| and/or )
         (?:{_NOW}|concomitant|acute|actual)(?:ly)?
-        |(?:medical )?history|hx|(?:in )?anamnesis|prior(?! to)|previous(?:ly)?|(?:in the )?past|ever|former|lifetime
+        |(?:medical )?history|hx|(?:in )?anamnesis
+        |prior(?! to)|previous(?:ly)?|(?:in the )?past|ever|former|lifetime
         |at any time|submitted to|undergone|underwent|had|suffered|status[ -]post""",
     ),
     (
@@ -204,7 +205,8 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
     (Kind.MUST, r"must|should|shall|(?:has|have|needs?|(?:is|are) required) to"),
     (
         Kind.NARROWS,
-        r"""(?:clinically |medically )?(?:significant|relevant|important)|severe|serious|major
+        r"""(?:clinically |medically )?(?:significant|relevant|important|meaningful)
+        |severe|serious|major
         |moderate|mild|(?:un|poorly[ -]|inadequately |well[ -])?controlled|(?:un)?stable
         |uncontrollable
         |a?symptomatic|untreated|life[- ]threatening|progressive|other|another|second|additional
@@ -217,7 +219,8 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         r"""us(?:es?|ed|ing|age|ers?)|tak(?:ing|es?|en)|took|recei(?:ving|ves?|ved|pt)|on|under
         |treat(?:ments?|ed)|(?:pharmaco)?therap(?:y|ies)|medic(?:ation|ine)s?|drugs?|agents?
         |intake|administ(?:ered|ration)|prescribed|expos(?:ure|ed)|recipients?|placement|in place
-        |implant(?:ed|ation)|procedures?|regimens?|based|containing|products?|preparations?
+        |implant(?:ed|ation)|procedures?|(?<=\0 )operations?
+        |regimens?|based|containing|products?|preparations?
         |consum(?:ing|ption)|supplement(?:s|ation)?""",
     ),
     (
@@ -245,7 +248,8 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
     (
         Kind.NOTHING,
         rf"""the|of|is|are|be|being|been|was|were|do|does|will|also|either|both|all|their|his|her
-        |they|he or she|s?he|s|{PROVEN}|shown|established|definit(?:iv)?e|documentation|suffer(?:s|ing)?
+        |they|he or she|s?he|s|{PROVEN}|shown|established|definit(?:iv)?e
+        |exists|accompanied(?= by)|(?<=cases )where|documentation|suffer(?:s|ing)?
         |present(?:s|ed|ing)(?= with)|exhibit(?:s|ing)?|(?:co-?)?infected|co-?infection(?= with)
         |(?<=other )forms?(?= of)|serologically(?= positive)|already|personal|episodes?
         |events?|occurr(?:ence|ed|ing)|experienc(?:ed|ing)|underlying|(?:co|pre)?-?existing

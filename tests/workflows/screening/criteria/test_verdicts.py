@@ -165,7 +165,7 @@ def test_a_result_in_words(result, expected):
 def test_an_unchecked_qualifier_matters_only_when_the_disease_is_there():
     assert outcome("Uncontrolled hypertension") == "no_record"
     assert outcome("Uncontrolled hypertension", finding("hypertension")) == "ambiguous"
-    assert outcome("Significant hypertension", finding("hypertension")) == "not_understood"
+    assert outcome("Marked hypertension", finding("hypertension")) == "not_understood"
 
 
 def test_the_records_own_judgement_settles_one_while_it_is_recent():

@@ -21,6 +21,7 @@ _INERT = re.compile(r"placebo|sham|vehicle|saline", re.IGNORECASE)
 _DOSE_OR_FORM = re.compile(
     r"[\d.]+ ?(?:mg|mcg|g|ml|%)\b|\b(?:drug|oral|tablets?|capsules?|injection)\b|\W", re.IGNORECASE
 )
+_EXCIPIENTS = "common allergenic excipient"
 _WHICH = Unknown(text="the trial has other treatments too, so this may not be the one meant")
 
 
@@ -65,7 +66,7 @@ def _drugs(interventions: Sequence[str], terms: Terms) -> tuple[tuple[Term, ...]
 
 def _left_to_a_visit(text: str, is_of_allergy: bool, has_tests: bool, terms: Terms) -> Unknown:
     """An allergy to a usual excipient is a lead, so that it keeps this from being presumed."""
-    excipient = terms.named("excipient", "medication") if is_of_allergy else None
+    excipient = terms.named(_EXCIPIENTS, "medication") if is_of_allergy else None
     return Unknown(
         text="the product's other ingredients, or drugs like it" if has_tests else text,
         reason="needs_visit",

@@ -8,6 +8,7 @@ from typing import get_args
 from vouchline_clinical.terms.vocabulary import Analyte, Domain, Terms
 from vouchline_contracts.views.rule_text import STAGES
 from vouchline_contracts.views.rules import (
+    VIRAL_LOADS,
     AgeTest,
     AliveTest,
     AllergyTest,
@@ -200,6 +201,8 @@ def _substage(fields: Fields) -> Rule:
 def _analyte(test: str, fields: Fields, terms: Terms) -> Analyte:
     term = _term(fields.text(test), "measurement", fields, terms)
     analyte = terms.analyte(term.concept)
+    if analyte and analyte.id in VIRAL_LOADS:
+        return analyte
     if analyte is None or (analyte.kind == "qualitative") != (test == "result"):
         other = "measurement" if test == "result" else "result"
         fields.fail(f"{term.name} is tested with '{other}', not '{test}'")

@@ -30,6 +30,12 @@ _SCALE = ("mild", "moderate", "severe")
 _BETWEEN_CHOICES = re.compile(r",? (?:or|to|and ?/ ?or) | ?/ ?|-to-")
 # Across one of these, a grade may be another item's: "severe anemia, asthma or gout".
 _SETS_APART = re.compile(r"[,;:(]|\b(?:such as|includ|like|with|in|for|who)", re.IGNORECASE)
+# "Severe cardiac, hepatic or renal disease" has one noun, and so one grade.
+_ORGANS = re.compile(
+    r"(?:[ ,/]|\b(?:or|and|\w+(?:iac|tic|lic|gic|tric|nal|cal|ular|ary|ory|crine)|liver|kidney"
+    r"|heart|lung)\b)*",
+    re.IGNORECASE,
+)
 # Bounds within every usual definition, for either sex.
 _DEFINED_BY = {
     "obesity": ("bmi", Bound(low=Amount(30, "kg/m2"))),
@@ -69,7 +75,8 @@ def is_its_own_grade(judged: Remarked) -> bool:
     last, name = judged.remark.tokens[-1], words_of(next(atoms(judged.part)))
     end = next((token.start for token in name if token.concept), 0)
     is_before = name[0].offset == last.offset and last.end <= end
-    return is_before and not _SETS_APART.search(last.source, last.end, end)
+    between = last.source[last.end : end]
+    return is_before and (not _SETS_APART.search(between) or bool(_ORGANS.fullmatch(between)))
 
 
 def _choices(words: str, frame: Frame) -> list[tuple[str, ...]]:

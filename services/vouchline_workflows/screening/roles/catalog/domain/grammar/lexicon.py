@@ -223,7 +223,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
     **{(Tag.DESCRIPTOR, site): names for site, names in SITES.items()},
     (Tag.QUALIFIER, ""): """
         severe, serious, (|medically )significant,
-        clinically (significant|relevant|important), uncontrolled,
+        clinically (significant|relevant|important|meaningful),
+        uncontrolled,
         (poorly|inadequately|well) controlled, controlled, unstable, stable, major, moderate, mild,
         symptomatic, asymptomatic, untreated, treated, progressive, other, another, second,
         other (form|forms|type|types|kind|kinds) of,

@@ -101,7 +101,8 @@ def read_phrase(tokens: Tokens) -> Phrase:
         if token.tag in (Tag.WORD, Tag.LIMIT, Tag.NUMBER) and not phrase.analyte:
             phrase.adjectives.append(token)
         elif token.sense == "or known":
-            phrase.widened_by = token
+            # A suspicion on record leaves the test open. Any other arises at a visit.
+            phrase.widened_by = replace(token, tag=Tag.VISIT, sense="")
         elif _is_a_need_of_a_drug(token, tokens[at + 1 :]) and not phrase.adjectives:
             # Whoever takes it needs it. Whether anyone else does is the investigator's to say.
             phrase.widened_by = replace(token, tag=Tag.VISIT, sense="")

@@ -4,6 +4,7 @@ import re
 
 from vouchline_clinical.terms.vocabulary import Analyte, Terms
 from vouchline_contracts.views.rules import (
+    VIRAL_LOADS,
     ConditionTest,
     MeasurementTest,
     ResultTest,
@@ -32,7 +33,6 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.unknowns import 
 from vouchline_workflows.screening.roles.catalog.domain.word_sets import word_set
 
 # "Normal bilirubin" is meant to keep out a high one.
-_DETECTED_OR_NOT = ("hiv_rna", "hcv_rna", "hbv_dna")
 _HARMLESS_WHEN_LOW = word_set(
     "bilirubin direct_bilirubin alt ast alp ggt ldh creatinine bun urea inr prothrombin_time aptt"
 )
@@ -133,7 +133,7 @@ def _names_a_cancer(text: str, terms: Terms) -> bool:
 
 def value_test(analyte: Analyte, value: Bound | str, frame: Frame) -> Rule | None:
     if isinstance(value, str):
-        if analyte.kind != "qualitative" and analyte.id not in _DETECTED_OR_NOT:
+        if analyte.kind != "qualitative" and analyte.id not in VIRAL_LOADS:
             return None
         return ResultTest(
             analyte=analyte.id,

@@ -278,9 +278,13 @@ class ValueFinder:
                 return None
             value = results.Value(compared(packs["sign"], float(packs["value"])))
             span = packs.start(), name.end
-        elif analyte.id == "lvef" and _BRACKETED_FIGURE.match(hidden, name.end):
-            return None
-        elif link and _FIGURE.match(hidden, link.end()) or hidden.startswith(" of ", name.end):
+        elif (
+            analyte.id == "lvef"
+            and _BRACKETED_FIGURE.match(hidden, name.end)
+            or link
+            and _FIGURE.match(hidden, link.end())
+            or hidden.startswith(" of ", name.end)
+        ):
             return None
         elif after and (result := results.result_in_words(after[0])):
             value, span = results.Value(result=result), (name.start, after.end())
