@@ -22,6 +22,19 @@ _ARITHMETIC = (
     r"(?:[^()\[\];]|\([^()]*\)|\[[^\[\]]*\]){1,60}(?=[)\]])"
 )
 _OWN_LABORATORY = r"(?:of|at|for) (?:each|the) (?:medical |testing )?(?:institution|laboratory)\b"
+# What standard paragraphs add to a name, and that says no more than the name does.
+_GLOSS = re.compile(
+    r"(?<=\(HIV\) )\(HIV[- ]?1/2 antibodies\)|\((?:bacillus|mycobacterium) tuberculosis\)"
+    r"|(?<=pregnancy test )\((?:urine|serum|blood) or (?:urine|serum|blood)\)"
+    r"|(?<=RNA )\[qualitative\]",
+    re.IGNORECASE,
+)
+# No killed vaccine is a live one.
+_KILLED_VACCINES = re.compile(
+    r"\blive\b[^.]{0,200}(?P<aside>\. (?:Note: )?(?:administration of )?(?:killed|inactivated) "
+    r"vaccines (?:is|are) (?:allowed|permitted))",
+    re.IGNORECASE,
+)
 _ASIDE = re.compile(
     rf"(?:, ?)?\b(?:{_POINTER}|{_ENDS_INCLUDED}|{_NEEDS_NO_TEST}|{_ARITHMETIC}|{_OWN_LABORATORY})",
     re.IGNORECASE,
@@ -93,6 +106,10 @@ def asides_in(text: str) -> Iterator[tuple[int, int]]:
     may_name_one = any(sign in lower for sign in _SIGNS_OF_A_STANDARD) or _NAMES_A_BODY.search(text)
     if may_name_one and not _GRADING.search(text):
         yield from (found.span() for found in _DIAGNOSTIC_STANDARD.finditer(text))
+    if "(" in text or "[" in text:
+        yield from (found.span() for found in _GLOSS.finditer(text))
+    if "vaccines" in lower and (found := _KILLED_VACCINES.search(text)):
+        yield found.span("aside")
     if "creatinine" in lower and (found := _SAID_BY_OR.search(text)):
         yield found.span("aside")
     if "direct bilirubin" in lower and (found := _SAID_OF_BILIRUBIN.search(text)):

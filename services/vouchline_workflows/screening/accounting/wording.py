@@ -195,7 +195,7 @@ _PATTERNS: tuple[tuple[Kind, str], ...] = (
         (?: reactions?)?""",
     ),
     (Kind.INCLUSIVE, r"inclusive(?:ly)?|included"),
-    (Kind.POSITIVE, rf"{_TESTED}positiv(?:e|ity){_ON_A_TEST}|detectable"),
+    (Kind.POSITIVE, rf"{_TESTED}positiv(?:e|ity){_ON_A_TEST}|detectable|reactive|(?<=is )detected"),
     (Kind.NEGATIVE, rf"{_TESTED}negative{_ON_A_TEST}|undetectable|non[- ]?reactive|wild[- ]type"),
     (
         Kind.NOT,

@@ -1,5 +1,6 @@
 """Builds a rule from a parse tree."""
 
+from dataclasses import replace
 from typing import assert_never
 
 from vouchline_clinical.terms.vocabulary import Terms
@@ -95,7 +96,10 @@ def build(syntax: Syntax, is_demanded: bool, terms: Terms, frame: Frame = _NO_FR
             if graded and is_its_own_grade(syntax):
                 return any_of(map(inner, graded))
             widens = syntax.effect == "widens" or (syntax.effect == "softens" and is_demanded)
-            rule = softened(inner(syntax.part), unknown_leaf(syntax.remark), widens)
+            # A demand that a visit could widen would be presumed met by everyone.
+            is_open = syntax.effect == "widens" and is_demanded
+            remark = replace(syntax.remark, needs_visit=False) if is_open else syntax.remark
+            rule = softened(inner(syntax.part), unknown_leaf(remark), widens)
             return any_of([*map(inner, graded), rule])
         case Conditional():
             condition = build(syntax.condition, False, terms)

@@ -271,7 +271,9 @@ def _take_tail(phrase: Phrase, tokens: Tokens, at: int) -> None:
     is_attached = before.end == first.start - 1 and first.source[before.end] == "-"
     is_noun = first.tag in (Tag.WORD, Tag.CONCEPT) and (is_attached or not is_participle)
     # "Stroke risk" and "surgery planned" aren't the thing itself either.
-    is_noun |= first.tag is Tag.DOUBT and not first.word.startswith(_OPEN_A_TAIL)
+    is_noun |= first.tag is Tag.DOUBT and not (
+        first.word.startswith(_OPEN_A_TAIL) or first.word.endswith("required")
+    )
     if is_noun and (before.tag is Tag.SEX or (phrase.name and before.tag in _END_A_NAME)):
         phrase.is_opaque = phrase.is_compound = True
     if first.tag in (Tag.WORD, Tag.SLASH) and before.bound and _lacks_a_unit(before.bound):
