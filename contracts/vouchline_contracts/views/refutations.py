@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vouchline_contracts.views.rules import ConditionTest, ResultTest, Rule
+from vouchline_contracts.views.rules import ConditionTest, Leaf, ResultTest
 
 
 class Screen(NamedTuple):
@@ -27,7 +27,7 @@ _GRADED = (
 GRADE_SCALE = ("trivial", "trace", "mild", "moderate", "severe", "critical")
 
 
-def negative_screen(test: Rule) -> ResultTest | None:
+def negative_screen(test: Leaf) -> ResultTest | None:
     """The result that refutes the test, in a record that has nothing else on the condition."""
     if not isinstance(test, ConditionTest) or test.subject != "patient" or test.within:
         return None
@@ -37,7 +37,7 @@ def negative_screen(test: Rule) -> ResultTest | None:
     return ResultTest(analyte=screen.analyte, name=screen.analyte, result="negative")
 
 
-def lesser_grades(test: Rule) -> tuple[str, ...]:
+def lesser_grades(test: Leaf) -> tuple[str, ...]:
     """Those that refute the test, if every recent record of the condition gives one of them."""
     if not isinstance(test, ConditionTest) or test.name not in _GRADED:
         return ()

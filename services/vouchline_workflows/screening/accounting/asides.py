@@ -31,7 +31,8 @@ _GLOSS = re.compile(
 )
 # No killed vaccine is a live one.
 _KILLED_VACCINES = re.compile(
-    r"\blive\b[^.]{0,200}(?P<aside>\. (?:Note: )?(?:administration of )?(?:killed|inactivated) "
+    r"^(?:(?!vaccin).)*\blive\b[\w -]{0,24}vaccin(?:(?!vaccin)[^.]){0,200}"
+    r"(?P<aside>\. (?:Note: )?(?:administration of )?(?:killed|inactivated) "
     r"vaccines (?:is|are) (?:allowed|permitted))",
     re.IGNORECASE,
 )

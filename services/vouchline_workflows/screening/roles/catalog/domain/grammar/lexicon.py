@@ -152,7 +152,8 @@ PHRASES: dict[tuple[Tag, str], str] = {
         no age (limit|limits|restriction|restrictions), not (an exclusion criterion|excluded),
         may have (|had|received), may be (taking|receiving|using|on),
         may or may not (have|be|undergo|receive), may continue,
-        (is|are) (fine|ok|okay), (is|are) not considered (|to be )a form of, (do|does) not (count|apply)
+        (is|are) (fine|ok|okay), (is|are) not considered (|to be )a form of,
+        (do|does) not (count|apply)
     """,
     (Tag.ELIGIBLE, ""): """
         (is|are|will be|may be|remain) (|also |still )eligible, are considered for inclusion,
