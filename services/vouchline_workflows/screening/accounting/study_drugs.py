@@ -15,7 +15,7 @@ from vouchline_workflows.screening.accounting.wording import blanked, lowered
 
 _THING = (
     r"(?:drug|medication|medicine|treatment|product|agent|intervention|compound|substance"
-    r"|preparation|material|vaccine|therapy)(?:s|\(s\))?"
+    r"|preparation|material|vaccine|therapy|therapies)(?:s|\(s\))?"
 )
 _STUDY_DRUG = re.compile(
     rf"\b(?:(?:study|trial|investigational|investigated|experimental|test|research|protocol|active)"
@@ -100,7 +100,9 @@ def bar_in(text: str, kind: CriterionKind, terms: Terms) -> Bar | None:
     if not (is_of_a_product and leads and is_one_sentence and is_read):
         return None
     grade = " ".join(word for word in words if word in _GRADES)
-    return Bar(True, named, study[0] if study else None, says_more, grade)
+    # Ingredients of nothing that is named are the study drug's.
+    unsaid = None if named or codes else (0, len(text))
+    return Bar(True, named, study[0] if study else unsaid, says_more, grade)
 
 
 def is_a_sound_bar(criterion: Criterion, terms: Terms) -> bool:

@@ -52,6 +52,7 @@ def barring(text, *interventions):
             f"is allergic to tadalafil or {MORE}",
         ),
         ("Allergy to any component of warfarin", [], f"is allergic to warfarin or {MORE}"),
+        ("Allergy to product ingredients", ["Warfarin"], f"is allergic to warfarin or {MORE}"),
         ("Prior treatment with the study drug", ["Metformin"], "has taken metformin"),
         ("Allergy to the study drug", ["XQ-2041"], "[at a visit: Allergy to the study drug]"),
         ("Allergy to the study drug", [], "[not understood: Allergy to the study drug]"),

@@ -28,12 +28,14 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.values import va
 _OF_NOW = ("active", "ongoing", "current")
 _SCALE = ("mild", "moderate", "severe")
 _BETWEEN_CHOICES = re.compile(r",? (?:or|to|and ?/ ?or) | ?/ ?|-to-")
-# Across one of these, a grade may be another item's: "severe anemia, asthma or gout".
-_SETS_APART = re.compile(r"[,;:(]|\b(?:such as|includ|like|with|in|for|who)", re.IGNORECASE)
+# Across one of these, a grade may be another item's: "severe anemia or gout".
+_SETS_APART = re.compile(
+    r"[,;:(/]|\b(?:or|and|such as|includ\w+|like|with|in|for|who)\b", re.IGNORECASE
+)
 # "Severe cardiac, hepatic or renal disease" has one noun, and so one grade.
 _ORGANS = re.compile(
     r"(?:[ ,/]|\b(?:or|and|\w+(?:iac|tic|lic|gic|tric|nal|cal|ular|ary|ory|crine)|liver|kidney"
-    r"|heart|lung)\b)*",
+    r"|heart|lung|alcohol|drug|vision|hearing|acute|chronic)\b)*",
     re.IGNORECASE,
 )
 # Bounds within every usual definition, for either sex.
