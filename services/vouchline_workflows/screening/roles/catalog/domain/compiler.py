@@ -31,8 +31,8 @@ from vouchline_workflows.screening.roles.catalog.domain.layout.splitting import 
 from vouchline_workflows.screening.roles.catalog.domain.neighbours import with_neighbours_read
 from vouchline_workflows.screening.roles.catalog.domain.reconciling import reconciled
 from vouchline_workflows.screening.roles.catalog.domain.registry import registry_criteria
-from vouchline_workflows.screening.roles.catalog.domain.targeting import target_of
 from vouchline_workflows.screening.roles.catalog.domain.study_drugs import with_study_drugs
+from vouchline_workflows.screening.roles.catalog.domain.targeting import target_of
 
 _MOST_MENTIONS = 6
 # Without these, what stands under them makes no sense: "18 and over", "at least 3 months".

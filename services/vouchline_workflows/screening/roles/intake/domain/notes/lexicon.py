@@ -215,7 +215,8 @@ _PHRASES: dict[Meaning, str] = {
         disease; disorder; syndrome; infection; use; finding; diagnosis; history; hx
     """,
     (Tag.SUFFIX, "treatment"): """
-        therapy; treatment; regimen; procedure; placement; implantation; insertion; cycle; cycles
+        therapy; treatment; regimen; procedure; placement; implantation; insertion; cycle; cycles;
+        upgrade
     """,
     (Tag.SUFFIX, "narrower"): """
         exacerbation; flare; attack; attacks; episode; episodes; primary; on room air; on ra;
