@@ -47,7 +47,8 @@ _MAKEUP = word_set(
     formulation formulations composition inactive active its their related similar chemical
     chemically biologic biological structure structures structurally class classes same analog
     analogs analogue analogues derivative derivatives metabolites additives compound compounds drug
-    drugs agents product products substance substances medications preparations attributed contained thereof
+    drugs agents product products
+    substance substances medications preparations attributed contained thereof
     placebo vehicle other suspected
     """
 )
