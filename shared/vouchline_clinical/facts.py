@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from vouchline_contracts.model import Model
+from vouchline_contracts.views.rules import Amount
 from vouchline_contracts.views.unread import Unread
 from vouchline_contracts.views.values import Evidence, Interval, Sex
 
@@ -68,6 +69,11 @@ class Finding(Model):
     basis: Basis | None = None
     # Lower-case words in the quote that narrow it: "severe", "metastatic", "uncontrolled".
     qualifiers: tuple[str, ...] = ()
+    amounts: tuple[Amount, ...] = ()
+    # When a drug's present dose was set.
+    dose_set: Moment | None = None
+    # How far back a denial of the present reaches: "no stroke in the past year".
+    none_since: AwareDatetime | None = None
     # "reason" is why the patient came: a visit's diagnosis, or a note's opening complaint.
     prominence: Literal["reason", "listed", "mentioned"] = "listed"
     evidence: Evidence

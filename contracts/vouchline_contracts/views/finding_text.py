@@ -64,9 +64,35 @@ _NEVER_COUNTED = re.compile(r"(?:bipolar|depressive|stress|spectrum|panic|compul
 _SOUNDS_A_VOWEL = re.compile(r"(?!u[rnt][aeiou](?<!un[aeo])|eu)[aeiou]|[AEIO]|[FHLMNRSX][A-Z]|mTOR")
 
 
-def describe_finding(test: FindingTest, holds: bool, within: str, lasting: str) -> str:
-    """`within` and `lasting` are its window and its least duration in words, or empty."""
-    verb, what = _verb_and_object(test)
+_AFTER_THE_NAME = {
+    "advanced": " for advanced disease",
+    "progression": " with progression on or after it",
+    "steady": " at a stable dose",
+}
+_OF_AN_EVENT = {
+    "exacerbation": " with an exacerbation",
+    "hospitalized": " with an admission for it",
+}
+_AMOUNTS = {
+    "grade": " (grade {})",
+    "daily_dose": " ({} mg a day)",
+    "prednisone_equivalent": " ({} mg of prednisone a day, or its equivalent)",
+    "lines": " (lines of it: {})",
+    "episodes": " (episodes: {})",
+}
+
+
+def describe_finding(
+    test: FindingTest, holds: bool, within: str, lasting: str, figures: str
+) -> str:
+    """Its window, its least duration and the range of its amount come in words, or are empty."""
+    suffixes = _OF_AN_EVENT if isinstance(test, ConditionTest) else _AFTER_THE_NAME
+    kinds = tuple(word for word in test.qualifiers if word not in suffixes)
+    verb, what = _verb_and_object(test.model_copy(update={"qualifiers": kinds}))
+    if details := "".join(words for word, words in suffixes.items() if word in test.qualifiers) + (
+        _AMOUNTS[test.amount.of].format(figures) if test.amount else ""
+    ):
+        what += details
     if isinstance(test, ConditionTest) and test.subject == "relative":
         said = f"has {'a' if holds else 'no'} family history of {_named(test, with_article=False)}"
         return said + (f" for at least {lasting}" if lasting else "") + within
@@ -83,7 +109,7 @@ def describe_finding(test: FindingTest, holds: bool, within: str, lasting: str) 
         return (verb.present if holds else verb.denied) + what
     if isinstance(test, AllergyTest):
         return f"has {'a' if holds else 'no'} history of allergy to{what}"
-    if isinstance(test, ConditionTest) and verb is _HAS:
+    if isinstance(test, ConditionTest) and verb is _HAS and not details:
         return f"has {'a' if holds else 'no'} history of {_named(test, with_article=False)}"
     return f"{'has' if holds else 'has never'} {verb.participle}{what}"
 

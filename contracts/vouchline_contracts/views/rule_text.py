@@ -81,7 +81,8 @@ def _said(rule: Rule, holds: bool, outer: str = "") -> str:
             return f"{is_} alive"
         case ConditionTest() | MedicationTest() | ProcedureTest() | AllergyTest():
             lasting = describe_duration(rule.for_at_least) if rule.for_at_least else ""
-            return describe_finding(rule, holds, _window(rule.within), lasting)
+            figures = describe_range(rule.amount.range) if rule.amount else ""
+            return describe_finding(rule, holds, _window(rule.within), lasting, figures)
         case MeasurementTest():
             others = "".join(
                 f" ({_amount(rule, form.range)} for a result in {form.unit})"

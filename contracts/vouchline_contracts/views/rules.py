@@ -21,6 +21,7 @@ CriterionKind = Literal["inclusion", "exclusion"]
 Understood = Literal["whole", "part", "visit", "none"]
 Timing = Literal["active", "current", "ever"]
 Span = tuple[int, int]
+Quantity = Literal["grade", "daily_dose", "prednisone_equivalent", "lines", "line", "episodes"]
 
 # How far a laboratory's limit of normal may lie from the typical one, as a share of it.
 TYPICAL_LIMIT_MARGIN = 0.3
@@ -33,6 +34,15 @@ MEANT_AS_SYSTEMIC = (
 )
 # These have a number, and are also positive or negative: "detectable HCV RNA".
 VIRAL_LOADS = ("hiv_rna", "hcv_rna", "hbv_dna")
+# Qualifiers that tell of one course or event, which a bare diagnosis or order doesn't repeat.
+DETAILS = frozenset(
+    {"advanced", "adjuvant", "neoadjuvant", "progression", "exacerbation", "hospitalized"}
+)
+# The milligrams of prednisone that one milligram of each is worth.
+PREDNISONE_EQUIVALENTS = {
+    **{"prednisone": 1, "prednisolone": 1, "methylprednisolone": 1.25, "hydrocortisone": 0.25},
+    **{"cortisone": 0.2, "dexamethasone": 5 / 0.75, "deflazacort": 5 / 6},
+}
 
 
 class Leaf(Model):
@@ -109,6 +119,21 @@ class Term(Model):
     name: str
 
 
+class Amount(Model):
+    """How much of a finding there is. In a test, a denial of the finding counts as 0.
+
+    - "grade": its CTCAE grade, as stated in the last 90 days. A test of the past takes any.
+    - "daily_dose", "prednisone_equivalent": milligrams a day. Several steroids add up.
+    - "lines": lines of anticancer therapy. A treatment on record shows at least one, and a
+      finding's "line", as in "third-line", at least that many. Only a stated total shows that
+      there were no more.
+    - "episodes": a stated count, or events over 30 days apart. It is only ever a lower bound.
+    """
+
+    of: Quantity
+    range: Interval
+
+
 class FindingTest(Leaf):
     """What the tests for a condition, medication, procedure or allergy share.
 
@@ -125,13 +150,17 @@ class FindingTest(Leaf):
     - `for_at_least`: its onset lies wholly that long ago, or longer. Unless `timing` is "ever", it
       is also known to be current, or lifelong.
     - `qualifiers`: each is among the finding's, or is a word of its display, as noun or adjective.
-      A finding with two grades ("moderate to severe") has neither.
+      A finding with two grades ("moderate to severe") has neither. A treatment's "advanced" is its
+      setting, and "progression" its outcome. "steady" asks that its dose was set `for_at_least`
+      that long ago, or else four weeks, and a later change refutes it.
+    - `amount`: the findings that fit all the rest show an amount in its range. One outside it
+      refutes the test.
 
     A finding *refutes* the test when it is recent and asserted absent, has no qualifiers beyond the
     test's, and `concept` is each of its concepts or a kind of it: "no diabetes" refutes type 1
     diabetes, but not the other way round. A denial of the present alone (`current` is False)
-    refutes no test of the past ("ever", `within`). One recorded before a supporting finding's onset
-    is outdated, and ignored.
+    refutes no test of the past ("ever", `within`), unless it reaches back over the whole window.
+    One recorded before a supporting finding's onset is outdated, and ignored.
 
     Neither counts, if it is a note's, beside a lead that may undo it. A note's mention of a past
     infection, injury or symptom is not "current".
@@ -149,6 +178,7 @@ class FindingTest(Leaf):
     for_at_least: Duration | None = None
     qualifiers: tuple[str, ...] = ()
     excepting: tuple[Term, ...] = ()
+    amount: Amount | None = None
 
 
 class ConditionTest(FindingTest):

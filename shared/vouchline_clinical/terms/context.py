@@ -75,11 +75,11 @@ _A_CODE = re.compile(r"[- ]?(?:9|10|11|O|[Cc]od\w+|[Cc]riteria)\b|:? [A-Z]\d\d")
 # Drugs' short names that are other words too: "60% pred", "cis woman", "IPI score", "FCR tendon".
 _SHY_DRUGS = frozenset(
     "ipi carbo cis gem cape iri doce bev dara len cabo osi cemi treme pred dex gent spiro dig empa "  # noqa: SIM905
-    "dapa chop fec fcr tch cmf bep".split()
+    "dapa pem abi ribo chop fec fcr tch cmf bep".split()
 )
 _BEFORE_DRUG = re.compile(
     r"(?:\bs/p|\b(?:cycles?|doses?|courses?) of|\b(?:received|completed|started|takes|taking"
-    r"|continues?|adjuvant|neoadjuvant|weekly|treated with))\s+$",
+    r"|continues?|progressed on|adjuvant|neoadjuvant|weekly|treated with))\s+$",
     re.IGNORECASE,
 )
 _AFTER_DRUG = re.compile(

@@ -13,6 +13,7 @@ from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.accounting.choices import start_of_choice
 from vouchline_workflows.screening.accounting.figures import states_bound
 from vouchline_workflows.screening.accounting.pieces import Kind, Piece, Subject
+from vouchline_workflows.screening.accounting.set_phrases import set_phrases
 from vouchline_workflows.screening.accounting.wording import (
     BOTH_SEXES,
     FEMALE,
@@ -75,6 +76,8 @@ class Claim:
     exceptions: list[Piece] = field(default_factory=list)
     # Its name says what its bound or result is, as "anemia" does.
     is_implied: bool = False
+    # Its name says that the whole past is meant, as "two lines of therapy" does.
+    is_past: bool = False
 
     @property
     def is_a_finding(self) -> bool:
@@ -135,7 +138,12 @@ class Claims:
                 claim.names.append(self._piece(Kind.NAME, found.span(), "sex", sex))
         elif isinstance(test, rules.FindingTest):
             subject: Subject = "condition" if isinstance(test, rules.ConditionTest) else "treatment"
-            claim.names = self._named(spans, test.concept, subject)
+            phrases = set_phrases(self._text, self._terms)
+            for span in (span for span in spans if span in phrases and phrases[span].states(test)):
+                claim.names.append(self._piece(Kind.NAME, span, subject, test.concept))
+                claim.is_past = phrases[span].is_past
+            if not (claim.names or test.amount):
+                claim.names = self._named(spans, test.concept, subject)
             for term in test.excepting:
                 claim.exceptions += self._named(spans, term.concept, subject)
         elif isinstance(test, rules.MeasurementTest | rules.ResultTest | rules.SubstageTest):

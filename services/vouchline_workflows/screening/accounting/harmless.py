@@ -182,7 +182,7 @@ def lacks_grounds(claim: Claim, holds: bool, item: Item) -> bool:
         return not any(is_as_long(window.words, test.within) for window in windows)
     if not holds or test.timing != "ever" or isinstance(test, rules.ProcedureTest):
         return False
-    is_past_use = any(piece.words.startswith(_PAST_USE) for piece in pieces)
+    is_past_use = claim.is_past or any(piece.words.startswith(_PAST_USE) for piece in pieces)
     return not (is_past_use or kinds & {Kind.HISTORY, Kind.FAMILY, Kind.LASTING})
 
 

@@ -244,6 +244,8 @@ def _print_work(lines: Sequence[WorkLine], total: int) -> None:
         reason = line.reason or (f"{line.obstacles} criteria" if line.obstacles else "")
         if line.reason and (more := (line.obstacles or 1) - 1):
             reason += f" (and {more} more)"
+        if line.expires:
+            reason += f"\nMay lapse on {line.expires:%Y-%m-%d}"
         if line.would_settle:
             reason += f"\nWould settle it: {line.would_settle}"
         if line.why:

@@ -76,6 +76,8 @@ class WorkLine(PatientLine):
     would_settle: str | None = None
     # The evidence for a fit with the best trial, while the patient is undecided and not ruled out.
     why: str | None = None
+    # When all that rules the patient out may have lapsed, as a washout does.
+    expires: AwareDatetime | None = None
     outdated: Outdated | None
     owner: str | None
     cohort_id: str | None

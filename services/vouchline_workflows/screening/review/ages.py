@@ -13,6 +13,8 @@ from vouchline_workflows.screening.models.assessments import Assessment
 
 # What a partial date leaves open lies between these.
 _EXTREMES = (datetime(1, 1, 1), datetime(1, 12, 31))  # noqa: DTZ001
+_AGE = re.compile(r"(?i)\b(?:aged?|old)\b")
+_A_DATE = re.compile(r"\d{4}-")
 
 
 def with_ages(assessment: Assessment) -> Assessment:
@@ -21,14 +23,20 @@ def with_ages(assessment: Assessment) -> Assessment:
             name: tuple(as_age(each, assessment.as_of.date()) for each in getattr(verdict, name))
             for name in ("evidence", "leads")
         }
-        # A rule-out can lapse on a birthday, or a known time after one.
-        return verdict.model_copy(update=cited | {"expires": None})
+        return verdict.model_copy(update=cited | {"expires": shown_expiry(verdict)})
 
     candidates = tuple(
         each.model_copy(update={"criteria": tuple(map(aged, each.criteria))})
         for each in assessment.candidates
     )
     return assessment.model_copy(update={"candidates": candidates})
+
+
+def shown_expiry(verdict: Verdict) -> datetime | None:
+    """A washout's end, but no date that may be a birthday or a known time after one."""
+    words = [verdict.rule or "", *(f"{each.label} {each.quote}" for each in verdict.evidence)]
+    is_dated = all(e.span or _A_DATE.match(e.effective_time or "") for e in verdict.evidence)
+    return verdict.expires if is_dated and not _AGE.search(" ".join(words)) else None
 
 
 def as_age(evidence: Evidence, today: date) -> Evidence:

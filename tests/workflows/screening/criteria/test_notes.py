@@ -13,7 +13,8 @@ from vouchline_workflows.screening.roles.verifier.domain import verify
 
 
 def cases():
-    for line in Path(__file__).with_name("notes.txt").read_text("utf-8").splitlines():
+    files = (Path(__file__).with_name(name) for name in ("notes.txt", "treatments.txt"))
+    for line in (line for file in files for line in file.read_text("utf-8").splitlines()):
         if line[:1] in ("+", "-"):
             criterion = line
         elif line and line[0] != "#":

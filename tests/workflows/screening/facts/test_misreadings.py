@@ -160,7 +160,7 @@ def test_what_is_said_of_a_term(name, text, expected):
 
 @pytest.mark.parametrize(("text", "name"), ENDED)
 def test_what_has_ended(text, name):
-    assert [finding.current for finding in about(note_facts(text), name)] == [False]
+    assert {finding.current for finding in about(note_facts(text), name)} == {False}
 
 
 @pytest.mark.parametrize(("text", "analyte", "expected"), VALUES)

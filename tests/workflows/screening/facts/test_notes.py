@@ -169,7 +169,7 @@ def test_what_is_said_of_a_term(name, text, expected):
     ],
 )
 def test_now_and_then(text, name, current):
-    assert [finding.current for finding in about(note_facts(text), name)] == [current]
+    assert {finding.current for finding in about(note_facts(text), name)} == {current}
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,8 @@ def signed_off_in_a_washout(stack, trial, seconds_left=8):
     if found["to_sign_off"] < 2 or signed.status_code == 409:
         # This machine was too slow to see the washout at all.
         return signed_off_in_a_washout(stack, trial, 2 * seconds_left)
+    lapses = {each["patient_id"]: bool(each["expires"]) for each in found["patients"]}
+    assert [lapses[each] for each in ids] == [True, False]
     assert signed.is_success, signed.text
     threads = {each["patient_id"]: each["thread_id"] for each in found["patients"]}
     return ends, [threads[each] for each in ids]

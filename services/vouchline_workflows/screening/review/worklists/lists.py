@@ -24,6 +24,7 @@ from vouchline_workflows.screening.models.worklists import (
     WorkLine,
     WorkList,
 )
+from vouchline_workflows.screening.review.ages import shown_expiry
 from vouchline_workflows.screening.review.holds import Holds, weightiest
 from vouchline_workflows.screening.review.scopes import ScopeFilter
 from vouchline_workflows.screening.review.worklists.summary import OPEN, RULES_OUT
@@ -226,6 +227,9 @@ def _work_line(
     if assessment and _has_one_reason(row):
         verdict = assessment.candidates[0].criteria[row["first_obstacle"]]
         fields |= {"reason": verdict.text, "reason_kind": verdict.kind}
+        barring = [v for v in assessment.candidates[0].criteria if v.as_reviewed().rules_out]
+        if all(map(shown_expiry, barring)):
+            fields["expires"] = assessment.candidates[0].expires
         fields["would_settle"] = (
             None if row["recommendation"] == "not_eligible" else verdict.would_settle
         )

@@ -21,6 +21,7 @@ from vouchline_contracts.views.rules import (
     leaves,
 )
 from vouchline_contracts.views.trials import Trial
+from vouchline_workflows.screening.accounting.set_phrases import set_phrases
 from vouchline_workflows.screening.roles.catalog.domain.algebra import (
     all_of,
     any_of,
@@ -67,6 +68,11 @@ def reconciled(criteria: Sequence[Criterion], trial: Trial, terms: Terms) -> lis
     return result
 
 
+def _without(rule: Rule, span: tuple[int, int], text: str) -> Rule:
+    words = Unknown(text=text[slice(*span)], spans=(span,))
+    return with_leaves(rule, lambda leaf: words if span in getattr(leaf, "spans", ()) else leaf)
+
+
 class _Setting:
     def __init__(self, criteria: Sequence[Criterion], trial: Trial, terms: Terms) -> None:
         self._trial = trial
@@ -100,11 +106,20 @@ class _Setting:
     def rule_for(self, criterion: Criterion) -> Rule:
         is_demanded = criterion.kind == "inclusion"
         rule = self._sparing(criterion.rule, is_demanded)
+        for span, phrase in set_phrases(criterion.text, self._terms).items():
+            if phrase.presumes and not self._studies(phrase.presumes):
+                rule = _without(rule, span, criterion.text)
         if criterion.cohort is None and (doubt := self._doubt(rule, is_demanded)):
             rule = softened(rule, doubt, is_demanded)
         if self._trial.gender_based:
             return with_leaves(rule, lambda leaf: _BY_GENDER if isinstance(leaf, SexTest) else leaf)
         return rule
+
+    def _studies(self, disease: str) -> bool:
+        kind = self._terms.named(disease, "condition")
+        named = [each.concept.id for each in self._terms.mentions(self._about)]
+        named += [term.concept for term in self._studied]
+        return kind is not None and any(self._terms.is_a(each, kind.id) for each in named)
 
     def _sparing(self, rule: Rule, is_demanded: bool) -> Rule:
         if (

@@ -18,6 +18,7 @@ from vouchline_contracts.views.rules import (
     leaves,
 )
 from vouchline_contracts.views.trials import Duration
+from vouchline_workflows.screening.roles.eligibility.domain.amounts import FRESH
 from vouchline_workflows.screening.roles.eligibility.domain.chart import Chart
 from vouchline_workflows.screening.roles.eligibility.domain.intervals import after
 from vouchline_workflows.screening.roles.eligibility.domain.measurements import look_back
@@ -49,10 +50,16 @@ def _turns(test: Rule, facts: PatientFacts, terms: Terms) -> Iterator[datetime]:
                 yield from _turns(screen, facts, terms)
             found = [each for each in facts.findings if _is_related(each, test, terms)]
             yield from filter(None, (each.expires for each in found))
-            times = [time for each in found for time in (each.onset, each.ended, each.recorded)]
+            times = [
+                time
+                for each in found
+                for time in (each.onset, each.ended, each.recorded, each.dose_set)
+            ]
             if test.test == "allergy":
                 times += [each.recorded for each in facts.no_known_allergies]
-            for span in filter(None, (test.within, test.for_at_least, _RECENT)):
+            for span in filter(
+                None, (test.within, test.for_at_least, _RECENT, FRESH if test.amount else None)
+            ):
                 for time in filter(None, times):
                     yield from _after(time, span)
         case MeasurementTest() | ResultTest() | SubstageTest():

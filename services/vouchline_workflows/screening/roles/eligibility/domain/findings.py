@@ -12,6 +12,7 @@ from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.terms.words import phrase_key
 from vouchline_contracts.views.refutations import GRADE_SCALE, lesser_grades
 from vouchline_contracts.views.rules import (
+    DETAILS,
     MEANT_AS_SYSTEMIC,
     RECENT_DAYS,
     AllergyTest,
@@ -19,8 +20,9 @@ from vouchline_contracts.views.rules import (
     MedicationTest,
     ProcedureTest,
 )
-from vouchline_contracts.views.values import Evidence
-from vouchline_workflows.screening.roles.eligibility.domain.intervals import before, since
+from vouchline_contracts.views.values import Evidence, Interval
+from vouchline_workflows.screening.roles.eligibility.domain.amounts import Amounts
+from vouchline_workflows.screening.roles.eligibility.domain.intervals import before, lies_in, since
 from vouchline_workflows.screening.roles.eligibility.domain.leads import Leads, is_no_older
 from vouchline_workflows.screening.roles.eligibility.domain.logic import Answer, unknown, weigh
 
@@ -29,6 +31,8 @@ Fit = Literal["supports", "ambiguous", "stale", "no_record"]
 
 _BEST_FIRST: tuple[Fit, ...] = ("supports", "ambiguous", "stale", "no_record")
 _MOST_CITED = 3
+# "The past year" is a little longer than some twelve months.
+_ROUNDING = timedelta(days=1)
 BETWEEN_SESSIONS = timedelta(days=30)
 _SAYS_TISSUE = re.compile(
     r"\b(?:biopsy|(?:histo|cyto|patho|histopatho)logic\w*)[- ](?:proven|confirmed)", re.IGNORECASE
@@ -38,6 +42,11 @@ _KNOWN_BY_TISSUE = (
     *("adenocarcinoma", "squamous cell carcinoma", "non-small cell lung cancer", "melanoma"),
     *("small cell lung cancer", "basal cell carcinoma", "transitional cell carcinoma", "sarcoma"),
     *("hematologic malignancy", "glioblastoma", "mesothelioma", "triple-negative breast carcinoma"),
+)
+_PRIMARY_CANCERS = (
+    *("breast cancer", "lung cancer", "colorectal cancer", "prostate cancer", "ovarian cancer"),
+    *("pancreatic cancer", "gastric cancer", "bladder cancer", "kidney cancer", "melanoma"),
+    "hematologic malignancy",
 )
 _KNOWN_BY_SCAN = ("hepatocellular carcinoma", "renal cell carcinoma")
 _GRADES = frozenset({"mild", "moderate", "severe"})
@@ -76,6 +85,8 @@ class Findings:
         self._denials = [f for f in facts.findings if f.assertion == "absent" and f.concepts]
 
     def answer(self, test: Test) -> Answer:
+        if test.amount or "steady" in test.qualifiers:
+            return self._measured(test)
         fits: dict[Fit, list[Finding]] = {fit: [] for fit in _BEST_FIRST}
         for finding in self._of_kind(test.concept):
             if finding.assertion != "absent" and _concerns(finding, test):
@@ -131,6 +142,39 @@ class Findings:
         )
         return found if all(is_lesser) else []
 
+    def _measured(self, test: Test) -> Answer:
+        kinds = tuple(word for word in test.qualifiers if word != "steady")
+        lasting = test.for_at_least if test.amount else None
+        bare = test.model_copy(
+            update={"amount": None, "qualifiers": kinds, "for_at_least": lasting}
+        )
+        answer = self.answer(bare)
+        takes_none = bool(test.amount and lies_in(Interval(low=0, high=0), test.amount.range))
+        if answer.status == "not_met":
+            return replace(answer, status="met") if takes_none else answer
+        own = [f for f in self._of_kind(test.concept) if f.assertion != "absent"]
+        fits = [(f, self._fit(f, bare)) for f in own if _concerns(f, test)]
+        related = [f for f in (*own, *self._broader_than(test.concept)) if _concerns(f, test)]
+        supporting = [f for f, fit in fits if fit == "supports" and answer.status == "met"]
+        doubtful = [f for f, fit in fits if fit == "ambiguous"]
+        if self._may_be_for_another_cancer(test):
+            supporting, related = [], []
+        as_of = self._facts.as_of
+        holds, shown = Amounts(test, supporting, doubtful, related, as_of, self._terms).shown()
+        # A passage that wasn't read may give a newer figure, though it can't lower a count.
+        unread = [lead for lead in self._leads.naming(test.concept) if lead.hint != "aside"]
+        is_counted = (
+            test.timing == "ever" and test.amount and holds == (test.amount.range.high is None)
+        )
+        is_rivalled = not is_counted and any(
+            is_no_older(lead, f.recorded) for lead in unread for f in shown
+        )
+        if holds is not None and answer.status != "conflict" and not is_rivalled:
+            return Answer("met" if holds else "not_met", tuple(f.evidence for f in shown))
+        if answer.status == "unknown" and not takes_none:
+            return answer
+        return unknown("ambiguous", answer.evidence, [lead.evidence for lead in unread])
+
     def _bears(self, lead: Lead, test: Test) -> bool:
         """A visit for sinusitis years ago says nothing of an infection today."""
         if lead.evidence.span or test.timing == "ever" or self._is_recent(lead.recorded):
@@ -150,6 +194,7 @@ class Findings:
                 and finding.evidence.span
                 and _concerns(finding, test)
                 and (finding.qualifiers or finding.current is False)
+                and not (finding.domain != "condition" and finding.basis is None)
             ]
         )
 
@@ -201,6 +246,8 @@ class Findings:
             has_lasted = test.timing == "ever" or finding.current or self._is_lifelong(finding)
             if finding.onset is None or finding.onset.latest > start or not has_lasted:
                 fits.append("ambiguous")
+        if isinstance(test, MedicationTest) and self._may_be_for_another_cancer(test):
+            fits.append("ambiguous")
         if isinstance(test, MedicationTest) and self._is_only_local(finding, test):
             fits.append("ambiguous")
         if isinstance(test, ConditionTest) and test.tissue_proven and not self._is_proven(finding):
@@ -224,6 +271,12 @@ class Findings:
         if finding.current or self._is_recent(finding.onset or finding.recorded):
             return "supports"
         return "supports" if self._is_lifelong(finding) else "stale"
+
+    def _may_be_for_another_cancer(self, test: Test) -> bool:
+        if DETAILS.isdisjoint(test.qualifiers) and not (test.amount and test.amount.of == "lines"):
+            return False
+        own = [c for f, c, _ in self._kinds if (f.subject, f.assertion) == ("patient", "present")]
+        return sum(self._is_one_of(own, (name,)) for name in _PRIMARY_CANCERS) > 1
 
     def _is_lifelong(self, finding: Finding) -> bool:
         return finding.domain == "allergy" or self._is_one_of(finding.concepts, _LIFELONG)
@@ -259,7 +312,7 @@ class Findings:
 
     def _fit_in_window(self, finding: Finding, test: Test, start: datetime) -> Fit:
         began, ended = since(finding.onset, start), since(finding.ended, start)
-        if began:
+        if began or (finding.amounts and since(finding.onset, start - _ROUNDING)):
             return "supports"
         if isinstance(test, MedicationTest):
             if ended:
@@ -291,7 +344,10 @@ class Findings:
             if _concerns(denial, test)
             and all(self._terms.is_a(test.concept, concept) for concept in denial.concepts)
             and set(denial.qualifiers) <= set(test.qualifiers)
-            and not (denial.current is False and (of_the_past or self._outlasts(test, denial)))
+            and (
+                self._spans_the_window(denial, test)
+                or not (denial.current is False and (of_the_past or self._outlasts(test, denial)))
+            )
         ]
         if isinstance(test, AllergyTest):
             substance = self._terms.concept(test.concept)
@@ -303,6 +359,13 @@ class Findings:
             ]
         return statements
 
+    def _spans_the_window(self, denial: Finding, test: Test) -> bool:
+        if not (test.within and denial.none_since and denial.recorded):
+            return False
+        as_of = self._facts.as_of
+        start = before(as_of, test.within)
+        return denial.none_since <= start and as_of - denial.recorded.latest <= (as_of - start) / 10
+
     def _outlasts(self, test: Test, denial: Finding) -> bool:
         """As epilepsy does seizures, and HIV "no infection"."""
         return self._passes(denial.concepts) and not self._passes((test.concept,))
@@ -313,6 +376,9 @@ class Findings:
 
 def _concerns(finding: Finding, test: Test) -> bool:
     subject = test.subject if isinstance(test, ConditionTest) else "patient"
+    # A stay's date is not that of the diagnosis.
+    if finding.evidence.label == "Admission" and "hospitalized" not in test.qualifiers:
+        return False
     return finding.domain == test.test and finding.subject == subject
 
 

@@ -1,5 +1,6 @@
 """Keeps the facts small: a long record says the same things many times."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from datetime import datetime, timedelta
@@ -11,6 +12,7 @@ from vouchline_clinical.fhir.times import UNDATED, start_of
 T = TypeVar("T")
 
 _TIMES_KEPT = 3
+_EVENT = re.compile("exacerbation|hospitalized")
 _LONGEST_PREGNANCY = timedelta(weeks=44)
 
 
@@ -89,6 +91,11 @@ def _claim(finding: Finding) -> Hashable:
         finding.current,
         finding.basis,
         finding.qualifiers,
+        finding.amounts,
+        finding.dose_set is None,
+        finding.none_since,
+        # Each event is counted.
+        _EVENT.search(" ".join((finding.display, *finding.qualifiers))) and finding.onset,
         finding.display if finding.coded else None,
     )
 

@@ -32,13 +32,13 @@ _LATE_START = 30
 _A_LIFETIME = 36500
 
 
-def _dosages(resource: Resource) -> list[Json]:
+def dosages_of(resource: Resource) -> list[Json]:
     fields = ("dosageInstruction", "dosage")
     return [each for field in fields for _, each in members(resource.content, field)]
 
 
 def _instructions(resource: Resource, name: str) -> str:
-    return "; ".join(filter(None, (name, *(string(each, "text") for each in _dosages(resource)))))
+    return "; ".join(filter(None, (name, *(string(each, "text") for each in dosages_of(resource)))))
 
 
 def is_no_therapy(resource: Resource, name: str) -> bool:
@@ -51,7 +51,7 @@ def with_local_route(resource: Resource, name: str) -> str:
     """Its name, and the directions too where only they show that it is given locally."""
     said = [
         text
-        for each in _dosages(resource)
+        for each in dosages_of(resource)
         for text in (string(each, "text"), *labels(each.get("route")), *labels(each.get("site")))
         if text and is_local(text)
     ]
@@ -63,7 +63,7 @@ def is_as_needed(resource: Resource, name: str) -> bool:
         each.get("asNeededBoolean") in (True, "true")
         or "asNeededCodeableConcept" in each
         or _AS_NEEDED.search(string(each, "text") or "")
-        for each in _dosages(resource)
+        for each in dosages_of(resource)
     ]
     return bool(_AS_NEEDED.search(name) or (steps and all(steps)))
 
@@ -72,7 +72,7 @@ def settled(use: DrugUse, resource: Resource, name: str, notes: str, as_of: date
     """A status often stays "active" long after the course that it describes."""
     if not use.current or use.basis not in ("ordered", "reported"):
         return use
-    dosages, text = _dosages(resource), _instructions(resource, name)
+    dosages, text = dosages_of(resource), _instructions(resource, name)
     steps = [read_period(at(each, "timing", "repeat", "boundsPeriod")) for each in dosages]
     if steps and all(step.ended_by(as_of) for step in steps):
         return replace(use, current=False, period=replace(use.period, end=steps[-1].end))
@@ -97,7 +97,7 @@ def runs_until(use: DrugUse, resource: Resource, name: str, as_of: datetime) -> 
     """The first time to come at which a current use may no longer be read as that."""
     if not use.current:
         return None
-    dosages = _dosages(resource)
+    dosages = dosages_of(resource)
     periods = [at(each, "timing", "repeat", "boundsPeriod") for each in dosages]
     periods.append(at(resource.content, "dispenseRequest", "validityPeriod"))
     ends = [each.end.latest for each in (use.period, *map(read_period, periods)) if each.end]

@@ -18,12 +18,14 @@ from vouchline_clinical.fhir.times import start_of
 from vouchline_clinical.records import PatientRecord
 from vouchline_clinical.stems import stems_in
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.views.rules import DETAILS
 from vouchline_workflows.screening.roles.intake.domain import (
     compaction,
     conditions,
     demographics,
     treatments,
 )
+from vouchline_workflows.screening.roles.intake.domain.admissions import read_admissions
 from vouchline_workflows.screening.roles.intake.domain.derived import derive
 from vouchline_workflows.screening.roles.intake.domain.notes.reader import NoteFact, NoteReader
 from vouchline_workflows.screening.roles.intake.domain.observations import read_observations
@@ -55,6 +57,7 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
     ]
     unconfirmed = [fact for fact in coded if fact.evidence.source in chart.unconfirmed]
     coded = [fact for fact in coded if fact.evidence.source not in chart.unconfirmed]
+    coded += list(read_admissions(reading, coded))
     sexes = demographics.read_sexes(patient) if patient else []
     reader = NoteReader(reading, sexes[0].sex if sexes else None)
     notes = list(documents(chart, record.note, reading.as_of))
@@ -123,6 +126,9 @@ def _findings(
         f
         for f in written
         if not any((f.domain, f.subject, f.assertion, concept) in known for concept in f.concepts)
+        or f.amounts
+        or f.dose_set
+        or not DETAILS.isdisjoint(f.qualifiers)
         or (f.current and all(_is_resumed(f, ended.get(concept)) for concept in f.concepts))
     ]
     findings += list(implied_smoking(reading, findings))

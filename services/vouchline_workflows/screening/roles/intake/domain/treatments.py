@@ -8,9 +8,12 @@ from vouchline_clinical.fhir.codes import Coded, read_coded
 from vouchline_clinical.fhir.medications import MEDICATION_TYPES, DrugUse, read_use
 from vouchline_clinical.fhir.shapes import at
 from vouchline_clinical.fhir.statuses import entered, stands, was_known
-from vouchline_clinical.fhir.times import Timed, read_time
+from vouchline_clinical.fhir.times import UNDATED, Timed, between, read_time
+from vouchline_contracts.views.rules import Amount
+from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.intake.domain import courses
 from vouchline_workflows.screening.roles.intake.domain.diagnoses import display_of
+from vouchline_workflows.screening.roles.intake.domain.doses import ordered_dose
 from vouchline_workflows.screening.roles.intake.domain.entries import (
     Hint,
     comment_leads,
@@ -73,6 +76,8 @@ def _medication(reading: Reading, resource: Resource, use: DrugUse) -> Iterator[
     # An order for use as needed doesn't show that a dose was ever taken.
     is_unsure = use.basis == "ordered" and courses.is_as_needed(resource, display)
     is_unsure |= use.basis == "planned" or is_disputed(reading, resource, tuple(concepts))
+    dose = ordered_dose(courses.dosages_of(resource), display) if use.basis != "given" else None
+    began = reading.so_far(use.period.start)
     yield Finding(
         domain="medication",
         concepts=tuple(dict.fromkeys(concepts)),
@@ -80,7 +85,10 @@ def _medication(reading: Reading, resource: Resource, use: DrugUse) -> Iterator[
         assertion="absent" if use.denied else "uncertain" if is_unsure else "present",
         current=use.current,
         expires=courses.runs_until(use, resource, display, reading.as_of),
-        onset=None if use.denied else reading.so_far(use.period.start),
+        amounts=(Amount(of="daily_dose", range=Interval(low=dose, high=dose)),) if dose else (),
+        # A new order may only renew an old dose.
+        dose_set=between(UNDATED, began.latest) if dose and began else None,
+        onset=None if use.denied else began,
         ended=reading.so_far(use.period.end),
         recorded=recorded,
         basis=use.basis,

@@ -39,6 +39,8 @@ _ANSWERS_FORMERLY = {"8517006", "LA15920-4"}
 _SMOKING = ("smoking", "never smoker", "former smoker")
 # Words that are no term, yet by which a note can speak of one.
 _BEARS_ON = {
+    "anticancer therapy": re.compile(r"(?i)\b(?:therap(?:y|ies)|treatment|tx|lines|regimens)\b"),
+    **dict.fromkeys(("COPD", "asthma"), re.compile(r"(?i)\bexacerbations?\b")),
     "alcohol use": re.compile(r"(?i)\b(?:alcohol|etoh)\b(?![- ](?:abuse|depend|use disorder))"),
     "tobacco use": re.compile(r"(?i)\btobacco\b"),
     "smoking": re.compile(r"(?i)(?<=non)smoker|(?<=to quit |to stop )smoking|smoking status"),
@@ -94,7 +96,7 @@ def _in_prose(
         # The name of a condition, "penicillin allergy", hides that of its drug.
         bare = _ALLERGY_WORDS.sub(lambda found: " " * len(found[0]), passage.text)
         mentions += replace(passage, text=bare).mentions(terms, domain)
-    unnamed = list(_unnamed(passage, terms)) if domain in (None, "condition") else []
+    unnamed = list(_unnamed(passage, domain or "condition", terms))
     for mention in filter(passage.quotes, mentions + unnamed):
         wording = passage.wording(mention.start, mention.end)
         denied = wording.is_denied() or (domain == "condition" and wording.is_tested_negative())
@@ -113,9 +115,9 @@ def _in_prose(
         )
 
 
-def _unnamed(passage: Passage, terms: Terms) -> Iterator[Mention]:
+def _unnamed(passage: Passage, domain: Domain, terms: Terms) -> Iterator[Mention]:
     for name, words in _BEARS_ON.items():
-        if concept := terms.named(name, "condition"):
+        if concept := terms.named(name, domain):
             yield from (Mention(*found.span(), concept) for found in words.finditer(passage.text))
 
 
@@ -127,6 +129,7 @@ def _coded(citation: Citation, domain: Domain, snapshot: Snapshot, terms: Terms)
     answers_no = kind == "Observation" and bool(codes & _ANSWERS_NO or _any(_NO_ANSWER, shown))
     denied = "refuted" in verification or citation.status == "not-taken" or answers_no
     doubted = verification & _UNCONFIRMED or _any(_DENIED, shown) or _any(_UNSURE, shown)
+    happened = stated(resource, "period") if kind == "Encounter" else citation.happened
     of_family = kind == "FamilyMemberHistory" or (domain == "condition" and _any(_FAMILY, shown))
     return Claim(
         concepts=frozenset(_concepts(citation, domain, snapshot, terms)),
@@ -138,7 +141,7 @@ def _coded(citation: Citation, domain: Domain, snapshot: Snapshot, terms: Terms)
         may_be_allergy=kind == "AllergyIntolerance" or _any(_ALLERGY_WORDS, shown),
         may_be_other=domain != "medication" or kind.startswith(("Medication", "Immun", "Proc")),
         is_over=_is_over(citation, snapshot.as_of),
-        latest=citation.happened.last if citation.happened else None,
+        latest=happened.last if happened else None,
     )
 
 

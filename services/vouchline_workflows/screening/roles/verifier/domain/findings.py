@@ -2,22 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.refutations import lesser_grades
-from vouchline_contracts.views.rules import RECENT_DAYS, AllergyTest, FindingTest, MedicationTest
+from vouchline_contracts.views.rules import (
+    RECENT_DAYS,
+    AllergyTest,
+    ConditionTest,
+    FindingTest,
+    MedicationTest,
+    ProcedureTest,
+)
+from vouchline_workflows.screening.roles.verifier.domain import amounts
 from vouchline_workflows.screening.roles.verifier.domain.claims import Claim, claims_in
 from vouchline_workflows.screening.roles.verifier.domain.dates import ago
 from vouchline_workflows.screening.roles.verifier.domain.objections import Objection, least
 from vouchline_workflows.screening.roles.verifier.domain.snapshot import Citation, Snapshot
 
+_ENDED = re.compile(r"(?i)\b(?:last|final|stopped|discontinued|d/?c'?e?d|no longer)\b")
 _NO_KNOWN_ALLERGY = re.compile(
     r"\bnk\w?a\b|\b(?:no|not|denies|without|none|nil)\b.*allerg|allerg.*\b(?:none|nil|denies)\b"
     r"|^(?:716186003|160244002|409137002)$",
     re.IGNORECASE | re.DOTALL,
 )
+
+# An entry can show these by its other fields.
+_OF_AN_ENTRY = ("hospitalized", "exacerbation")
 
 
 @dataclass(frozen=True)
@@ -26,13 +38,38 @@ class FindingCheck:
     snapshot: Snapshot
     terms: Terms
 
-    def objection(self, holds: bool, citation: Citation) -> Objection | None:
+    def objection(self, holds: bool, citation: Citation, cited: int = 1) -> Objection | None:
+        if self.test.amount or "steady" in self.test.qualifiers:
+            return self._to_an_amount(holds, citation, cited)
         if isinstance(self.test, AllergyTest) and self._denies_all_allergies(citation):
             return Objection.NEGATION if holds else self._objection_to_age(citation)
         concept = self.terms.concept(self.test.concept)
         claims = claims_in(citation, concept.domain if concept else None, self.snapshot, self.terms)
         check = self._to_support if holds else self._to_denial
         return least(next(check(claim, citation), None) for claim in claims)
+
+    def _to_an_amount(self, holds: bool, citation: Citation, cited: int) -> Objection | None:
+        test, amount = self.test, self.test.amount
+        kinds = tuple(word for word in test.qualifiers if word != "steady")
+        bare: dict[str, object] = {"amount": None, "qualifiers": kinds}
+        is_none = holds == bool(amount and amounts.allows(amount, 0))
+        if is_none and not replace(self, test=test.model_copy(update=bare)).objection(
+            False, citation
+        ):
+            return None
+        if not (amount or holds):
+            bare["for_at_least"] = None
+        anything = self.terms.named("anticancer therapy", "medication")
+        if amount and amount.of == "lines" and anything and holds != (amount.range.high is None):
+            # A total of all lines caps those of any one kind.
+            bare |= {"concept": anything.id, "qualifiers": ()}
+        if objection := replace(self, test=test.model_copy(update=bare)).objection(True, citation):
+            return objection
+        if amount:
+            is_shown = amounts.may_show(amount, holds, citation, cited, self.terms)
+        else:
+            is_shown = bool(re.search(amounts.SIGNS["steady"], amounts.words_of(citation)))
+        return None if is_shown else Objection.VALUE
 
     def _to_support(self, claim: Claim, citation: Citation) -> Iterator[Objection]:
         is_a, test = self.terms.is_a, self.test
@@ -46,7 +83,11 @@ class FindingCheck:
             yield Objection.UNAVAILABLE
         if not self._is_in_time(claim, citation):
             yield Objection.TIME
-        if not self._is_qualified(claim):
+        signs = [amounts.SIGNS.get(word) for word in test.qualifiers]
+        if isinstance(test, ConditionTest) and "advanced" in test.qualifiers:
+            signs.remove(amounts.SIGNS["advanced"])
+        is_told = all(re.search(each, amounts.words_of(citation)) for each in signs if each)
+        if not (is_told and self._is_qualified(claim)):
             yield Objection.INCOMPLETE
 
     def _to_denial(self, claim: Claim, citation: Citation) -> Iterator[Objection]:
@@ -55,7 +96,11 @@ class FindingCheck:
         yield from self._to_subject(claim)
         words = re.findall("[a-z]+", f"{claim.words} {citation.evidence.quote}".lower())
         is_milder = claim.may_affirm and not set(lesser_grades(self.test)).isdisjoint(words)
-        if not (claim.may_deny or (is_milder and self.test.concept in claim.concepts)):
+        is_of_a_course = isinstance(test := self.test, MedicationTest | ProcedureTest)
+        is_ended = (
+            is_of_a_course and (test.within or test.timing != "ever") and _ENDED.search(claim.words)
+        )
+        if not (claim.may_deny or is_ended or (is_milder and test.concept in claim.concepts)):
             yield Objection.NEGATION
         if objection := self._objection_to_age(citation):
             yield objection
@@ -104,5 +149,6 @@ class FindingCheck:
         names = " ".join(name for each in claim.concepts for name in self.terms.names(each)).lower()
         words = set(re.findall("[a-z]+", claim.words.lower()))
         return not words <= {*re.findall("[a-z]+", names), "disorder", "finding"} or all(
-            qualifier[:5] in names for qualifier in self.test.qualifiers
+            qualifier[:5] in names or qualifier in _OF_AN_ENTRY
+            for qualifier in self.test.qualifiers
         )

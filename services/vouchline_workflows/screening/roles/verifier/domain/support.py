@@ -83,7 +83,8 @@ class Support:
                 screen = None if holds else negative_screen(test)
                 if screen and not self._by_kind(screen, True, citation):
                     return None
-                return FindingCheck(test, snapshot, terms).objection(holds, citation)
+                finding = FindingCheck(test, snapshot, terms)
+                return finding.objection(holds, citation, len(self.citations))
             case rules.MeasurementTest() | rules.ResultTest() if analyte := terms.analyte(
                 test.analyte
             ):

@@ -39,6 +39,10 @@ from vouchline_workflows.screening.roles.catalog.domain.grammar.quantities impor
 
 _BOUNDS = ("at_least", "over", "at_most", "under")
 _OF_A_FINDING = ("timing", "within", "for_at_least", "qualifiers", "except")
+_AMOUNTS = {
+    "condition": ("grade", "episodes"),
+    "medication": ("daily_dose", "prednisone_equivalent", "lines"),
+}
 _KEYS = {
     **dict.fromkeys(("all", "any", "not", "sex", "alive", "allowed", "substage"), ()),
     **dict.fromkeys(("condition", "family_history"), (*_OF_A_FINDING, "tissue_proven")),
@@ -70,7 +74,7 @@ def read_rule(value: object, where: str, terms: Terms, depth: int = 0) -> Rule:
     if depth > _DEEPEST:
         fields.fail("the rule is nested too deeply")
     test = tests[0]
-    fields.allow(test, *_KEYS[test])
+    fields.allow(test, *_KEYS[test], *_AMOUNTS.get(test, ()))
     if test == "not":
         return Not(rule=read_rule(fields.required(test), f"{where}.not", terms, depth + 1))
     if test not in ("all", "any"):
@@ -134,6 +138,7 @@ def _finding(test: str, fields: Fields, terms: Terms) -> Rule:
             word.lower() for words in fields.texts("qualifiers") for word in words.split()
         ],
         "excepting": [_term(name, domain, fields, terms) for name in fields.texts("except")],
+        "amount": _amount(test, fields),
     }
     if domain == "condition":
         subject = "relative" if test == "family_history" else "patient"
@@ -142,6 +147,17 @@ def _finding(test: str, fields: Fields, terms: Terms) -> Rule:
     if domain == "procedure":
         return ProcedureTest.model_validate(shared)
     return (AllergyTest if test == "allergy" else MedicationTest).model_validate(shared)
+
+
+def _amount(test: str, fields: Fields) -> dict[str, object] | None:
+    given = [key for key in _AMOUNTS.get(test, ()) if key in fields]
+    if len(given) > 1:
+        fields.fail(f"give '{given[0]}' or '{given[1]}', not both")
+    if not given:
+        return None
+    bounds = Fields(fields.required(given[0]), f"{fields.where}.{given[0]}")
+    bounds.allow(*_BOUNDS)
+    return {"of": given[0], "range": _range(bounds, float)}
 
 
 def _measurement(analyte: Analyte, fields: Fields) -> Rule:

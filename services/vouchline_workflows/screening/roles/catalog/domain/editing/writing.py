@@ -29,7 +29,11 @@ Plain = dict[str, object]
 
 
 def plain(rule: Rule, terms: Terms) -> Plain:
-    return {key: value for key, value in _fields(rule, terms).items() if value not in (None, [])}
+    return _given(_fields(rule, terms))
+
+
+def _given(fields: Plain) -> Plain:
+    return {key: value for key, value in fields.items() if value not in (None, [])}
 
 
 def _fields(rule: Rule, terms: Terms) -> Plain:
@@ -54,6 +58,7 @@ def _fields(rule: Rule, terms: Terms) -> Plain:
                 "qualifiers": list(rule.qualifiers),
                 "tissue_proven": (isinstance(rule, ConditionTest) and rule.tissue_proven) or None,
                 "except": [_name(term.concept, terms) for term in rule.excepting],
+                **({rule.amount.of: _given(_bounds(rule.amount.range))} if rule.amount else {}),
             }
         case MeasurementTest():
             first, *others = _forms(rule, terms)

@@ -11,6 +11,7 @@ from vouchline_contracts.views.rules import (
     AgeTest,
     AllergyTest,
     ConditionTest,
+    FindingTest,
     MedicationTest,
     ProcedureTest,
     Rule,
@@ -19,7 +20,8 @@ from vouchline_contracts.views.rules import (
 )
 from vouchline_contracts.views.trials import TimeUnit
 from vouchline_contracts.views.values import Interval
-from vouchline_workflows.screening.roles.catalog.domain.algebra import all_of, any_of
+from vouchline_workflows.screening.accounting.set_phrases import SetPhrase, set_phrases
+from vouchline_workflows.screening.roles.catalog.domain.algebra import all_of, any_of, with_leaves
 from vouchline_workflows.screening.roles.catalog.domain.grammar.naming import names_a_site
 from vouchline_workflows.screening.roles.catalog.domain.grammar.syntax import Finding, Frame, Opaque
 from vouchline_workflows.screening.roles.catalog.domain.grammar.tokens import Tag, Token, written
@@ -78,6 +80,10 @@ def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
             others = finding.kinds[:at] + finding.kinds[at + 1 :]
             choices = (replace(finding, kinds=(*others, choice)) for choice in kind.split("|"))
             return any_of(finding_rule(choice, frame, terms) for choice in choices)
+    token = finding.name
+    phrase = set_phrases(token.source, terms).get((token.start, token.end))
+    if phrase and token.word == "set phrase":
+        return _as_phrased(phrase, finding, frame)
     name = written([finding.name])
     concept = finding.name.concept
     is_allergy = frame.role == "allergy"
@@ -114,6 +120,28 @@ def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
         concept.name, "procedure" if concept.domain == "medication" else "medication"
     )
     return any_of(_treatment(finding, each, frame) for each in (concept, twin) if each)
+
+
+def _as_phrased(phrase: SetPhrase, finding: Finding, frame: Frame) -> Rule:
+    if frame.role not in (None, "use"):
+        return unknown_leaf(finding.words)
+    frame = frame.inside(Frame(timing="ever")) if phrase.is_past else frame
+
+    def detailed(test: Rule) -> Rule:
+        if not isinstance(test, FindingTest):
+            return test
+        qualifiers = (*test.qualifiers, *phrase.qualifiers)
+        return test.model_copy(update={"amount": phrase.amount, "qualifiers": qualifiers})
+
+    tests = [
+        (_condition if concept.domain == "condition" else _treatment)(finding, concept, frame)
+        for concept in phrase.concepts
+    ]
+    rule = with_leaves((all_of if phrase.needs_all else any_of)(tests), detailed)
+    if phrase.tumor is None:
+        return rule
+    ever = Frame(timing="ever")
+    return all_of([rule, _condition(replace(finding, kinds=()), phrase.tumor, ever)])
 
 
 def _narrowest(concept: Concept, finding: Finding, terms: Terms) -> tuple[Concept, Finding]:

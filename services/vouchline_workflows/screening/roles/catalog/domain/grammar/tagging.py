@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vouchline_clinical.terms.vocabulary import Mention, Terms
 from vouchline_workflows.screening.accounting.asides import asides_in
+from vouchline_workflows.screening.accounting.set_phrases import set_phrases
 from vouchline_workflows.screening.accounting.word_lists import NUMBER_WORDS
 from vouchline_workflows.screening.accounting.wording import PROVEN, TISSUES
 from vouchline_workflows.screening.roles.catalog.domain.grammar.lexicon import PHRASES
@@ -47,6 +48,13 @@ class _Piece(NamedTuple):
 def tag(text: str, terms: Terms, offset: int = 0) -> list[Token]:
     pieces = list(_pieces(text))
     mentions = _mentions(text, 0, terms)
+    for (start, end), phrase in set_phrases(text, terms).items():
+        whole = _Piece(Tag.WORD, start, end, "set phrase")
+        pieces = sorted(
+            [whole, *(p for p in pieces if not start <= p.start < end)], key=lambda p: p.start
+        )
+        mentions = {at: m for at, m in mentions.items() if m.end <= start or end <= at}
+        mentions[start] = Mention(start, end, phrase.concepts[0])
     tokens: list[Token] = []
     at = 0
     while at < len(pieces):

@@ -9,6 +9,11 @@ from vouchline_clinical.documents import Document
 from vouchline_clinical.facts import Birth, Death, Lead, NoKnownAllergies, RecordedSex
 from vouchline_clinical.stems import stems_in
 from vouchline_contracts.views.values import Sex
+from vouchline_workflows.screening.roles.intake.domain.notes.amounts import (
+    aftermath,
+    detailed,
+    with_course,
+)
 from vouchline_workflows.screening.roles.intake.domain.notes.dateline import written_on
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import (
     Sentence,
@@ -111,12 +116,17 @@ class NoteReader:
     def _of_a_term(self, said: Said) -> Iterator[Fact]:
         head, frame = said.statement.head, said.frame
         if head.concept:
+            said = with_course(said) if head.details else said
             finding = finding_of(said, head.concept)
+            finding = detailed(said, finding) if finding and said.is_read else finding
             yield finding or said.lead((head.concept.id,))
-            if finding and finding.assertion == "absent" and finding.domain == "medication":
-                # Chemotherapy is a procedure as well.
-                for twin in self._reading.named(head.concept.name, "procedure"):
-                    yield finding.model_copy(update={"domain": "procedure", "concepts": (twin,)})
+            implied = list(aftermath(said, finding)) if finding else []
+            yield from implied
+            for each in filter(None, (finding, *implied)):
+                if each.assertion == "absent" and each.domain == "medication":
+                    # Chemotherapy is a procedure as well.
+                    for twin in self._reading.named(head.concept.name, "procedure"):
+                        yield each.model_copy(update={"domain": "procedure", "concepts": (twin,)})
         elif said.is_read and frame.subject == "patient" and not frame.denial:
             statement = {"scope": head.sense, "evidence": said.cite("Allergies")}
             yield NoKnownAllergies.model_validate(statement | {"recorded": said.note.written})

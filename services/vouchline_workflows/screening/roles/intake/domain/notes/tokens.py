@@ -7,6 +7,11 @@ from dataclasses import dataclass, replace
 from vouchline_clinical.terms.vocabulary import Concept, Mention, Terms
 from vouchline_workflows.screening.roles.intake.domain.notes import allergies, answers, describing
 from vouchline_workflows.screening.roles.intake.domain.notes.ages import introductions
+from vouchline_workflows.screening.roles.intake.domain.notes.details import (
+    OUTCOME,
+    Details,
+    with_details,
+)
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import (
     AFTER_A_TERM,
     MEANINGS,
@@ -40,6 +45,7 @@ _IDIOMS = {
         r"|\b[cpy]{0,2}T\d[a-d]? ?[cp]?N[\dx][a-c]?(?: ?M[0x])?\b(?! ?[cp]?M1)"
         r"|^Dear (?:Dr\.? )?[A-Z]\w*,"
     ),
+    Tag.MODIFIER: re.compile(r"\b[Mm]et(?= (?:melanoma|NSCLC|RCC|CRC|\w+ (?:cancer|ca)\b))"),
     Tag.ASIDE: re.compile(
         r"(?i)^(?:immuni[sz]ation|vaccin(?:e|ation))s?(?: history| record| status)?(?=:|$)"
     ),
@@ -68,6 +74,7 @@ class Token:
     # Several where names share their figures, as in "AST/ALT 40/55".
     values: tuple[Stated, ...] = ()
     inner: tuple["Token", ...] = ()
+    details: Details | None = None
 
     @property
     def word(self) -> str:
@@ -92,11 +99,13 @@ def flat(tokens: Tokens) -> Iterator[Token]:
 
 def tokens_of(text: str, terms: Terms) -> tuple[Token, ...]:
     lower, mentions = plain(text), mentions_in(text, terms)
+    mentions, details = with_details(lower, mentions, terms)
     hidden = masked(lower, mentions)
     times = [Token(Tag.TIME, *span, sense=kind) for span, kind in times_in(hidden)]
     pieces = ValueFinder(text, _without_dates(hidden, times), terms).pieces(mentions)
     # In order of precedence.
     found = [
+        *(Token(Tag.DOSE, *each.span()) for each in OUTCOME.finditer(hidden) if details),
         *(
             Token(tag, *each.span())
             for tag, idiom in _IDIOMS.items()
@@ -124,7 +133,14 @@ def tokens_of(text: str, terms: Terms) -> tuple[Token, ...]:
             taken[token.start : token.end] = b"\1" * (token.end - token.start)
             fixed[token.start] = token
     named = {
-        m.start: Token(Tag.TERM, m.start, m.end, sense=_sense(text, m, terms), concept=m.concept)
+        m.start: Token(
+            Tag.TERM,
+            m.start,
+            m.end,
+            sense=_sense(text, m, terms),
+            concept=m.concept,
+            details=details.get(m.start),
+        )
         for m in mentions
         if not any(taken[m.start : m.end])
     }

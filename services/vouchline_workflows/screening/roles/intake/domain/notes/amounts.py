@@ -1,0 +1,207 @@
+"""Gives a finding the details that were read with its term, unless the note undoes them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vouchline_clinical.facts import Finding, Moment
+from vouchline_clinical.fhir.times import UNDATED, between
+from vouchline_clinical.terms.vocabulary import Concept
+from vouchline_contracts.views.rules import Amount, Quantity
+from vouchline_contracts.views.values import Interval
+from vouchline_workflows.screening.roles.intake.domain.doses import VARIES
+from vouchline_workflows.screening.roles.intake.domain.notes.details import ORDINALS
+from vouchline_workflows.screening.roles.intake.domain.notes.said import Said
+from vouchline_workflows.screening.roles.intake.domain.notes.timing import count_of
+
+_NEAR = 160
+_QUALIFIERS = ("progression", "advanced", "exacerbation", "hospitalized")
+_GRADES = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
+_REGRADED = re.compile(
+    r"(?i)(?:\b(?:now|to|from|currently|today|previously|was)|->|→),? ?(?:grade |gr ?|g)[\di]"
+    r"|\b(?:improv|resolv|worsen)|\bat (?:its )?worst|\bpeak|, grade \d (?:in|of|on)\b"
+)
+_SPREAD = re.compile(r"(?<!non-)(?<!no )\b(?:[Mm]etastatic|[Ss]tage IV|m(?:BC|CRC|CRPC|RCC)\b|MBC)")
+_UNSPREAD = re.compile(r"(?i)adjuvant|\b(?:no|not|without|never)\b")
+_NONE_SINCE = re.compile(
+    r"(?i)[.,;] (?:none|no (?:further )?(?P<name>[\w -]{2,30})) since(?: then)?\b\.?(?! ?\w*\d)"
+)
+_STOPPED = re.compile(r"(?i)\b(?:stopped|discontinued|d/c'?e?d|dc'd|no longer)\b")
+_ONLY_A_PAUSE = re.compile(
+    r"(?i)continue\b|hospital|admi|inpatient|temporar|until|before|\bfor \d"
+    r"|morning|evening|bedtime"
+)
+_OF_ONE_AIM = re.compile(r"(?i) (?:for|in) (?!(?:[\w-]+ ){0,3}(?:cancer|past\b)|this\b)")
+_CHANGED = re.compile(r"(?i)(?:in|de)creas|reduc|titrat|doubl|halv")
+_RESUMED = re.compile(
+    r"(?i)\b(?:re-?(?:start|sum|challeng|introduc|initiat)|back on|again\b|c\d+ ?d\d)"
+)
+
+
+def _details(said: Said) -> dict[str, str]:
+    details = said.statement.head.details
+    return dict(details.said) if details else {}
+
+
+def with_course(said: Said) -> Said:
+    """ "Two prior lines" and "dose unchanged" need no verb to show that they are no plan."""
+    own, frame = _details(said), said.statement.frame
+    course = frame.course
+    if not {"count", "progression", "last", "hospitalized"}.isdisjoint(own) and not frame.denial:
+        course = "did" if course in ("", "has") and "until" not in own else course
+    elif "steady" in own or "changed" in own:
+        course = "taking" if course in ("", "has") else course
+    return replace(said, statement=replace(said.statement, frame=replace(frame, course=course)))
+
+
+def detailed(said: Said, finding: Finding) -> Finding | None:
+    """None when its details leave it proving nothing."""
+    details, own = said.statement.head.details, _details(said)
+    if details is None:
+        return _denied_since(said, finding)
+    if "unnamed" in own and not (finding := _placed(said, finding)).concepts:
+        return None
+    qualifiers = [*(word for word in _QUALIFIERS if word in own), own.get("aim")]
+    if "progression" in own and said.frame.course not in ("did", "history", "over"):
+        qualifiers.remove("progression")
+    before = _text(said, -_NEAR)
+    if "line" in own and _SPREAD.search(before) and not _UNSPREAD.search(before):
+        qualifiers.append("advanced")
+    kept = finding.qualifiers if finding.domain == "condition" else ()
+    finding = finding.model_copy(
+        update={
+            "qualifiers": tuple(dict.fromkeys(filter(None, (*kept, *qualifiers)))),
+            "evidence": said.cite(finding.display, details.start, details.end),
+        }
+    )
+    if finding.assertion == "absent":
+        is_measured = not {"count", "grade", "line", "steady", "changed", "last"}.isdisjoint(own)
+        is_measured |= "unnamed" in own and _is_of_one_aim(said, own)
+        return None if is_measured else _denied_since(said, finding)
+    changes = {"amounts": tuple(_amounts(said, own)), "dose_set": _dose_set(said, own, finding)}
+    if "steady" in own and "when" in own:
+        changes["onset"] = changes["dose_set"]
+    if "last" in own and finding.onset:
+        changes["ended"] = finding.onset
+    return finding.model_copy(update=changes)
+
+
+def aftermath(said: Said, finding: Finding) -> Iterator[Finding]:
+    """What "last dose on 3 March" and "warfarin was stopped" deny of the time since."""
+    if finding.assertion != "present" or finding.domain not in ("medication", "procedure"):
+        return
+    after, details = _text(said, _NEAR), said.statement.head.details
+    since = _NONE_SINCE.match(after)
+    if since and since["name"]:
+        named = said.reading.terms.mentions(since["name"])
+        since = since if [each.concept.id for each in named] == [*finding.concepts] else None
+    start = max(0, said.statement.start - 20)
+    words = said.sentence.passage.text[start : said.statement.end]
+    is_stopped = (
+        finding.current is False and _STOPPED.search(words) and finding.domain == "medication"
+    )
+    # "Evening insulin" and "last adjuvant chemotherapy" are not all of it.
+    is_all = said.statement.start == said.statement.head.start and not finding.qualifiers
+    is_stopped = is_stopped and is_all and not _ONLY_A_PAUSE.search(said.sentence.passage.text)
+    is_last = since or (is_all and "last" in _details(said))
+    if (is_stopped or (is_last and finding.ended)) and not _RESUMED.search(said.note.text):
+        first = details.start if details else said.statement.start
+        first = start + stop.start() if (stop := _STOPPED.search(words)) else first
+        yield Finding(
+            domain=finding.domain,
+            concepts=finding.concepts,
+            display=finding.display,
+            subject=finding.subject,
+            assertion="absent",
+            current=False,
+            none_since=finding.ended and finding.ended.latest,
+            recorded=said.note.written,
+            evidence=said.cite(
+                finding.display,
+                min(first, said.statement.start),
+                said.statement.end + (since.end() if since else 0),
+            ),
+        )
+
+
+def _text(said: Said, reach: int) -> str:
+    """The note's words just after the statement or, if `reach` is negative, just before it."""
+    edge = said.sentence.passage.start + (said.statement.end if reach > 0 else said.statement.start)
+    return said.note.text[max(0, min(edge, edge + reach)) : max(edge, edge + reach)]
+
+
+def _is_of_one_aim(said: Said, own: dict[str, str]) -> bool:
+    """As in "for early disease", which is no setting that a rule can name."""
+    rest = said.sentence.passage.text[said.statement.head.end :]
+    return "advanced" not in own and bool(_OF_ONE_AIM.match(rest))
+
+
+def _placed(said: Said, finding: Finding) -> Finding:
+    """ "Treatment-naive" and "3 exacerbations" are said of the disease that was named last."""
+    reading = said.reading
+    is_of_a_drug = finding.domain == "medication"
+
+    def diseases(text: str) -> list[Concept]:
+        found = (each.concept for each in reading.terms.mentions(text))
+        return [c for c in found if c.domain == "condition" and not reading.is_symptom(c.id)]
+
+    rest = re.split(r"[.;\n]", _text(said, 60))[0]
+    named = diseases(_text(said, -2 * _NEAR))[-1:] + diseases(rest)[:1]
+    kind = "neoplasm" if is_of_a_drug else "chronic lung disease"
+    if not named or not all(reading.is_kind_of(each.id, kind) for each in named):
+        return finding.model_copy(update={"concepts": ()})
+    if is_of_a_drug:
+        return finding
+    return finding.model_copy(update={"concepts": (named[0].id,), "display": named[0].name})
+
+
+def _amounts(said: Said, own: dict[str, str]) -> Iterator[Amount]:
+    def amount(of: Quantity, low: float, is_exact: bool = True) -> Amount:
+        return Amount(of=of, range=Interval(low=low, high=low if is_exact else None))
+
+    head, text = said.statement.head, said.sentence.passage.text
+    around = text[: head.end] + _text(
+        replace(said, statement=replace(said.statement, end=head.end)), 80
+    )
+    if (grade := own.get("grade")) and not _REGRADED.search(around):
+        yield amount("grade", _GRADES.get(grade) or int(grade))
+    if count := own.get("count"):
+        is_exact = "lines" in own and not (own.get("floor") or own.get("more"))
+        is_exact &= not re.search(
+            r"(?i)\b(?:then|followed|plus|another|more|further|additional)\b", around
+        )
+        is_exact &= said.frame.time is None and not _is_of_one_aim(said, own)
+        yield amount("lines" if "lines" in own else "episodes", count_of(count), is_exact)
+    elif line := own.get("line"):
+        place = ORDINALS.index(line) + 1 if line in ORDINALS else int(line[0])
+        yield amount("line", place)
+    if head.details and head.details.dose and not VARIES.search(around, max(0, head.start - 30)):
+        yield amount("daily_dose", head.details.dose)
+
+
+def _dose_set(said: Said, own: dict[str, str], finding: Finding) -> Moment | None:
+    words = re.sub(r"^(?:since|in|on) (?!the)", "", own.get("when", ""))
+    when = said.calendar.moment(words, is_past=True) if words else None
+    if "changed" in own:
+        return when
+    if (
+        "steady" not in own
+        or _CHANGED.search(_text(said, 60) + said.own_words)
+        or not (when := when or finding.onset)
+    ):
+        return None
+    return between(UNDATED, when.earliest if words.startswith("in ") else when.latest)
+
+
+def _denied_since(said: Said, finding: Finding) -> Finding:
+    """ "No stroke in the past year" speaks for all of that year."""
+    time, when = said.frame.time, said.time
+    if finding.assertion != "absent" or not (time and when and said.note.written):
+        return finding
+    if time.word.startswith(("in the", "within the", "over the", "during the")):
+        since = when.earliest if time.sense == "point" else when.latest
+    elif time.sense == "since":
+        since = when.latest
+    else:
+        return finding
+    return finding.model_copy(update={"none_since": since, "recorded": said.note.written})
