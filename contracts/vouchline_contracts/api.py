@@ -152,6 +152,7 @@ class StepView(Model):
 
 class ReviewView(Model):
     id: str
+    step: str | None = None
     digest: str
     approved: bool | None = None
     reviewer: str | None = None
@@ -286,6 +287,12 @@ class RunView(Model):
             same = each.run_id, each.decided_at, each.outcome
             grouped.setdefault(same, (each, []))[1].append(each.trial_id)
         return [*grouped.values()]
+
+    @property
+    def doubtful_gate(self) -> str | None:
+        """The step whose doubts the run is paused for."""
+        waits = self.review and self.review.approved is None and self.review.step
+        return next((e.name for e in self.steps if e.name == waits and e.gate), None)
 
     @property
     def research(self) -> StudyView | LiteratureView | None:

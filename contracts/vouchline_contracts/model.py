@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 Json = dict[str, Any]
 
 # The log never holds free text. These types keep it out of the fields that events carry.
-Code = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,79}$")]
+CODE = r"^[a-z][a-z0-9_]{0,79}$"
+Code = Annotated[str, StringConstraints(pattern=CODE)]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 # What a coded id looks like, which no record number does.
 PATIENT_ID = r"p[0-9a-f]{32}|synthetic-[a-z0-9-]+"

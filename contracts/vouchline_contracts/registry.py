@@ -10,6 +10,7 @@ from vouchline_contracts.topology import ENGINE_SERVICES, Service, worker_servic
 
 if TYPE_CHECKING:
     from vouchline_contracts.model import Model
+    from vouchline_contracts.workflows import Workflow
 
 T = TypeVar("T")
 
@@ -70,6 +71,16 @@ class Registry:
 
     def roles_with(self, extras: Collection[str] = ()) -> list[str]:
         return [name for name, each in self.services.items() if each.extra in (None, *extras)]
+
+    def check_graph(self, graph: "Workflow") -> None:
+        """Raises for a role that doesn't exist, or a name that is neither a kind nor an output."""
+        names = {*self.artifacts, *(name for step in graph.steps for name in step.delivers)}
+        for step in graph.steps:
+            where = f"The step {step.name} of {graph.name}"
+            if step.role not in self.services and not step.claimed:
+                raise PluginError(f"{where} names the role {step.role}, which no plugin declares.")
+            if unknown := {*step.reads} - names:
+                raise PluginError(f"{where} reads {min(unknown)}, which is no artifact's name.")
 
     def kind_of(self, model: "type[Model]") -> str:
         try:

@@ -28,6 +28,9 @@ class Step(Model):
     after_rejection: bool = False
     # Once such a step has begun, the run can't be cancelled.
     side_effect: bool = False
+    # The effect happens once however often the step runs. Without this, an attempt whose effect
+    # is unknown isn't retried until a person has said whether it happened.
+    idempotent: bool = False
     # Bulk work. It waits in a queue of its own, so it can't hold up a single request.
     background: bool = False
     # To show a recovery: the first attempt is reported as timed out, and its handler isn't run.

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 
-from vouchline_contracts.plugin import Plugin, Ref
+from vouchline_contracts.plugin import Plugin, Ref, load
+from vouchline_contracts.registry import PluginError
 from vouchline_deploy.environment import settings_of
 from vouchline_shared import plugins
 from vouchline_shared.errors import InputError, VouchlineError
@@ -34,6 +35,11 @@ def select_to_run(names: Collection[str]) -> None:
     for plugin in plugins.outside():
         for ref in _refs(plugin, running):
             plugins.imported(ref, f"The plugin {plugin.name}")
+        try:
+            if plugin.extension:
+                load(plugin.extension).check()
+        except PluginError as error:
+            raise VouchlineError(f"The plugin {plugin.name} can't run. {error}") from None
     for role in registry.services:
         for settings in settings_of(role):
             if role in running:

@@ -20,7 +20,7 @@ from vouchline_contracts.envelope import Message, decode
 from vouchline_contracts.model import Model
 from vouchline_contracts.plugin import Plugin, load
 from vouchline_contracts.registry import PluginError
-from vouchline_contracts.runs import References, Run
+from vouchline_contracts.runs import Effect, References, Run
 from vouchline_contracts.topology import LOG_STREAM, Consumer
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.coordinator.batch import Batch, Incoming
@@ -64,6 +64,8 @@ class Harness:
 
     async def start(self, graph: Workflow, *inputs: Model, **named: Model) -> Run:
         """Returns the run once it stops moving. Each of `inputs` is named after its kind."""
+        if not named:
+            registry().check_graph(graph)
         run_id = f"r{uuid4().hex}"
         self._keys[run_id] = _KEYS.generate(run_id)
         stored = await self._store(run_id, *inputs, **named)
@@ -80,6 +82,13 @@ class Harness:
         made = ReviewDecision(**said, comment=comment, reviewer_name="Tester", decided_at=self._now)
         outputs = await self._store(run.run_id, made, *results)
         return await self._follow(run.run_id, events.ReviewDecided(**said, outputs=outputs))
+
+    async def retry(self, run: Run, *, delivered: bool | None = None) -> Run:
+        """As `vouchline retry` does."""
+        effect: Effect | None = None if delivered is None else "present" if delivered else "absent"
+        return await self._follow(
+            run.run_id, events.RetryRequested(requester="tester", effect=effect)
+        )
 
     def artifact(self, run: Run, model: type[Document], name: str | None = None) -> Document:
         """The run's artifact of that name, or else of that kind."""

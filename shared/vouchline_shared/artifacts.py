@@ -146,7 +146,7 @@ def seal(document: Model, key: Key | None) -> Sealed:
     if _declared(document).public:
         key = None
     elif key is None:
-        raise ValueError(f"{kind} can't be stored without a key")
+        raise ValueError(f"{kind} has no key to be stored under. Read an encrypted input first")
     content = document.model_dump_json().encode()
     digest = _digest(kind, content, key)
     body = zstandard.compress(content)

@@ -141,7 +141,7 @@ async def does_nothing(service):
         (replace(PLUGIN, grants={}), {}, "review may not write notes"),
         (with_counter(serve=queries_at_its_start), {}, "counter uses the database"),
         (with_counter(serve=does_nothing), {}, "without calling `work`"),
-        (PLUGIN, {"role": "nobody"}, "No plugin declares the role nobody"),
+        (PLUGIN, {"role": "nobody"}, "role nobody, which no plugin declares"),
         (PLUGIN, {"background": True}, "marked `background`"),
     ],
 )
@@ -180,9 +180,26 @@ async def test_an_assignment_without_a_report_stays_and_its_span_has_no_text(
     provider, exporter = TracerProvider(), InMemorySpanExporter()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     monkeypatch.setattr("opentelemetry.trace.get_tracer_provider", lambda: provider)
+    monkeypatch.setattr("vouchline_shared.work.failures.CODE", ".*")
     # The handler's failure has free text for a code, so no report can be made of it.
     with pytest.raises(PluginError, match="gave no report"):
         await harness.start(GRAPH, Notes(text="Roe Jane"))
     (span,) = (each for each in exporter.get_finished_spans() if each.name == "count")
     assert (span.status.description, ack.await_count) == ("ValidationError", 0)
     assert "Roe" not in span.to_json()
+
+
+async def test_free_text_for_a_code_fails_the_step_and_says_why(harness):
+    run = await harness.start(GRAPH, Notes(text="Roe Jane"))
+    assert run.steps["count"].failure == "internal_error"
+    assert "lower-case letters" in str(harness.errors[0])
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [({"role": "cuonter"}, "role cuonter"), ({"reads": ("nots",)}, "reads nots")],
+)
+async def test_a_misspelt_graph_is_refused_at_once(harness, change, said):
+    graph = Workflow(name="words", steps=(COUNT.model_copy(update=change),))
+    with pytest.raises(PluginError, match=said):
+        await harness.start(graph, Notes(text="one"))

@@ -5,7 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from vouchline_contracts.api import ResumeBody, RunView, Scope
-from vouchline_services.review.extension import Hooks, MissingPluginHooks
+from vouchline_contracts.registry import PluginError
+from vouchline_services.review.extension import Extension, Hooks, MissingPluginHooks
+from vouchline_services.review.tokens import Caller
 from vouchline_shared.refusals import Refusal
 
 RUN, PAUSE, DECISION = SimpleNamespace(workflow="visits"), SimpleNamespace(is_open=True), object()
@@ -32,3 +34,18 @@ async def test_a_limited_token_reaches_no_run_and_one_without_identify_no_output
         await Hooks(None).check_scope(RUN, Scope(wards=["4 East"]))
     view = RunView.model_construct(outputs={"schedule": {"participant": "P-014"}})
     assert Hooks(None).mask(view, {}).outputs == {}
+
+
+async def test_nobody_approves_outputs_that_are_hidden_from_them():
+    class OfAFile(Hooks):
+        request = ResumeBody
+
+    blind = Caller("t1", "Blind", frozenset({"decide"}))
+    with pytest.raises(Refusal, match="forbidden"):
+        await OfAFile(None).complete(DECISION, RUN, PAUSE, ResumeBody(approved=True), blind)
+
+
+def test_a_broken_template_is_named_before_a_start(tmp_path):
+    (tmp_path / "visits.html").write_text("{% for each in visits %}\n{% endfo %}")
+    with pytest.raises(PluginError, match="visits.html, line 2"):
+        Extension(templates=tmp_path).check()

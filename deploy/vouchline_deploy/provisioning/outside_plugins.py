@@ -78,7 +78,13 @@ def _wanted(plugin: Plugin, before: Footprint) -> Footprint:
             f"This data has the migration {min(later)} of the plugin {plugin.name}, which the "
             "installed version lacks. Upgrade the plugin, or start without it."
         )
-    due = {f.stem: f.read_text("utf-8-sig") for f in files if f.stem not in before.migrations}
+    due = {file.stem: file.read_text("utf-8-sig") for file in files}
+    for name, applied in before.migrations.items():
+        if due.pop(name).split() != applied.split():
+            raise VouchlineError(
+                f"The migration {name} of the plugin {plugin.name} has changed since it was "
+                "applied. Put it back, and make the change in a new one."
+            )
     services = [registry().services[role.name] for role in plugin.roles]
     with_tables = (each.name for each in services if each.own_tables)
     return Footprint(

@@ -122,13 +122,21 @@ def _described(run: RunView) -> Iterator[str]:
         yield from (f"  {e.check}: {e.message}" for e in gate.findings if e.status != "passed")
     if run.outputs:
         yield "\n" + yaml.safe_dump(run.outputs, allow_unicode=True, sort_keys=False)
+    yield from run.notices
     if run.recovery_events:
-        yield f"Recovered: {', '.join(run.recovery_events)}."
+        yield f"Retried: {', '.join(run.recovery_events)}."
     thread = shlex.quote(run.thread_id)
     if run.status == "paused_for_human_review":
+        if doubtful := run.doubtful_gate:
+            yield f"The check at {doubtful} has doubts. Approving overrules it."
         yield "The run is paused. A person now decides:"
         yield f"  {program()} review {thread} --approve    (or --reject)"
+    elif any(step.status == "unknown" for step in run.steps):
+        yield "The run failed, but its effect may have happened. Ask the other side, and then give:"
+        yield f"  {program()} retry {thread} --delivered    (or --not-delivered)"
     elif run.status == "failed":
+        roles = ", ".join(f"logs/{step.role}.log" for step in run.steps if step.failure)
+        yield f"See {roles} in the stack's home for where it went wrong."
         yield f"The run failed. To try again: {program()} retry {thread}"
     else:
         by = f" by {run.review.reviewer}" if run.review and run.review.reviewer else ""

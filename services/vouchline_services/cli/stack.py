@@ -78,7 +78,7 @@ def status() -> None:
     if as_json():
         print_json(current)
     elif not any(service.pid for service in current.services):
-        print("The stack is not running.")
+        print("The stack is stopped.")
     else:
         print(current.url)
         for service in current.services:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import jinja2
 from fastapi import APIRouter
 
 from vouchline_contracts.api import ResumeBody, RunView, Scope
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.plugin import load
+from vouchline_contracts.registry import PluginError
 from vouchline_contracts.runs import Review, Run, RunStatus
 from vouchline_contracts.workflows import Workflow
 from vouchline_services.review.runs import KnownRun
@@ -25,6 +27,10 @@ if TYPE_CHECKING:
 
 # A run's artifacts, by name.
 Documents = Mapping[str, Model]
+_REVISED = (
+    "A changed file has revised this run, and replaced what it held."
+    " To start a separate run from a file, give `run --fresh`."
+)
 
 
 class Hooks:
@@ -49,7 +55,9 @@ class Hooks:
     async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
         """The workflow's own fields of a `RunView`."""
         shown = (name for name in documents if name != "decision")
-        return {"outputs": {name: documents[name].model_dump(mode="json") for name in shown}}
+        outputs = {name: documents[name].model_dump(mode="json") for name in shown}
+        is_revised = run.state and not run.is_over and run.state.inputs != run.request.inputs
+        return {"outputs": outputs, "notices": (_REVISED,) if is_revised else ()}
 
     def mask(self, view: RunView, documents: Documents) -> RunView:
         """For a caller without `identify`. Only the workflow can tell what names a person."""
@@ -81,6 +89,9 @@ class Hooks:
         self, decision: ReviewDecision, run: KnownRun, pause: Review, body: ResumeBody, by: Caller
     ) -> ReviewDecision:
         """The decision as it is to be stored. This may refuse it."""
+        if body.approved and self.request and type(self).mask is Hooks.mask:
+            # Without it, they would approve what they were never shown.
+            by.require("identify")
         for name, code in _NOT_FOR_EVERY_RUN.items():
             if getattr(body, name):
                 raise invalid(code, f"A run of {run.workflow} takes no `{name}`.")
@@ -154,6 +165,16 @@ class Extension:
     banner: Callable[["AppContext"], Awaitable[str]] | None = None
     # The other ids that a patient has or had, for a search of the audit.
     merged_ids: Callable[["AppContext", str], Awaitable[Sequence[str]]] | None = None
+
+    def check(self) -> None:
+        """Finds before a start what would otherwise fail only in a run."""
+        for graph in filter(None, (each.graph for each in self.workflows.values())):
+            registry().check_graph(graph)
+        for file in self.templates.glob("*.html") if self.templates else ():
+            try:
+                jinja2.Environment().parse(file.read_text("utf-8"))
+            except jinja2.TemplateSyntaxError as error:
+                raise PluginError(f"{file.name}, line {error.lineno}: {error.message}") from None
 
 
 def extensions() -> list[Extension]:

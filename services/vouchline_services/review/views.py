@@ -102,5 +102,7 @@ def _progress(run: Run) -> dict[str, Any]:
         "recovery_events": run.recovery_events,
         "steps": steps,
         "review": review
-        and ReviewView(id=review.id, digest=review.digest, approved=review.approved),
+        and ReviewView(
+            id=review.id, step=review.step, digest=review.digest, approved=review.approved
+        ),
     }

@@ -49,6 +49,7 @@ SCREENING = Workflow(
             delivers=("log_entry",),
             after_rejection=True,
             side_effect=True,
+            idempotent=True,
             max_attempts=5,
         ),
     ),
@@ -65,6 +66,7 @@ SCREENING_AND_SENDING = Workflow(
             needs=("finalize",),
             reads=("thread", "patient_label", "decision", "log_entry"),
             side_effect=True,
+            idempotent=True,
             backoff_seconds=1,
         ),
     ),
@@ -72,7 +74,9 @@ SCREENING_AND_SENDING = Workflow(
 
 ERASURE = Workflow(
     name="erasure",
-    steps=(Step(name="erase", role="intake", reads=("erasure",), side_effect=True),),
+    steps=(
+        Step(name="erase", role="intake", reads=("erasure",), side_effect=True, idempotent=True),
+    ),
 )
 
 PAIRING = Workflow(
@@ -120,6 +124,7 @@ PROTOCOL = Workflow(
             needs=("human_review",),
             reads=("protocol_proposal",),
             side_effect=True,
+            idempotent=True,
         ),
     ),
 )

@@ -40,14 +40,21 @@ class Attempt:
         self.inputs = assigned.inputs
         # People's standing decisions in this run: whether each review was approved.
         self.reviews = assigned.reviews
+        # What a person found out about the last attempt's side effect, if that was unknown.
         self.effect = assigned.effect
         # A long step's handler may set this. Callers see it within seconds.
         self.stage: str | None = None
-        self.tools = Executor(role, assigned.reviews)
+        may_act = assigned.definition.idempotent or assigned.effect != "present"
+        self.tools = Executor(role, assigned.reviews, may_act=may_act)
         # Outputs are encrypted under the key of the first encrypted artifact read, so they are
         # erased with what they were made from.
         self.key: Key | None = None
         self._artifacts = artifacts
+
+    @property
+    def last_review(self) -> str | None:
+        """The id of the latest of `reviews`, for a tool that needs one."""
+        return next(reversed(self.reviews), None)
 
     async def read(self, model: type[Document], name: str | None = None) -> Document:
         """The input of that name, or else of that kind."""

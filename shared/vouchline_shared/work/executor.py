@@ -15,10 +15,13 @@ from vouchline_shared.work.failures import StepFailure, ToolRefused
 
 
 class Executor:
-    def __init__(self, role: str, reviews: Mapping[str, bool]) -> None:
+    def __init__(self, role: str, reviews: Mapping[str, bool], *, may_act: bool = True) -> None:
         """`role` is the user that the service signed in as; `reviews` come from the coordinator."""
         self._role = role
         self._reviews = reviews
+        self._may_act = may_act
+        # Whether a tool with a side effect may have had it.
+        self.has_acted = False
         self._calls: Counter[tuple[str, str | None]] = Counter()
 
     @property
@@ -42,6 +45,7 @@ class Executor:
         self._calls[tool.name, refusal] += 1
         if refusal:
             raise ToolRefused(refusal)
+        had_acted, self.has_acted = self.has_acted, self.has_acted or tool.side_effect
 
         async def attempt() -> Output:
             async with asyncio.timeout(tool.timeout_seconds):
@@ -50,6 +54,10 @@ class Executor:
         tries = 1 if tool.side_effect else 1 + tool.max_retries
         try:
             result = await retry(attempt, TimeoutError, stop=stop_after_attempt(tries))
+        except (StepFailure, ConnectionRefusedError):
+            # The tool knows that nothing happened.
+            self.has_acted = had_acted
+            raise
         except TimeoutError:
             raise StepFailure("timeout", effect_unknown=tool.side_effect) from None
         if not isinstance(result, tool.output):
@@ -71,6 +79,8 @@ class Executor:
             return "invalid_input"
         if tool.side_effect and not idempotency_key:
             return "idempotency_key_missing"
+        if tool.side_effect and not self._may_act:
+            return "already_done"
         approved = self._reviews.get(review_id or "")
         if tool.needs != "nothing" and approved is None:
             return "approval_missing"

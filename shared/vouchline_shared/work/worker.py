@@ -105,17 +105,27 @@ class _Worker:
     async def _attempt(
         self, run_id: str, assigned: events.AttemptAssigned, deliveries: int, tries: list[Attempt]
     ) -> events.StepCompleted | events.StepFailed:
+        step = assigned.definition
+
+        def may_have_acted() -> bool:
+            """Then running the handler again could repeat its effect."""
+            # A worker that died may have got as far as the effect.
+            began = (step.side_effect and deliveries > 1) or any(e.tools.has_acted for e in tries)
+            return began and not step.idempotent
+
         async def run_handler() -> Done:
+            if may_have_acted():
+                raise StepFailure("interrupted")
             tries[:] = [Attempt(run_id, assigned, self._service.role, self._service.artifacts)]
+            if assigned.effect == "present" and not (step.idempotent or step.delivers):
+                return Done()
             try:
                 return await self._handlers[assigned.step](tries[0])
             except ConnectionError as error:
                 if is_the_databases(error):
                     raise
                 # Another server's failure costs an attempt, so it isn't repeated unseen.
-                may_have_acted = not isinstance(error, ConnectionRefusedError)
-                unknown = assigned.definition.side_effect and may_have_acted
-                raise StepFailure("connection_failed", effect_unknown=unknown) from error
+                raise StepFailure("connection_failed") from error
 
         try:
             if assigned.step not in self._handlers:
@@ -142,7 +152,7 @@ class _Worker:
             attempt=assigned.attempt,
             code=failure.code,
             retryable=failure.retryable,
-            effect_unknown=failure.effect_unknown,
+            effect_unknown=failure.effect_unknown or may_have_acted(),
             tools=tries[0].tools.uses if tries else (),
         )
 

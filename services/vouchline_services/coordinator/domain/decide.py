@@ -222,7 +222,8 @@ def _fail(
         effect_unknown=effect_unknown,
         outputs=outputs,
     )
-    if retryable and state.attempt < state.last_attempt_allowed:
+    is_safe = step.idempotent or not effect_unknown
+    if retryable and is_safe and state.attempt < state.last_attempt_allowed:
         backoff = min(step.backoff_seconds * 2**state.retries, LONGEST_BACKOFF_SECONDS)
         yield events.RetryScheduled(
             step=step.name,

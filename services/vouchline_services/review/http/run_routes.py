@@ -179,6 +179,10 @@ async def find_run(
 
 def _effect_found(run: Run, body: RetryBody | None) -> Effect | None:
     if body is None or body.delivered is None:
+        for step in run.workflow.steps:
+            if run.steps[step.name].status == "unknown" and not step.idempotent:
+                detail = f"{step.name} may have taken effect. Find out, and say whether it was"
+                raise conflict("effect_unknown", f"{detail} `delivered`.")
         return None
     if all(step.status != "unknown" for step in run.steps.values()):
         raise conflict("nothing_unknown", "No step's effect is unknown. Retry without saying.")

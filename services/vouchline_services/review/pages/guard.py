@@ -1,6 +1,7 @@
 """What every page passes through: the session, the checks on forms, and errors as pages."""
 
 import hmac
+import logging
 import secrets
 from collections.abc import Awaitable, Callable, Coroutine
 from http import HTTPStatus
@@ -9,6 +10,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
+from jinja2 import TemplateError
 from starlette.formparsers import MultiPartParser
 
 from vouchline_services.review.http.guard import MOST_BODY_BYTES, MOST_VISITOR_BODY_BYTES
@@ -16,6 +18,7 @@ from vouchline_services.review.http.problems import EXPECTED, as_refusal
 from vouchline_services.review.pages.request import NOBODY, PageRequest, redirect
 from vouchline_shared.refusals import Refusal, forbidden
 
+log = logging.getLogger(__name__)
 _MOST_FIELDS = 100_000
 _MOST_FIELD_BYTES = 10 * 2**20
 # Past this size Starlette would write an upload to a temporary file, in the clear.
@@ -42,6 +45,9 @@ class PageRoute(APIRoute):
             try:
                 response = await self._answer(page, handle)
             except EXPECTED as error:
+                response = page.render("problem.html", as_refusal(error))
+            except TemplateError as error:
+                log.exception("a template failed")
                 response = page.render("problem.html", as_refusal(error))
             finally:
                 await page.form.close()
