@@ -17,6 +17,8 @@ def rank_of(candidate: Candidate) -> int:
     """Lower is better. What is merely open counts for nothing, so sharing it moves nobody."""
     verdicts = [each.as_reviewed() for each in candidate.criteria]
     group, is_candidate = _GROUPS[candidate.weakest_sign], candidate.outcome == "candidate"
+    if _has_the_first(candidate):
+        group = min(group, _GROUPS["unread"])
     if candidate.outcome == "not_eligible":
         against = 99 if candidate.has_died else min(sum(each.rules_out for each in verdicts), 98)
         return _RULED_OUT * 10**7 + against * 1000 + group
@@ -36,7 +38,9 @@ def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def has_no_sign(candidate: Candidate) -> bool:
-    return candidate.weakest_sign == "none" and candidate.outcome == "needs_information"
+    """Whoever has a trial's first disease stays in view, since the second may be undiagnosed."""
+    is_lacking = candidate.weakest_sign == "none" and not _has_the_first(candidate)
+    return is_lacking and candidate.outcome == "needs_information"
 
 
 def why_listed(candidate: Candidate) -> str:
@@ -47,6 +51,10 @@ def why_listed(candidate: Candidate) -> str:
     counts = f"Meets {met} of {len(inclusions)} inclusion{'s' * (len(inclusions) != 1)}"
     counts += f", with leads for {leads} more" * bool(leads)
     return ". ".join([*(each.in_english for each in candidate.signs), counts]) + "."
+
+
+def _has_the_first(candidate: Candidate) -> bool:
+    return any(each.kind in ("diagnosis", "past") for each in candidate.signs[:1])
 
 
 def _is_hopeful(verdict: Verdict) -> bool:

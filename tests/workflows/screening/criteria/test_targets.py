@@ -64,7 +64,6 @@ def assessed(note, of, **facts):
         ("", "Asthma; Obesity", "Asthma; Obesity", "asthma; and also obesity"),
         ("", "Asthma; COPD", "Asthma or COPD", "asthma or chronic obstructive pulmonary disease"),
         ("", "Asthma; Gout", "Group 1: asthma; Group 2: gout", "asthma or gout"),
-        ("", "Fibromyalgia; Insomnia", "Fibromyalgia; Insomnia", "fibromyalgia"),
         ("", "Stroke", "Stroke, gout or asthma", "stroke or gout or asthma"),
         ("", "Stroke; Atrial Fibrillation", "Atrial fibrillation", "atrial fibrillation"),
         ("Preventing Stroke", "Stroke", "Atrial fibrillation", "atrial fibrillation"),
@@ -136,6 +135,10 @@ def test_only_silence_in_a_record_that_was_read_sets_a_patient_aside():
     scanned = assessed("Gout.", asthma, unread=(Unread(kind="pdf", count=1, topics=EVERY_TOPIC),))
     assert not has_no_sign(scanned) and "Not read: 1 attachment in PDF" in why_listed(scanned)
     assert has_no_sign(assessed("Gout.", asthma)) and has_no_sign(assessed("Gout.", both))
+    assert not has_no_sign(half := assessed("Asthma.", both))
+    assert (
+        rank_of(assessed("Asthma. Gout.", both)) < rank_of(half) < rank_of(assessed("Gout.", both))
+    )
     assert not has_no_sign(assessed("Gout.", trial([], ODD)))
     either = trial(["Asthma"], "Asthma or age over 65", ODD)
     assert assessed("A 70-year-old man.", either).weakest_sign == "inclusion"

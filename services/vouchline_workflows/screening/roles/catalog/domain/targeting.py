@@ -85,8 +85,6 @@ _TOO_COMMON = (
 )
 _HISTOLOGIES = ("carcinoma", "adenocarcinoma", "squamous cell carcinoma")
 _NO_DISEASE = ("menopause", "surgery")
-# A visit finds these, so beside another disease their absence from a chart says little.
-_SELDOM_RECORDED = ("symptom or habit", "insomnia", "psychiatric disorder", "erectile dysfunction")
 
 
 @dataclass(frozen=True)
@@ -161,7 +159,6 @@ class _Reading:
         subjects = self._widest(subjects)
         every = [each for each in subjects if self._is_demanded(each)]
         if self._are_all_needed(every):
-            every[1:] = [each for each in every[1:] if not self._is_one_of(each, _SELDOM_RECORDED)]
             return Target(needs=tuple(Need(any_of=(each,)) for each in every))
         positions = tuple(
             each.position for each in self._asking(*subjects) if each.is_a_choice and each.named
