@@ -14,9 +14,9 @@ from vouchline_services.cli.hooks import RunFile, RunHooks, finish, print_run
 from vouchline_services.cli.output import (
     as_json,
     console,
-    counted,
     harmless,
     print_json,
+    print_result,
     program,
     progress_bar,
     say,
@@ -26,7 +26,7 @@ from vouchline_services.cli.values import Moment, Port, Positive, Whole, moment,
 
 __all__ = [
     "Api", "Moment", "Port", "Positive", "Refused", "RunFile", "RunHooks", "Unanswered",
-    "WAIT_SECONDS", "Whole", "as_json", "console", "counted", "finish", "harmless", "moment",
-    "print_json", "print_run", "program", "progress_bar", "quoted", "read_by",
+    "WAIT_SECONDS", "Whole", "as_json", "console", "finish", "harmless", "moment",
+    "print_json", "print_result", "print_run", "program", "progress_bar", "quoted", "read_by",
     "retry_while_unanswered", "run_path", "say", "table", "trusted_by",
 ]  # fmt: skip

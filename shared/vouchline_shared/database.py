@@ -50,7 +50,7 @@ def load_queries(module_file: str) -> dict[str, str]:
     return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
-async def open_pool(settings: ServiceSettings, size: int = 8) -> Pool:
+async def open_pool(settings: ServiceSettings) -> Pool:
     named = {"search_path": settings.role, "application_name": settings.role}
     planning = {} if registry().services[settings.role].scans else _BY_KEY
     return await asyncpg.create_pool(
@@ -59,7 +59,7 @@ async def open_pool(settings: ServiceSettings, size: int = 8) -> Pool:
         password=settings.secret("database_password"),
         ssl=settings.tls,
         min_size=0,
-        max_size=size,
+        max_size=8,
         server_settings=named | {"jit": "off"} | planning,
         connect=_connect,
         reset=_keep_as_is,

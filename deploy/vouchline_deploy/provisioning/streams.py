@@ -14,7 +14,7 @@ from nats.js.errors import NotFoundError
 
 from vouchline_contracts import topology
 from vouchline_deploy.provisioning.outside_plugins import footprints
-from vouchline_deploy.provisioning.refilling import Starts, refill_log
+from vouchline_deploy.provisioning.refill_log import Starts, refill_log
 from vouchline_shared.database import Connection
 from vouchline_shared.plugins import registry
 

@@ -9,12 +9,13 @@ from vouchline_contracts.chain_export import is_exported_line, verify_export
 from vouchline_contracts.model import PATIENT_ID, Json
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import as_json, counted, harmless, print_json, say
+from vouchline_services.cli.output import as_json, harmless, print_json, say
 from vouchline_services.cli.values import DayOrMoment, Moment, Positive
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import text_of
 from vouchline_shared.inputs.streams import Stream, decode
 from vouchline_shared.paths import home_dir
+from vouchline_shared.prose import counted
 
 
 def verify(export: Path | None = None, /, *, key: Path | None = None) -> int:
@@ -25,7 +26,7 @@ def verify(export: Path | None = None, /, *, key: Path | None = None) -> int:
     if export:
         verdict = _verify_file(export, key)
     else:
-        verdict = AuditVerdict.model_validate(Api().call("GET", "/v1/audit/verification"))
+        verdict = Api().get(AuditVerdict, "/v1/audit/verification")
     if as_json():
         print_json(verdict)
     elif verdict.fault:
@@ -66,7 +67,7 @@ def search(
     query: Json = {"type": type, "person": person, "before": before, "limit": limit}
     query |= {"since": since and since.isoformat(), "until": until and until.isoformat()}
     query |= {"thread_id": thread, "patient_id": patient}
-    page = AuditPage.model_validate(Api().call("GET", "/v1/audit/search", **query))
+    page = Api().get(AuditPage, "/v1/audit/search", **query)
     if as_json():
         print_json(page)
         return
@@ -92,8 +93,7 @@ def parked() -> None:
 
 
 def explain(thread: str, /) -> None:
-    answer = Api().call("GET", "/v1/audit/explanation", thread_id=thread)
-    explanation = Explanation.model_validate(answer)
+    explanation = Api().get(Explanation, "/v1/audit/explanation", thread_id=thread)
     if as_json():
         print_json(explanation)
         return

@@ -11,6 +11,7 @@ import httpx
 import orjson
 
 from vouchline_contracts.api import RunView
+from vouchline_contracts.model import Model
 from vouchline_deploy.local.home import Home
 from vouchline_services.cli.settings import ClientSettings
 from vouchline_shared.addresses import may_use_proxy, trusting
@@ -18,6 +19,7 @@ from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 WAIT_SECONDS = 20
 _CALLERS_FAULT = (400, 404, 409, 410, 413, 415, 422)
 _PASSING = (429, 502, 503, 504)
@@ -51,6 +53,12 @@ class Api:
         with self.stream(method, path, body, **query) as response:
             return orjson.loads(response.read())
 
+    def get(self, model: type[M], path: str, **query: Any) -> M:
+        return model.model_validate(self.call("GET", path, **query))
+
+    def post(self, model: type[M], path: str, body: object = None) -> M:
+        return model.model_validate(self.call("POST", path, body))
+
     @contextmanager
     def stream(
         self, method: str, path: str, body: object = None, **query: Any
@@ -83,8 +91,7 @@ class Api:
         """The run, once it stops moving."""
         run = RunView.model_validate(answer)
         while run.status == "running":
-            answer = self.call("GET", run_path(run.thread_id), wait=WAIT_SECONDS)
-            run = RunView.model_validate(answer)
+            run = self.get(RunView, run_path(run.thread_id), wait=WAIT_SECONDS)
         return run
 
 

@@ -13,7 +13,7 @@ COMMANDS = (
     Command("review", "Approve or reject a paused run.", f"{_IN}.runs:review"),
     Command("retry", "Try a failed run's failed steps again.", f"{_IN}.runs:retry"),
     Command("cancel", "End a run for good.", f"{_IN}.runs:cancel"),
-    Command("compare", "Set two runs side by side.", f"{_IN}.comparing:compare"),
+    Command("compare", "Set two runs side by side.", f"{_IN}.compare:compare"),
     Command("trace", "Print the link to a run's trace, or its id.", f"{_IN}.runs:trace"),
     Command("explain", "Tell why a run stands as it does.", f"{_IN}.audit:explain"),
     Command("audit", "The immutable record of events."),

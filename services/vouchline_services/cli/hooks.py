@@ -48,7 +48,7 @@ class RunHooks:
 
     def start(self, file: RunFile) -> RunView:
         body = self._request(file)
-        return RunView.model_validate(Api().call("POST", "/v1/runs", body))
+        return Api().post(RunView, "/v1/runs", body)
 
     def follow(self, api: Api, run: RunView) -> RunView:
         """Waits until the run stops, and does here what the stop calls for."""

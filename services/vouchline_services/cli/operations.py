@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from vouchline_contracts.plugin import load
 from vouchline_deploy.credentials import ADMIN, Credentials, write_private
-from vouchline_services.cli.output import as_json, print_json
+from vouchline_services.cli.output import print_result
 from vouchline_services.cli.values import Extras
 from vouchline_shared.errors import InputError
 from vouchline_shared.paths import home_dir
@@ -75,11 +75,11 @@ def users() -> None:
     write_private(
         for_postgres, f"CREATE ROLE {role} LOGIN CREATEDB CREATEROLE PASSWORD '{password}';\n"
     )
-    if as_json():
-        print_json({"nats": str(for_nats), "postgres": str(for_postgres)})
-    else:
-        print(f"Include {for_nats} in an account of each NATS server.")
-        print(f"Run {for_postgres} in PostgreSQL.")
+    print_result(
+        {"nats": str(for_nats), "postgres": str(for_postgres)},
+        f"Include {for_nats} in an account of each NATS server.",
+        f"Run {for_postgres} in PostgreSQL.",
+    )
 
 
 def compose(*, extras: Extras = (), package: list[str] | None = None) -> None:

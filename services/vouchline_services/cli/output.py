@@ -36,6 +36,14 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
+def print_result(value: object, *lines: str) -> None:
+    """The value under --json, and otherwise the lines."""
+    if as_json():
+        return print_json(value)
+    for line in lines:
+        print(harmless(line))
+
+
 def say(message: str) -> None:
     print(harmless(message), file=sys.stderr)
 
@@ -50,10 +58,6 @@ def console() -> "Console":
 
     width = None if sys.stdout.isatty() else PIPED_WIDTH
     return Console(width=width, markup=False, highlight=False, emoji=False)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def program() -> str:

@@ -11,7 +11,7 @@ from vouchline_contracts.api import RunView
 from vouchline_contracts.model import Json
 from vouchline_services.cli.client import Api, Refused, run_path
 from vouchline_services.cli.hooks import RunFile, finish, hooks_for, hooks_of, print_run
-from vouchline_services.cli.output import as_json, print_json
+from vouchline_services.cli.output import print_result
 from vouchline_services.cli.values import Positive
 from vouchline_shared.errors import InputError
 
@@ -112,25 +112,22 @@ def retry(thread: str, /, *, delivered: bool = False, not_delivered: bool = Fals
     if delivered and not_delivered:
         raise InputError("Give --delivered or --not-delivered, and not both.")
     api, body = Api(), {"delivered": delivered if delivered or not_delivered else None}
-    run = RunView.model_validate(api.call("POST", f"{run_path(thread)}/retry", body))
+    run = api.post(RunView, f"{run_path(thread)}/retry", body)
     return finish(hooks_of(run).follow_answered(api, run))
 
 
 def cancel(thread: str, /) -> None:
-    answer = Api().call("POST", f"{run_path(thread)}/cancel")
-    print_run(RunView.model_validate(answer), brief=True)
+    print_run(Api().post(RunView, f"{run_path(thread)}/cancel"), brief=True)
 
 
 def trace(thread: str, /) -> None:
     run = _run(Api(), thread)
-    if as_json():
-        print_json({"trace_id": run.trace_id, "trace_url": run.trace_url})
-    else:
-        print(run.trace_url or run.trace_id)
+    found = {"trace_id": run.trace_id, "trace_url": run.trace_url}
+    print_result(found, str(run.trace_url or run.trace_id))
 
 
 def _run(api: Api, thread: str) -> RunView:
-    return RunView.model_validate(api.call("GET", run_path(thread)))
+    return api.get(RunView, run_path(thread))
 
 
 def _pause_meant(api: Api, thread: str, digest: str | None) -> Json:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from vouchline_contracts.api import NewToken, SignInLink, TokenRole, TokenView
 from vouchline_deploy.credentials import Credentials
 from vouchline_services.cli.client import Api
-from vouchline_services.cli.output import as_json, print_json, say
+from vouchline_services.cli.output import as_json, print_json, print_result, say
 from vouchline_services.cli.settings import ClientSettings
 from vouchline_shared.paths import home_dir
 
@@ -52,10 +52,7 @@ def show_all() -> None:
 
 def revoke(id: str, /) -> None:
     token = Api().call("DELETE", f"/v1/tokens/{quote(id, safe='')}")
-    if as_json():
-        print_json(token)
-    else:
-        print(f"Revoked the token of {token['name']}.")
+    print_result(token, f"Revoked the token of {token['name']}.")
 
 
 def sign_in() -> None:
@@ -69,7 +66,7 @@ def sign_in() -> None:
 
 def sign_in_link(api: Api) -> str:
     address = ClientSettings().published_url or api.url
-    return address + SignInLink.model_validate(api.call("POST", "/v1/sign-in-links")).path
+    return address + api.post(SignInLink, "/v1/sign-in-links").path
 
 
 def credentials() -> None:
@@ -84,12 +81,9 @@ def credentials() -> None:
         "VOUCHLINE_REVIEWER_TOKEN": _create(api, "Reviewer for a day", "reviewer", 1).token,
         "VOUCHLINE_REQUESTER_URL": nats_url,
     }
-    if as_json():
-        print_json(values)
-    else:
-        print("\n".join(f"export {name}={shlex.quote(value)}" for name, value in values.items()))
+    print_result(values, *(f"export {name}={shlex.quote(value)}" for name, value in values.items()))
 
 
 def _create(api: Api, name: str, role: str, days: float, **limits: object) -> NewToken:
     body = {"name": name, "role": role, "valid_days": days} | limits
-    return NewToken.model_validate(api.call("POST", "/v1/tokens", body))
+    return api.post(NewToken, "/v1/tokens", body)

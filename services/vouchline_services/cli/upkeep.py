@@ -16,13 +16,14 @@ from vouchline_deploy.local.supervisor import servers_of
 from vouchline_deploy.servers import Servers, failures_named
 from vouchline_deploy.upkeep import backup as backups
 from vouchline_deploy.upkeep import pruning
-from vouchline_services.cli.output import as_json, counted, print_json, say
+from vouchline_services.cli.output import print_result, say
 from vouchline_services.cli.values import Days
 from vouchline_services.coordinator.rebuild import Rebuilt
 from vouchline_services.coordinator.rebuild import rebuild as rebuild_runs
 from vouchline_shared import bus
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.paths import home_dir
+from vouchline_shared.prose import counted
 from vouchline_shared.settings import DatabaseSettings
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ def backup(file: Path, /, *, keys: Path | None = None) -> None:
         raise InputError("The data and the keys need a file each.")
     _with_servers(work)
     said = f"The data is in {file}. Keep its keys, {key_file}, somewhere else."
-    _report({"data": str(file), "keys": str(key_file)}, said)
+    print_result({"data": str(file), "keys": str(key_file)}, said)
 
 
 def restore(file: Path, /, *, keys: Path | None = None) -> None:
@@ -58,7 +59,7 @@ def restore(file: Path, /, *, keys: Path | None = None) -> None:
         say("This backup is too old to hold terms. If the site has its own, add them before `up`.")
     made_at = manifest.made_at
     said = f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC. Start the stack with `up`."
-    _report({"made_at": made_at}, said)
+    print_result({"made_at": made_at}, said)
 
 
 def rebuild() -> int:
@@ -76,7 +77,7 @@ def rebuild() -> int:
     said = f"Rebuilt {counted(result.runs, 'run')}; {result.changed:,} differed."
     if result.incomplete:
         said += f" The audit lacks decisions of: {', '.join(result.incomplete[:20])}."
-    _report(asdict(result), said)
+    print_result(asdict(result), said)
     return 1 if result.incomplete else 0
 
 
@@ -102,7 +103,7 @@ def prune(*, run_days: Days | None = None, audit_days: Days | None = None) -> No
         raise InputError("Give --run-days, --audit-days or both.")
     removed = _with_servers(work)
     runs, events = counted(removed["runs"], "run"), counted(removed["events"], "audit event")
-    _report(removed, f"Pruned {runs} and {events}.")
+    print_result(removed, f"Pruned {runs} and {events}.")
 
 
 def _with_servers(
@@ -117,10 +118,3 @@ def _with_servers(
             raise VouchlineError(f"No stack has run in {home.path}.")
         with servers_of(home) as servers:
             return asyncio.run(work(servers))
-
-
-def _report(result: object, said: str) -> None:
-    if as_json():
-        print_json(result)
-    else:
-        print(said)

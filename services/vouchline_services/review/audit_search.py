@@ -1,7 +1,7 @@
 """Searches the audit, from its newest event back, and says why when nothing can match."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -12,11 +12,9 @@ from vouchline_contracts.audit_api import AuditFilter, AuditLine, AuditPage
 from vouchline_contracts.chain import Link
 from vouchline_contracts.model import PATIENT_ID
 from vouchline_services.review.audit_kinds import TYPES, Kind, kind_called, why_unknown
-from vouchline_services.review.audit_reader import AuditReader
+from vouchline_services.review.component import Component
 from vouchline_services.review.explanations import events_in, people_in, person_in, sentence
-from vouchline_services.review.runs import Runs
-from vouchline_services.review.tokens import Tokens
-from vouchline_shared.database import Conditions, Pool, load_queries
+from vouchline_shared.database import Conditions, load_queries
 
 SQL = load_queries(__file__)
 NO_CODED_ID = "That is no coded id. Look the record number up to get one."
@@ -25,7 +23,7 @@ _MOST_RUNS = 10
 _MOST_NAMED = 5
 
 
-class _Hopeless(Exception):
+class _NoMatch(Exception):
     """Says why no event can match."""
 
 
@@ -46,26 +44,12 @@ class _Search:
         self.among = found if self.among is None else found & self.among
 
 
-class AuditSearch:
-    def __init__(
-        self,
-        pool: Pool,
-        runs: Runs,
-        tokens: Tokens,
-        audit: AuditReader,
-        merged_ids: Callable[[str], Awaitable[list[str]]],
-    ) -> None:
-        self._pool = pool
-        self._merged_ids = merged_ids
-        self._runs = runs
-        self._tokens = tokens
-        self._audit = audit
-
+class AuditSearch(Component):
     async def search(self, wanted: AuditFilter) -> AuditPage:
-        await self._audit.catch_up()
+        await self._context.audit.catch_up()
         try:
             search = await self._resolved(wanted)
-        except _Hopeless as why:
+        except _NoMatch as why:
             return AuditPage(events=(), next=None, notes=(str(why),))
         found = await self._positions(search, wanted)
         shown = found[: wanted.limit]
@@ -88,7 +72,7 @@ class AuditSearch:
 
     async def _resolved(self, wanted: AuditFilter) -> _Search:
         if (extent := await self._pool.fetchrow(SQL["extent"])) is None:
-            raise _Hopeless("The audit has no events yet.")
+            raise _NoMatch("The audit has no events yet.")
         search = _Search(extent["first"], wanted.before - 1 if wanted.before else extent["last"])
         pruned = f"Events before {_said(extent['begins'])} have been pruned." * (search.first > 1)
         if pruned and not (wanted.since and wanted.since >= extent["begins"]):
@@ -96,7 +80,7 @@ class AuditSearch:
         if wanted.type:
             search.kind = kind_called(wanted.type)
             if not search.kind.types:
-                raise _Hopeless(why_unknown(wanted.type))
+                raise _NoMatch(why_unknown(wanted.type))
         if wanted.person:
             await self._add_person(search, wanted.person.strip())
         if wanted.thread_id:
@@ -104,7 +88,7 @@ class AuditSearch:
         if wanted.patient_id:
             await self._add_patient(search, wanted.patient_id.strip().lower())
         if wanted.since and wanted.until and wanted.since > wanted.until:
-            raise _Hopeless("The range of dates is empty: it ends before it begins.")
+            raise _NoMatch("The range of dates is empty: it ends before it begins.")
         if wanted.since or wanted.until:
             days = (each and each.astimezone(UTC).date() for each in (wanted.since, wanted.until))
             ((first, last),) = await self._pool.fetch(SQL["positions_of_days"], *days)
@@ -112,14 +96,14 @@ class AuditSearch:
                 span = f"{_said(extent['begins'])} to {_said(extent['ends'])}"
                 why = f"Nothing was logged in that range of dates. The audit reaches from {span}."
                 is_pruned = pruned in search.notes
-                raise _Hopeless(f"{pruned} The audit has none in that range." if is_pruned else why)
+                raise _NoMatch(f"{pruned} The audit has none in that range." if is_pruned else why)
             search.first, search.last = first, min(last, search.last)
         return search
 
     async def _add_person(self, search: _Search, text: str) -> None:
         people = await self._tokens.called(text)
         if not people:
-            raise _Hopeless("Nobody has or had this name or id, by token or by single sign-on.")
+            raise _NoMatch("Nobody has or had this name or id, by token or by single sign-on.")
         search.people = [*people]
         if len(people) > 1:
             some = ", ".join(f"{people[each]} ({each})" for each in search.people[:_MOST_NAMED])
@@ -129,22 +113,22 @@ class AuditSearch:
     async def _add_run(self, search: _Search, text: str) -> None:
         run_ids = await self.runs_called(text)
         if len(run_ids) > _MOST_RUNS:
-            raise _Hopeless("Many runs have an id that begins so. Give more of it.")
+            raise _NoMatch("Many runs have an id that begins so. Give more of it.")
         if len(run_ids) > 1:
             search.notes.append(f"{len(run_ids)} runs have an id that begins so.")
         # A refused message can name a run that never was.
         rows = await self._pool.fetch(SQL["of_runs"], run_ids or [text.replace("\0", "")])
         if not (run_ids or rows):
-            raise _Hopeless("No run has this thread id, or an id that begins so.")
+            raise _NoMatch("No run has this thread id, or an id that begins so.")
         search.narrow_to(rows)
 
     async def _add_patient(self, search: _Search, patient_id: str) -> None:
         if not re.fullmatch(PATIENT_ID, patient_id):
-            raise _Hopeless(NO_CODED_ID)
-        others = await self._merged_ids(patient_id)
+            raise _NoMatch(NO_CODED_ID)
+        others = await self._context.merged_ids(patient_id)
         rows = await self._pool.fetch(SQL["about_patient"], [patient_id, *others])
         if not rows:
-            raise _Hopeless(" ".join(["No run or event has this coded id.", *search.notes]))
+            raise _NoMatch(" ".join(["No run or event has this coded id.", *search.notes]))
         if others:
             search.notes.append(f"A merge joined this patient and {', '.join(others)}. All count.")
         search.narrow_to(rows)

@@ -29,10 +29,12 @@ Part = TypeVar("Part")
 class AppContext:
     def __init__(self, service: Service, client: Client) -> None:
         self.service = service
+        self.client = client
         self.pool = pool = service.pool
         self.keys = service.keys
         self.artifacts = service.artifacts
         self.demo = StackSettings().demo
+        self.trace_url = StackSettings().trace_url
         self.public_url = AccessSettings().public_url
         self.extensions = extensions()
         self.workflows = unique("workflow", (each.workflows for each in self.extensions))
@@ -40,14 +42,14 @@ class AppContext:
         self.outbox = Outbox(pool, client)
         self.single_sign_on = SingleSignOn.from_environment()
         self.tokens = Tokens(pool, service.keys, self.outbox, self.single_sign_on)
-        self.sessions = Sessions(pool, self.tokens)
         self.runs = Runs(pool, service.keys, self.outbox)
-        self.projects = Projects(service, self.runs)
+        self.sessions = Sessions(self)
+        self.projects = Projects(self)
         self.decisions = Decisions(service, self.runs, self.outbox, self.hooks)
-        self.views = Views(service, self.runs, self.hooks)
+        self.views = Views(self)
         self.audit = AuditReader(pool, client, service.settings.secret("audit_public_key"))
-        self.audit_search = AuditSearch(pool, self.runs, self.tokens, self.audit, self._merged_ids)
-        self.outcomes = Outcomes(pool, client, self.runs, self.hooks)
+        self.audit_search = AuditSearch(self)
+        self.outcomes = Outcomes(self)
         self.ingress = Ingress(client, self)
 
     def of(self, make: Callable[["AppContext"], Part]) -> Part:
@@ -64,6 +66,6 @@ class AppContext:
         if scope.limits_anything:
             await self.hooks(run.workflow).check_scope(run, scope)
 
-    async def _merged_ids(self, patient_id: str) -> list[str]:
+    async def merged_ids(self, patient_id: str) -> list[str]:
         finders = filter(None, (each.merged_ids for each in self.extensions))
         return [other for find in finders for other in await find(self, patient_id)]

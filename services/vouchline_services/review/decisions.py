@@ -25,7 +25,7 @@ BATCH = 200
 
 
 @dataclass(frozen=True)
-class _Made:
+class _NewDecision:
     run: KnownRun
     decision: ReviewDecision
     results: References = field(default_factory=dict)
@@ -56,7 +56,9 @@ class Decisions:
         decision = await hooks.complete(decision, run, review, body, caller)
         approves = body.approved and review.is_open
         results = await self._results(hooks, run, review) if approves else {}
-        if any(each is decision for each in await self._store(_Made(run, decision, results))):
+        if any(
+            each is decision for each in await self._store(_NewDecision(run, decision, results))
+        ):
             if approves:
                 await hooks.on_approved(run, caller)
             return decision
@@ -76,7 +78,7 @@ class Decisions:
         accepted = 0
         for start in range(0, len(run_ids), BATCH):
             decisions = [
-                _Made(run, _decision(review, caller, True, comment))
+                _NewDecision(run, _decision(review, caller, True, comment))
                 for run in await self._runs.find_many(run_ids[start : start + BATCH])
                 if run.state and (review := run.state.open_review)
             ]
@@ -90,7 +92,7 @@ class Decisions:
         key = await self._keys.get(self._pool, run.run_id)
         return {kind_of(type(result)): (await self._artifacts.put([result], key))[0]}
 
-    async def _store_those_first(self, made: Sequence[_Made]) -> list[ReviewDecision]:
+    async def _store_those_first(self, made: Sequence[_NewDecision]) -> list[ReviewDecision]:
         made = sorted(made, key=lambda each: each.decision.review_id)
         run_ids = [each.run.run_id for each in made]
         keys = await self._keys.get_many(self._pool, run_ids)
@@ -123,7 +125,7 @@ def _decision(review: Review, caller: Caller, approved: bool, comment: str) -> R
     )
 
 
-def _reported(made: _Made, sealed: Sealed) -> dict[str, Message]:
+def _reported(made: _NewDecision, sealed: Sealed) -> dict[str, Message]:
     run, decision = made.run, made.decision
     decided = ReviewDecided(
         review_id=decision.review_id,

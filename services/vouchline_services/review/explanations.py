@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
+from functools import partial
 
 from vouchline_contracts import events
 from vouchline_contracts.audit_api import Happening
 from vouchline_contracts.chain import Link
 from vouchline_contracts.envelope import Event, MalformedEvent, decode
+from vouchline_shared.prose import some_of
 
 _REFUSALS: dict[events.RefusalReason, str] = {
     "malformed": "it was no event",
@@ -64,7 +66,7 @@ _NOT_IN_A_STORY = (
     | events.ReviewDecided
     | events.LiteratureJudged
 )
-_MOST_LISTED = 5
+_listed = partial(some_of, most=5)
 
 
 def person_in(data: events.Payload) -> str | None:
@@ -310,11 +312,6 @@ def _of_a_run(data: events.Payload, who: str, causer: str) -> str:
         case events.RunHalted() | events.RunFinished():
             return _ENDINGS[data.status]
     return ""
-
-
-def _listed(ids: Sequence[str]) -> str:
-    more = len(ids) - _MOST_LISTED
-    return ", ".join(ids[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _tool_uses(role: str, uses: Sequence[events.ToolUse]) -> Iterator[str]:

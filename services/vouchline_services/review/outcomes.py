@@ -1,9 +1,8 @@
 """Passes on the news that a run has stopped: to waiting callers, and to requesters on NATS."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from vouchline_contracts import events
@@ -12,29 +11,20 @@ from vouchline_contracts.envelope import MalformedEvent, Message, decode
 from vouchline_contracts.model import content_digest
 from vouchline_contracts.runs import RunStatus
 from vouchline_contracts.topology import OUTCOME_STREAM, REVIEW_STOPS, outcome_subject
-from vouchline_services.review.extension import Hooks
-from vouchline_services.review.runs import Runs
+from vouchline_services.review.component import Component
 from vouchline_shared import bus
-from vouchline_shared.database import Pool, load_queries, retry_while_unavailable
+from vouchline_shared.database import load_queries, retry_while_unavailable
 
 SQL = load_queries(__file__)
 
 
-class Outcomes:
-    def __init__(
-        self, pool: Pool, client: Client, runs: Runs, hooks: Callable[[str], Hooks]
-    ) -> None:
-        self._pool = pool
-        self._client = client
-        self._runs = runs
-        self._hooks = hooks
-
+class Outcomes(Component):
     async def publish(self, outcome: Outcome, occasion: object) -> None:
         """The same outcome on the same occasion has the same id, so a repeat can be told."""
         event_id = content_digest([outcome.model_dump(), occasion])[:32]
         event = OutcomeReported(id=event_id, subject=outcome.request_id, data=outcome)
         message = Message(outcome_subject(outcome.request_id), event.model_dump_json().encode())
-        await bus.publish_with_retry(self._client, message, stream=OUTCOME_STREAM)
+        await bus.publish_with_retry(self._context.client, message, stream=OUTCOME_STREAM)
 
     async def follow(self, run_id: str, request_id: str) -> None:
         await self._pool.execute(SQL["follow"], run_id, request_id)
@@ -45,7 +35,7 @@ class Outcomes:
             await self.publish(outcome, run.state.version)
 
     async def keep_relaying(self) -> None:
-        reader = bus.BatchReader(self._client, REVIEW_STOPS)
+        reader = bus.BatchReader(self._context.client, REVIEW_STOPS)
         while True:
             if deliveries := await reader.take():
                 await retry_while_unavailable(partial(self._relay, deliveries))
@@ -57,7 +47,9 @@ class Outcomes:
         latest = {run_id: status for run_id, status, _ in stops}
         for workflow in {row["workflow"] for row in rows}:
             own = (row["run_id"] for row in rows if row["workflow"] == workflow)
-            await self._hooks(workflow).on_stopped({run_id: latest[run_id] for run_id in own})
+            await self._context.hooks(workflow).on_stopped(
+                {run_id: latest[run_id] for run_id in own}
+            )
         for row in rows:
             self._runs.notify(row["run_id"])
         followers = {row["run_id"]: row["followers"] for row in rows}

@@ -12,16 +12,16 @@ from vouchline_contracts.model import Model, canonical_json
 from vouchline_contracts.runs import Carried, References, Run
 from vouchline_contracts.topology import PATIENT_DATA_KEY
 from vouchline_contracts.workflows import Workflow
-from vouchline_services.review.runs import KnownRun, NewRun, Runs
+from vouchline_services.review.component import Component
+from vouchline_services.review.runs import KnownRun, NewRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import artifacts
 from vouchline_shared.database import load_queries
 from vouchline_shared.refusals import conflict
-from vouchline_shared.service import Service
 
 SQL = load_queries(__file__)
 _LOOKED_UP_TOGETHER = 50
-Hindsight = Callable[[Run], Awaitable[Mapping[str, Model]]] | None
+InputsFromLastRun = Callable[[Run], Awaitable[Mapping[str, Model]]] | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Project:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ProjectLine:
     run_id: str
     thread_id: str
     workflow: str
@@ -46,17 +46,15 @@ class Listed:
     created_at: datetime
 
 
-class Projects:
-    def __init__(self, service: Service, runs: Runs) -> None:
-        self._pool = service.pool
-        self._keys = service.keys
-        self._artifacts = service.artifacts
-        self._runs = runs
-
-    async def hand_in(
-        self, project: Project, body: ProjectBody, caller: Caller, in_view_of: Hindsight = None
+class Projects(Component):
+    async def submit(
+        self,
+        project: Project,
+        body: ProjectBody,
+        caller: Caller,
+        from_last_run: InputsFromLastRun = None,
     ) -> tuple[str, KnownRun]:
-        """`in_view_of` gives inputs that depend on how the project's last run went."""
+        """`from_last_run` gives inputs that depend on how the project's last run went."""
 
         def new_run(thread_id: str) -> NewRun:
             documents = {
@@ -80,8 +78,8 @@ class Projects:
         earlier = last.state if last and last.workflow == project.workflow.name else None
         if earlier and not await self._pool.fetchval(SQL["has_key"], earlier.run_id):
             earlier = last = None
-        if earlier and in_view_of:
-            project = replace(project, inputs={**project.inputs, **await in_view_of(earlier)})
+        if earlier and from_last_run:
+            project = replace(project, inputs={**project.inputs, **await from_last_run(earlier)})
         if last and not last.is_over and not body.fresh and last.workflow == project.workflow.name:
             if await self._pool.fetchval(SQL["kept_under"], last.run_id) != project.kept_under:
                 raise conflict("thread_in_use", "This run is of another kind. Start a new one.")
@@ -125,11 +123,11 @@ class Projects:
         await self._runs.tell(events.ErasureRequested(requester=caller.id), run)
         await self._keys.destroy(self._pool, run.run_id)
 
-    async def recent(self, workflows: Sequence[str], limit: int, offset: int) -> list[Listed]:
+    async def recent(self, workflows: Sequence[str], limit: int, offset: int) -> list[ProjectLine]:
         rows = await self._pool.fetch(SQL["recent"], workflows, limit, offset)
         threads = await self._artifacts.present(row["thread"] for row in rows)
         return [
-            Listed(run_id, thread.thread_id, workflow, status, created_at)
+            ProjectLine(run_id, thread.thread_id, workflow, status, created_at)
             for run_id, digest, workflow, status, created_at in rows
             if (thread := threads.get(Thread, digest))
         ]

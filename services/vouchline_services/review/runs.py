@@ -107,7 +107,7 @@ class KnownRun:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     run: KnownRun
     request: events.RunRequested
     key: Key
@@ -141,7 +141,7 @@ class Runs:
             raise conflict("thread_in_use", "Another request has been made under this thread_id.")
         return known
 
-    async def _start_all(self, asked: Sequence[tuple[Prepared, Also]]) -> dict[str, Prepared]:
+    async def _start_all(self, asked: Sequence[tuple[PreparedRun, Also]]) -> dict[str, PreparedRun]:
         """Returns those that were new. Of two under one thread_id, only the first can be."""
         firsts = {ready.run.run_id: (ready, also) for ready, also in reversed(asked)}
         runs = [ready for _, (ready, _) in sorted(firsts.items())]
@@ -157,7 +157,7 @@ class Runs:
         await self._outbox.send(outgoing)
         return {each.run.run_id: each for each in new}
 
-    def prepare(self, new: NewRun) -> Prepared:
+    def prepare(self, new: NewRun) -> PreparedRun:
         key = Key(new.run_id, new.key.material) if new.key else self._keys.generate(new.run_id)
         sealed = new.sealed_with(key)
         requested = events.RunRequested(
@@ -173,11 +173,11 @@ class Runs:
         fingerprint = self._keys.master.digest("request", new.as_sent)
         stored = (new.workflow.name, requested.model_dump_json(exclude_defaults=True))
         run = KnownRun(new.run_id, *stored, fingerprint, new.built_in, traceparent)
-        return Prepared(run, requested, key, new.patient_id, [*sealed.values()])
+        return PreparedRun(run, requested, key, new.patient_id, [*sealed.values()])
 
     async def store(
-        self, connection: Connection, runs: Sequence[Prepared]
-    ) -> tuple[list[Prepared], dict[str, Message]]:
+        self, connection: Connection, runs: Sequence[PreparedRun]
+    ) -> tuple[list[PreparedRun], dict[str, Message]]:
         """Returns the runs that are new, and the events to send once they are committed."""
         reports = [report(each.request, each.run.run_id, each.run.traceparent) for each in runs]
         rows = await connection.fetch(
@@ -257,7 +257,7 @@ class Runs:
             stopped.set()
 
 
-def _request_row(prepared: Prepared) -> tuple[object, ...]:
+def _request_row(prepared: PreparedRun) -> tuple[object, ...]:
     run, thread = prepared.run, prepared.request.inputs.get("thread")
     stored = (run.workflow, run.stored_request, run.fingerprint)
     return run.run_id, *stored, thread, run.built_in, run.traceparent

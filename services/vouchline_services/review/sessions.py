@@ -7,8 +7,9 @@ import asyncpg
 from pydantic import TypeAdapter
 
 from vouchline_contracts.access import token_hash
-from vouchline_services.review.tokens import Caller, Tokens
-from vouchline_shared.database import Pool, load_queries
+from vouchline_services.review.component import Component
+from vouchline_services.review.tokens import Caller
+from vouchline_shared.database import load_queries
 
 SQL = load_queries(__file__)
 SESSION_LIFE = timedelta(hours=12)
@@ -16,11 +17,7 @@ LINK_LIFE = timedelta(hours=1)
 _CALLER = TypeAdapter(Caller)
 
 
-class Sessions:
-    def __init__(self, pool: Pool, tokens: Tokens) -> None:
-        self._pool = pool
-        self._tokens = tokens
-
+class Sessions(Component):
     async def begin(self, caller: Caller, *, as_link: bool = False) -> str:
         """One that came from a token of ours ends when that token does."""
         secret = secrets.token_urlsafe(32)

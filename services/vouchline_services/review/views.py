@@ -1,6 +1,5 @@
 """Builds what callers see from the coordinator's state and the artifacts that it names."""
 
-from collections.abc import Callable
 from typing import Any
 
 from vouchline_contracts.api import ReviewView, RunView, StepView
@@ -8,29 +7,22 @@ from vouchline_contracts.artifacts import ReviewDecision, Thread
 from vouchline_contracts.events import PatientDataRead
 from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.workflows import Workflow
+from vouchline_services.review.component import Component
 from vouchline_services.review.extension import Documents, Hooks
-from vouchline_services.review.runs import KnownRun, Runs
-from vouchline_services.review.settings import StackSettings
+from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import Caller
 from vouchline_shared import telemetry
 from vouchline_shared.refusals import gone
-from vouchline_shared.service import Service
 
 
-class Views:
-    def __init__(self, service: Service, runs: Runs, hooks: Callable[[str], Hooks]) -> None:
-        self._artifacts = service.artifacts
-        self._runs = runs
-        self._hooks = hooks
-        self._trace_url = StackSettings().trace_url
-
+class Views(Component):
     async def run(
         self, thread_id: str, known: KnownRun, caller: Caller, *, audited: bool = True
     ) -> RunView:
         """The read needn't be audited when another event already says who saw it."""
         if known.pruned:
             raise gone()
-        hooks, trace_id = self._hooks(known.workflow), telemetry.trace_id(known.traceparent)
+        hooks, trace_id = self._context.hooks(known.workflow), telemetry.trace_id(known.traceparent)
         documents = await self._documents(known.state, hooks) if known.state else {}
         if not documents and known.has_stopped and "thread" in known.request.inputs:
             # Nothing else would show that it has been erased.
@@ -41,8 +33,8 @@ class Views:
             fields["review"] = fields["review"].model_copy(
                 update=said | {"cleared": decision.cleared}
             )
-        if self._trace_url and trace_id:
-            fields["trace_url"] = self._trace_url.replace("{trace_id}", trace_id)
+        if self._context.trace_url and trace_id:
+            fields["trace_url"] = self._context.trace_url.replace("{trace_id}", trace_id)
         if audited and (patient_id := fields.get("patient_id")):
             read = PatientDataRead(reader=caller.id, what="run", patients=(patient_id,))
             await self._runs.tell(read, known)

@@ -11,7 +11,10 @@ from vouchline_workflows.research.api import literature as literature_api
 from vouchline_workflows.research.api import studies as studies_api
 from vouchline_workflows.research.literature.graph import LITERATURE
 from vouchline_workflows.research.pages import literature, outputs
-from vouchline_workflows.research.review.parts import Research
+from vouchline_workflows.research.review.ledgers import Ledgers
+from vouchline_workflows.research.review.record_screening import RecordScreening
+from vouchline_workflows.research.review.reviews import Reviews
+from vouchline_workflows.research.review.studies import Studies
 from vouchline_workflows.research.study.graph import STUDY
 
 
@@ -19,7 +22,7 @@ class _ResearchHooks(Hooks):
     is_project = True
 
     async def page_values(self, page: PageRequest, run: KnownRun, view: RunView) -> Json:
-        studies = self.context.of(Research).studies
+        studies = self.context.of(Studies)
         return {"previews": view.study and (await studies.previews(run, page.caller)).gates}
 
     def measures(self, view: RunView) -> Json:
@@ -37,20 +40,20 @@ class StudyHooks(_ResearchHooks):
     page = "study_run.html"
 
     async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
-        return await self.context.of(Research).studies.fields(run.state) if run.state else {}
+        return await self.context.of(Studies).fields(run.state) if run.state else {}
 
 
 class LiteratureHooks(_ResearchHooks):
     page = "literature_run.html"
 
     async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
-        return await self.context.of(Research).reviews.fields(run.state) if run.state else {}
+        return await self.context.of(Reviews).fields(run.state) if run.state else {}
 
     async def result_of(self, run: Run, pause: Review) -> Model | None:
-        return await self.context.of(Research).record_screening.handed_over(run, pause)
+        return await self.context.of(RecordScreening).handed_over(run, pause)
 
     async def on_approved(self, run: KnownRun, caller: Caller) -> None:
-        await self.context.of(Research).record_screening.approved(run, caller)
+        await self.context.of(Ledgers).catch_up(run, caller)
 
 
 EXTENSION = Extension(

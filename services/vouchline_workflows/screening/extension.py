@@ -24,6 +24,7 @@ from vouchline_workflows.screening.pages import PAGES
 from vouchline_workflows.screening.plugin import SCREENING_SUBJECT
 from vouchline_workflows.screening.review import demo, hooks
 from vouchline_workflows.screening.review.coded_ids import merged_ids
+from vouchline_workflows.screening.review.imports import Imports
 from vouchline_workflows.screening.review.parts import Screening
 
 SQL = load_queries(__file__)
@@ -40,7 +41,7 @@ async def _start(context: AppContext) -> None:
     service.in_background(screening.scheduler.keep_looking_for_outdated())
     service.before_scrape.append(screening.lists.measure_waiting)
     if context.demo or StackSettings().synthetic_data:
-        await demo.load(screening.imports)
+        await demo.load(context.of(Imports))
 
 
 async def _screen(context: AppContext, request: ScreeningRequested) -> KnownRun:

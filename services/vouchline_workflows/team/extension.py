@@ -12,7 +12,8 @@ from vouchline_workflows.team import api
 from vouchline_workflows.team.graphs import TEAM
 from vouchline_workflows.team.models.states import outcome_of, state_of
 from vouchline_workflows.team.pages.graphs import graph_of
-from vouchline_workflows.team.review.parts import Team
+from vouchline_workflows.team.review.heads import Heads
+from vouchline_workflows.team.review.teams import Teams
 
 
 class TeamHooks(Hooks):
@@ -20,7 +21,7 @@ class TeamHooks(Hooks):
     is_project = True
 
     async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
-        return await self.context.of(Team).teams.fields(run.state) if run.state else {}
+        return await self.context.of(Teams).fields(run.state) if run.state else {}
 
     async def page_values(self, page: PageRequest, run: KnownRun, view: RunView) -> Json:
         return {"graph_of": graph_of, "state_of": state_of, "outcome_of": outcome_of}
@@ -35,7 +36,7 @@ class TeamHooks(Hooks):
         self, decision: ReviewDecision, run: KnownRun, pause: Review, body: ResumeBody, by: Caller
     ) -> ReviewDecision:
         if body.approved and pause.is_open:
-            await self.context.of(Team).heads.check_approval(run, pause, body, by)
+            await self.context.of(Heads).check_approval(run, pause, body, by)
         return await super().complete(decision, run, pause, body, by)
 
 

@@ -10,7 +10,7 @@ from vouchline_shared.inputs.shapes import string
 
 
 @dataclass(frozen=True)
-class Cut:
+class MissingPage:
     """What the pages after one could hold."""
 
     file: str
@@ -22,7 +22,7 @@ class Cut:
 
 class Pages:
     def __init__(self) -> None:
-        self._cuts: list[Cut] = []
+        self._cuts: list[MissingPage] = []
         self._saved: set[str] = set()
         # By type and patient, with None for any.
         self._ended: set[tuple[str, str | None]] = set()
@@ -33,12 +33,12 @@ class Pages:
         self._saved.add(outcomes.link_of(bundle, "self"))
         types, patient = _asked(bundle)
         if next_page := outcomes.link_of(bundle, "next"):
-            self._cuts.append(Cut(file, next_page, types, patient))
+            self._cuts.append(MissingPage(file, next_page, types, patient))
         else:
             owners = {patient, None, *map(_owner_id, entries_of(bundle))}
             self._ended.update((kind, owner) for kind in types for owner in owners)
 
-    def cuts(self) -> Iterator[Cut]:
+    def cuts(self) -> Iterator[MissingPage]:
         """Some servers give a page another address than the link to it. Then a last page counts."""
         are_linked = any(cut.next_page in self._saved for cut in self._cuts)
         for cut in self._cuts:

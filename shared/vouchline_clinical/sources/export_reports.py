@@ -17,7 +17,7 @@ _MOST_OUTAGES = 5
 
 
 @dataclass
-class Lacking:
+class MissingTypes:
     unavailable: set[str] = field(default_factory=set)
     withheld: set[str] = field(default_factory=set)
 
@@ -25,8 +25,8 @@ class Lacking:
 @dataclass
 class ExportReport:
     patients: Collection[str]
-    everyone: Lacking = field(default_factory=Lacking)
-    by_patient: dict[str, Lacking] = field(default_factory=lambda: defaultdict(Lacking))
+    everyone: MissingTypes = field(default_factory=MissingTypes)
+    by_patient: dict[str, MissingTypes] = field(default_factory=lambda: defaultdict(MissingTypes))
     not_offered: set[str] = field(default_factory=set)
     # Types that the server has, and that the export didn't cover.
     to_search: set[str] = field(default_factory=set)
@@ -41,9 +41,12 @@ class ExportReport:
                 types = lacking.unavailable if outcomes.is_loss(issue) else lacking.withheld
                 types.update(outcomes.types_named(issue) or outcomes.RECORD_TYPES)
 
-    def of(self, patient_id: str) -> Lacking:
-        own, settled = self.by_patient.get(patient_id, Lacking()), self.not_offered | self.to_search
-        return Lacking(
+    def of(self, patient_id: str) -> MissingTypes:
+        own, settled = (
+            self.by_patient.get(patient_id, MissingTypes()),
+            self.not_offered | self.to_search,
+        )
+        return MissingTypes(
             (self.everyone.unavailable | own.unavailable) - settled,
             (self.everyone.withheld | own.withheld) - settled,
         )

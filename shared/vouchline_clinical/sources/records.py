@@ -10,7 +10,7 @@ import orjson
 
 from vouchline_clinical.inputs.fhir_entries import SHARED, Entry
 from vouchline_clinical.inputs.outcomes import LINKING, RECORD_TYPES
-from vouchline_clinical.records import Gap
+from vouchline_clinical.records import Gap, sorted_gaps
 from vouchline_clinical.sources.notes import linked_notes, read_note
 from vouchline_clinical.sources.searches import search_type
 from vouchline_clinical.sources.server import ID_FORM, FhirServer, Found, Parameters, checked_id
@@ -58,27 +58,27 @@ async def read_record(
     # Its resources have moved to the other record, so this one would look empty.
     if any(link.get("type") == "replaced-by" for link in mappings(patient.get("link"))):
         raise SourceUnavailable("patient_merged")
-    gathering = _Gathering(server, patient)
+    builder = _RecordBuilder(server, patient)
     wanted = types or {kind: {} for kind in RECORD_TYPES}
-    failures = await gathering.search_all(wanted)
-    if failures and len(failures) + gathering.count_not_offered() == len(wanted):
+    failures = await builder.search_all(wanted)
+    if failures and len(failures) + builder.count_not_offered() == len(wanted):
         raise max(failures, key=lambda failure: failure.retryable)
-    await gathering.add_linked()
+    await builder.add_linked()
     if not types:
-        await gathering.add_notes()
-    return gathering.record()
+        await builder.add_notes()
+    return builder.record()
 
 
 async def read_rest(server: FhirServer, exported: Sequence[Entry], types: Iterable[str]) -> Record:
     """The Patient, who comes first, and what their export lacks: these types, drugs and notes."""
-    gathering = _Gathering(server, exported[0].resource, exported[1:])
-    await gathering.search_all({kind: {} for kind in types})
-    await gathering.add_linked()
-    await gathering.add_notes()
-    return gathering.record()
+    builder = _RecordBuilder(server, exported[0].resource, exported[1:])
+    await builder.search_all({kind: {} for kind in types})
+    await builder.add_linked()
+    await builder.add_notes()
+    return builder.record()
 
 
-class _Gathering:
+class _RecordBuilder:
     def __init__(self, server: FhirServer, patient: Json, given: Sequence[Entry] = ()) -> None:
         self._server = server
         self._given = given
@@ -196,8 +196,7 @@ class _Gathering:
         bundle = {"resourceType": "Bundle", "type": "collection", "entry": entries}
         if self._dropped:
             log.warning("left out %d resources that didn't name the patient", len(self._dropped))
-        gaps = tuple(sorted(self._gaps, key=lambda gap: (gap.resource_type, gap.kind)))
-        unavailable = tuple(sorted(self._unavailable))
+        gaps, unavailable = sorted_gaps(self._gaps), tuple(sorted(self._unavailable))
         return Record(bundle, unavailable, len(self._dropped), gaps, self._met_an_outage)
 
     def _sort(self, kind: str, resources: list[Json]) -> None:

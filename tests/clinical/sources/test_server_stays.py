@@ -14,7 +14,7 @@ from vouchline_clinical.sources import download_export, read_record, start_expor
 from vouchline_workflows.handover.models.api import window_of
 from vouchline_workflows.handover.models.summary import SECTIONS, HandoverRequest, Window
 from vouchline_workflows.handover.roles.handover.domain.snapshots import snapshot_of
-from vouchline_workflows.handover.roles.handover.domain.window import held_in_record
+from vouchline_workflows.handover.roles.handover.domain.window import from_import
 from vouchline_workflows.handover.roles.handover.servers import read_stay
 from vouchline_workflows.handover.tools import StayQuery
 
@@ -108,7 +108,7 @@ async def test_a_fetched_record_says_that_its_orders_for_tests_were_not_read(
     now = datetime.fromisoformat(at(6))
     asked = HandoverRequest(window=window_of(MORNING, None, 24), asked_at=now, origin="site")
 
-    page = Page(snapshot_of(asked, [], held_in_record("import", now, parse_patient(content))))
+    page = Page(snapshot_of(asked, [], from_import("import", now, parse_patient(content))))
 
     expected = {"with orders": ["pending"], "from a file": []}.get(way, ["test_orders_unread"])
     assert (page.items["sodium"].value, about_labs(page)) == ("140 mmol/L", expected)

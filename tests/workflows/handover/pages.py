@@ -8,7 +8,7 @@ from vouchline_clinical.terms.loading import load_terms
 from vouchline_workflows.handover.models.api import window_of
 from vouchline_workflows.handover.models.summary import HandoverRequest, Supplied
 from vouchline_workflows.handover.roles.handover.domain.snapshots import snapshot_of
-from vouchline_workflows.handover.roles.handover.domain.summarising import summarise
+from vouchline_workflows.handover.roles.handover.domain.summarise import summarise
 
 
 def snapshot(*sources, cutoff=CUTOFF, timezone=None, hours=24, read_at=6, **asked):

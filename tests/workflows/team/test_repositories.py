@@ -4,7 +4,13 @@ import pytest
 
 from tests.workflows.team.teams import Repository
 from vouchline_shared.credentials_scan import credential_in, without_credentials
-from vouchline_workflows.team.commands.repositories import Clash, GitError, Scratch, files_in, git
+from vouchline_workflows.team.commands.repositories import (
+    GitError,
+    MergeConflict,
+    ScratchClone,
+    files_in,
+    git,
+)
 from vouchline_workflows.team.commands.task_files import handoff_in
 from vouchline_workflows.team.models.api import Part, Start
 
@@ -30,18 +36,18 @@ def test_every_worker_merges_to_the_same_commit_and_a_clash_names_its_task(repos
         for each in [("a", {"a": "1"}), ("b", {"b": "1"}), ("rival", {"a/x": "2"})]
     )
     moved = repository.commit({"later": "1"})
-    one, other = (Scratch(repository.path, tmp_path / name) for name in "xy")
+    one, other = (ScratchClone(repository.path, tmp_path / name) for name in "xy")
 
     merged = one.merged(Start(commit=moved, parts=(a, b)))
 
     assert merged == other.merged(Start(commit=moved, parts=(a, b)))
     assert [*files_in(one.folder, merged)] == ["README", "a", "b", "later"]
-    with pytest.raises(Clash, match="rival clashes"):
+    with pytest.raises(MergeConflict, match="rival clashes"):
         one.merged(Start(commit=moved, parts=(a, rival)))
 
 
 def test_a_commands_own_git_settings_are_never_used(repository, tmp_path):
-    scratch, worktree = Scratch(repository.path, tmp_path / "git"), tmp_path / "worktree"
+    scratch, worktree = ScratchClone(repository.path, tmp_path / "git"), tmp_path / "worktree"
     scratch.check_out(base := repository.git("rev-parse", "HEAD"), worktree)
     script = f"""git config filter.own.clean 'touch {tmp_path}/ran; cat'
         echo '* filter=own' > .gitattributes
@@ -59,7 +65,7 @@ def test_a_secret_that_a_later_commit_removed_is_still_found(repository, tmp_pat
     repository.commit({"a": f"++ {AWS_KEY}"})
     commit = repository.commit({"a": "clean"})
 
-    added = Scratch(repository.path, tmp_path / "git").added_lines(base, commit)
+    added = ScratchClone(repository.path, tmp_path / "git").added_lines(base, commit)
 
     assert [path for path, line in added if credential_in(line)] == ["a"]
 
@@ -105,12 +111,12 @@ def test_a_clumsy_handoff_keeps_what_can_be_read():
 
 def attempt(path, folder, script):
     """Publishes what the script makes of HEAD, and gives the paths that a verifier sees changed."""
-    base, scratch = git(path, "rev-parse", "HEAD"), Scratch(path, folder / "git")
+    base, scratch = git(path, "rev-parse", "HEAD"), ScratchClone(path, folder / "git")
     scratch.check_out(base, folder / "worktree")
     subprocess.run(["sh", "-ec", script], cwd=folder / "worktree", check=True)
     commit = scratch.commit_of(folder / "worktree", base, "A change")
     scratch.publish(commit, f"refs/vouchline/{commit}")
-    verifier = Scratch(path, folder / "verifier")
+    verifier = ScratchClone(path, folder / "verifier")
     verifier.check_out(commit, folder / "clean")
     assert verifier.files(commit)
     return verifier.changed(base, commit)
@@ -159,12 +165,12 @@ def test_moving_a_file_adds_no_secret(repository, tmp_path):
     repository.git("mv", "old", "new")
     commit = repository.commit({})
 
-    assert not [*Scratch(repository.path, tmp_path / "git").added_lines(base, commit)]
+    assert not [*ScratchClone(repository.path, tmp_path / "git").added_lines(base, commit)]
 
 
 def test_the_results_branch_gives_way_to_the_users(repository, tmp_path):
     commit = repository.git("rev-parse", "HEAD")
-    scratch = Scratch(repository.path, tmp_path / "git")
+    scratch = ScratchClone(repository.path, tmp_path / "git")
     repository.git("checkout", first := scratch.branch(commit, "plan"))
     assert scratch.branch(commit, "plan") == first == f"vouchline/plan-{commit[:8]}"
 
@@ -182,4 +188,4 @@ def test_a_commit_that_is_gone_is_named_with_the_way_out(repository, tmp_path):
     base = repository.git("rev-parse", "HEAD")
     start = Start(commit=base, parts=(Part(task="a", base_commit=base, commit="1" * 40),))
     with pytest.raises(GitError, match=r"111111111111.*--fresh"):
-        Scratch(repository.path, tmp_path / "git").merged(start)
+        ScratchClone(repository.path, tmp_path / "git").merged(start)

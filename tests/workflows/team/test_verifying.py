@@ -14,8 +14,8 @@ from tests.workflows.team.teams import Repository, task
 from vouchline_contracts.views.team import Report
 from vouchline_workflows.team.commands import sandbox
 from vouchline_workflows.team.commands.runner_summaries import skipped_in, tally_in
-from vouchline_workflows.team.commands.sandbox import Allowed, why_not_isolated
-from vouchline_workflows.team.commands.verifying import verify
+from vouchline_workflows.team.commands.sandbox import SandboxAccess, why_not_isolated
+from vouchline_workflows.team.commands.verify import verify
 from vouchline_workflows.team.commands.workspaces import workspace_for
 from vouchline_workflows.team.models.api import Assignment
 from vouchline_workflows.team.review.reasons import why_in_doubt
@@ -63,7 +63,9 @@ def report_on(repository, command, *changes, allowed=None, **plan):
     given["tasks"] = [{"task": task("a", may_write=["."], acceptance=[command]), "regressions": []}]
     said = {}
     api = Namespace(call=lambda _, path, body=None: said.update(body or {}))
-    with workspace_for(api, Assignment.model_validate(given | plan), allowed or Allowed()) as space:
+    with workspace_for(
+        api, Assignment.model_validate(given | plan), allowed or SandboxAccess()
+    ) as space:
         verify(space)
     return Report.model_validate(said["report"])
 
@@ -302,7 +304,7 @@ def test_acceptance_reads_only_what_is_named(repository, tmp_path, monkeypatch):
     command = (
         f"cat {' '.join(map(str, files))} {tmp_path}/named {home}/bin/a; echo $OWN $NAMED; false"
     )
-    allowed = Allowed(readable=[tmp_path / "named"], variables=["NAMED"])
+    allowed = SandboxAccess(readable=[tmp_path / "named"], variables=["NAMED"])
 
     output = report_on(repository, command, {"a": ""}, allowed=allowed).failure.output
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.workflows.team.teams import Repository, task
 from vouchline_services.cli.client import Refused, Unanswered
-from vouchline_workflows.team.commands import working
+from vouchline_workflows.team.commands import worker
 from vouchline_workflows.team.commands.sandbox import Sandbox
 
 
@@ -37,11 +37,11 @@ def work(tmp_path, monkeypatch):
                 raise submitting
             return {"assignment": given | changes}
 
-        monkeypatch.setattr(working, "Api", lambda: Namespace(call=call))
-        monkeypatch.setattr(working, "answer_for_heads", lambda _: None)
-        monkeypatch.setattr(working.signal, "signal", lambda *_: None)
+        monkeypatch.setattr(worker, "Api", lambda: Namespace(call=call))
+        monkeypatch.setattr(worker, "answer_for_heads", lambda _: None)
+        monkeypatch.setattr(worker.signal, "signal", lambda *_: None)
         with pytest.raises(NoMoreWork):
-            working.work("touch", "a", role="implementer")
+            worker.work("touch", "a", role="implementer")
         return {verb: body for verb, body in calls if verb != "heartbeat"}
 
     return run

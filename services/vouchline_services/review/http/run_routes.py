@@ -13,13 +13,7 @@ from vouchline_contracts.comparisons import Comparison, Measures
 from vouchline_contracts.runs import Effect, Run
 from vouchline_services.review.comparisons import compare, measure
 from vouchline_services.review.context import AppContext
-from vouchline_services.review.http.guard import (
-    Context,
-    DemoRoute,
-    TokenRoute,
-    may,
-    token_needed,
-)
+from vouchline_services.review.http.guard import Context, DemoRoute, TokenRoute, may, token_needed
 from vouchline_services.review.projects import Project
 from vouchline_services.review.runs import KnownRun
 from vouchline_services.review.tokens import VISITOR, Caller
@@ -60,7 +54,7 @@ async def start_run(
     except InputError as error:
         raise invalid("invalid_request", str(error)) from None
     project = Project(body.name, body.path, hooks.graph, {kind_of(hooks.request): request})
-    return await context.views.run(*await context.projects.hand_in(project, body, caller), caller)
+    return await context.views.run(*await context.projects.submit(project, body, caller), caller)
 
 
 @demo_router.get("/workflows/{thread_id:any}")

@@ -9,6 +9,7 @@ import jinja2
 import yaml
 
 from vouchline_services.review import extras
+from vouchline_shared.prose import counted
 
 PAGE_SIZE = 50
 _HERE = Path(__file__).parent
@@ -22,10 +23,6 @@ def words(code: str | None) -> str:
 
 def _moment(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-
-
-def _counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _static_version() -> str:
@@ -42,7 +39,7 @@ TEMPLATES.filters |= {
     "words": words,
     "yaml": partial(yaml.safe_dump, allow_unicode=True, sort_keys=False),
     "moment": _moment,
-    "counted": _counted,
+    "counted": counted,
     "numbered": lambda items: list(enumerate(items)),
     "number": "{:,}".format,
 }

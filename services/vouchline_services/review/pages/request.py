@@ -1,7 +1,7 @@
 """One request for a page: who is asking, what they sent, and how to answer."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData
 
 from vouchline_contracts.api import Permission
-from vouchline_services.review.context import AppContext
+from vouchline_services.review.context import AppContext, Part
 from vouchline_services.review.pages.rendering import TEMPLATES
 from vouchline_services.review.tokens import Caller
 from vouchline_shared.refusals import Refusal, invalid
@@ -38,6 +38,9 @@ class PageRequest:
         """As the browser sees it, which behind a proxy only the site can tell."""
         url = urlsplit(self.context.public_url or str(self.request.url))
         return f"{url.scheme}://{url.netloc}"
+
+    def of(self, make: Callable[[AppContext], Part]) -> Part:
+        return self.context.of(make)
 
     def may(self, *permissions: Permission) -> bool:
         return self.caller.permissions.issuperset(permissions)

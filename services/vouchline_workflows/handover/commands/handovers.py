@@ -8,7 +8,17 @@ from cyclopts import Parameter
 from pydantic import ValidationError
 
 from vouchline_contracts.model import Json
-from vouchline_sdk.cli import Api, as_json, console, harmless, print_json, quoted, say, table
+from vouchline_sdk.cli import (
+    Api,
+    as_json,
+    console,
+    harmless,
+    print_json,
+    print_result,
+    quoted,
+    say,
+    table,
+)
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_workflows.handover.models.api import (
     Asked,
@@ -68,8 +78,8 @@ def make(
         if source or patient or encounter or others:
             raise InputError("--ward takes no source, patient or encounter.")
         api = Api()
-        answer = api.call("POST", "/v1/handovers/wards", body | {"ward": ward})
-        return _print_ward(api, WardView.model_validate(answer), language)
+        view = api.post(WardView, "/v1/handovers/wards", body | {"ward": ward})
+        return _print_ward(api, view, language)
     body |= _whose(source, patient, encounter, others or [], asked.window)
     body |= {"encounter": encounter, "thread_id": thread_id}
     api = Api()
@@ -82,11 +92,8 @@ def show(thread: str, /, *, language: Language = "en") -> None:
 
 
 def acknowledge(thread: str, /, *, language: Language = "en") -> None:
-    view = HandoverView.model_validate(Api().call("POST", f"{_path(thread)}/acknowledge"))
-    if as_json():
-        print_json(view)
-    else:
-        print(harmless(f"Acknowledged by {', '.join(each.name for each in view.acknowledged)}."))
+    view = Api().post(HandoverView, f"{_path(thread)}/acknowledge")
+    print_result(view, f"Acknowledged by {', '.join(each.name for each in view.acknowledged)}.")
 
 
 def reproduce(thread: str, /, *, language: Language = "en") -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import aclosing
 from pathlib import Path
 
 from vouchline_clinical.inputs import Item, Rejection
@@ -132,11 +133,8 @@ def _from_server(url: str, query: StayQuery, *, is_main: bool) -> Supplied:
             settings = known
 
     async def read() -> Supplied:
-        server = server_at(settings)
-        try:
+        async with aclosing(server_at(settings)) as server:
             return await read_stay(server, query, is_main=is_main)
-        finally:
-            await server.aclose()
 
     try:
         return asyncio.run(read())

@@ -45,7 +45,7 @@ async def handovers_page(page: Reader) -> Response:
 
 @router.post("")
 async def make(page: Asker) -> Response:
-    handovers = page.context.of(Handovers)
+    handovers = page.of(Handovers)
     asked: dict[str, object] = {name: page.field(name) for name in ("cutoff", "timezone", "hours")}
     asked |= {name: bool(page.field(name)) for name in ("whole_stay", "live")}
     patient = {name: page.field(name) for name in ("patient_id", "patient", "encounter")}
@@ -76,24 +76,20 @@ async def ward_page(
     ],
     out_of_scope: Position = 0,
 ) -> Response:
-    handovers = page.context.of(Handovers)
+    handovers = page.of(Handovers)
     runs = await settled(page.context, [await handovers.find(each, page.caller) for each in run])
     return _page(page, "ward.html", ward=await handovers.ward(runs, page.caller, out_of_scope))
 
 
 @router.get("/{run_id}")
 async def handover_page(run_id: RunId, page: Reader) -> Response:
-    (run,) = await settled(
-        page.context, [await page.context.of(Handovers).find(run_id, page.caller)]
-    )
-    return _page(
-        page, "handover.html", view=await page.context.of(Handovers).view(run, page.caller)
-    )
+    (run,) = await settled(page.context, [await page.of(Handovers).find(run_id, page.caller)])
+    return _page(page, "handover.html", view=await page.of(Handovers).view(run, page.caller))
 
 
 @router.post("/{run_id}")
 async def acknowledge(run_id: RunId, page: Decider) -> Response:
-    handovers = page.context.of(Handovers)
+    handovers = page.of(Handovers)
     await handovers.acknowledge(await handovers.find(run_id, page.caller), page.caller)
     return redirect(page.with_query())
 
@@ -105,7 +101,7 @@ async def source_page(
     item: Position,
     page: Annotated[PageRequest, needs("read_runs", "identify")],
 ) -> Response:
-    handovers = page.context.of(Handovers)
+    handovers = page.of(Handovers)
     run = await handovers.find(run_id, page.caller)
     source = await handovers.source(run, section, item, page.caller)
     lines = [line for line, _ in marked_lines(source.resource, "")]
@@ -113,7 +109,7 @@ async def source_page(
 
 
 async def _form(page: PageRequest, problem: Refusal | None = None) -> Response:
-    recent = await page.context.of(Handovers).recent(page.caller, PAGE_SIZE)
+    recent = await page.of(Handovers).recent(page.caller, PAGE_SIZE)
     has_server = bool(FhirAddress().url)
     return page.render("handovers.html", problem, recent=recent, has_server=has_server)
 

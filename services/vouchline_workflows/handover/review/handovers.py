@@ -22,6 +22,7 @@ from vouchline_sdk.review import (
     HOUSEKEEPING,
     AppContext,
     Caller,
+    Component,
     KnownRun,
     NewRun,
     Refusal,
@@ -75,16 +76,10 @@ _CALLERS_FAULTS = {
 }
 
 
-class Handovers:
+class Handovers(Component):
     def __init__(self, context: AppContext) -> None:
-        self._service = context.service
-        self._pool = context.pool
-        self._keys = context.keys
-        self._artifacts = context.artifacts
-        self._runs = context.runs
+        super().__init__(context)
         self._scopes = PatientScopes(context.service)
-        self._tokens = context.tokens
-        self._outbox = context.outbox
 
     async def check_scope(self, run: KnownRun, scope: Scope) -> None:
         await self._scopes.check_patient_of(scope, run.run_id)

@@ -20,8 +20,8 @@ from vouchline_workflows.research.literature.api_models import (
 )
 from vouchline_workflows.research.literature.bibliography import Paper
 from vouchline_workflows.research.models.api import LiteratureBody
-from vouchline_workflows.research.review.parts import Research
-from vouchline_workflows.research.review.record_screening import state_of
+from vouchline_workflows.research.review.record_screening import RecordScreening, state_of
+from vouchline_workflows.research.review.reviews import Reviews
 
 Reader = Annotated[Caller, may("read_runs")]
 router = APIRouter(prefix="/v1/literature", route_class=TokenRoute, tags=["research"])
@@ -30,7 +30,7 @@ router = APIRouter(prefix="/v1/literature", route_class=TokenRoute, tags=["resea
 @router.post("", status_code=HTTPStatus.ACCEPTED)
 async def run_review(body: LiteratureBody, context: Context, caller: Researcher) -> RunView:
     """Starts the review's run, or revises the one that is open."""
-    thread_id, run = await context.of(Research).reviews.hand_in(body, caller)
+    thread_id, run = await context.of(Reviews).submit(body, caller)
     return await context.views.run(thread_id, run, caller)
 
 
@@ -44,33 +44,29 @@ async def list_records(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> RecordsView:
     """The records that remain after merging."""
-    return await context.of(Research).record_screening.records(
-        await find_run(context, thread_id, caller), shelf, offset, limit
-    )
+    run = await find_run(context, thread_id, caller)
+    return await context.of(RecordScreening).records(run, shelf, offset, limit)
 
 
 @router.get("/pairs/{thread_id:any}")
 async def list_pairs(thread_id: str, context: Context, caller: Reader) -> PairsView:
     """Doubtful pairs and merges, each with its reason."""
-    return await context.of(Research).record_screening.pairs(
-        await find_run(context, thread_id, caller)
-    )
+    run = await find_run(context, thread_id, caller)
+    return await context.of(RecordScreening).pairs(run)
 
 
 @router.get("/evidence/{thread_id:any}")
 async def show_evidence_table(thread_id: str, context: Context, caller: Reader) -> EvidenceTable:
     """A row without `confirmed_by` is a machine's proposal."""
-    return await context.of(Research).record_screening.evidence(
-        await find_run(context, thread_id, caller)
-    )
+    run = await find_run(context, thread_id, caller)
+    return await context.of(RecordScreening).evidence(run)
 
 
 @router.get("/texts/{thread_id:any}")
 async def show_text(thread_id: str, record: str, context: Context, caller: Reader) -> Paper:
     """The text in which a row's `start` and `end` count."""
-    reading = await context.of(Research).record_screening.reading(
-        await find_run(context, thread_id, caller), record
-    )
+    run = await find_run(context, thread_id, caller)
+    reading = await context.of(RecordScreening).reading(run, record)
     if reading.paper is None:
         raise not_found("no_text", "This record has neither a text nor an abstract.")
     return reading.paper
@@ -84,9 +80,8 @@ async def add_judgements(
     caller: Annotated[Caller, may("read_runs", "decide")],
 ) -> RunView:
     """One that belongs to a finished step reopens it. Approving the run finishes a step."""
-    await context.of(Research).record_screening.judge(
-        await find_run(context, thread_id, caller), body.judgements, caller
-    )
+    run = await find_run(context, thread_id, caller)
+    await context.of(RecordScreening).judge(run, body.judgements, caller)
     return await context.views.run(thread_id, await find_run(context, thread_id, caller), caller)
 
 
@@ -95,7 +90,7 @@ async def list_disagreements(thread_id: str, context: Context, caller: Reader) -
     """Where people judged one thing differently. One without a `resolution` holds its step."""
     run = state_of(await find_run(context, thread_id, caller), "library")
     return DisagreementsView(
-        disagreements=tuple(await context.of(Research).record_screening.disagreements(run))
+        disagreements=tuple(await context.of(RecordScreening).disagreements(run))
     )
 
 
@@ -107,7 +102,6 @@ async def resolve_disagreement(
     caller: Annotated[Caller, may("read_runs", "decide")],
 ) -> RunView:
     """Follows one side. Every judgement stays on record."""
-    await context.of(Research).record_screening.resolve(
-        await find_run(context, thread_id, caller), body, caller
-    )
+    run = await find_run(context, thread_id, caller)
+    await context.of(RecordScreening).resolve(run, body, caller)
     return await context.views.run(thread_id, await find_run(context, thread_id, caller), caller)

@@ -12,7 +12,7 @@ from vouchline_sdk.routes import Context, TokenRoute, find_run, may
 from vouchline_workflows.research.models.api import StudyBody
 from vouchline_workflows.research.models.artifacts import Delivery, Previews
 from vouchline_workflows.research.review.gates import delivery_of
-from vouchline_workflows.research.review.parts import Research
+from vouchline_workflows.research.review.studies import Studies
 
 Researcher = Annotated[Caller, may("research", "read_runs")]
 router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["research"])
@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["research"])
 @router.post("/studies", status_code=HTTPStatus.ACCEPTED)
 async def run_study(body: StudyBody, context: Context, caller: Researcher) -> RunView:
     """Starts the contract's run, or revises the one that is open."""
-    thread_id, run = await context.of(Research).studies.hand_in(body, caller)
+    thread_id, run = await context.of(Studies).submit(body, caller)
     return await context.views.run(thread_id, run, caller)
 
 
@@ -42,7 +42,7 @@ async def show_previews(
 ) -> Previews:
     """The figures and rows that a study's gates show. Not for patient data."""
     run = await find_run(context, thread_id, caller)
-    previews = await context.of(Research).studies.previews_to_keep(run, caller)
+    previews = await context.of(Studies).previews_to_keep(run, caller)
     await context.runs.tell(FileDownloaded(reader=caller.id, what="previews"), run)
     return previews
 

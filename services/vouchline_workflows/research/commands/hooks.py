@@ -8,7 +8,8 @@ from vouchline_contracts.model import Json
 from vouchline_sdk.cli import Api, RunFile, RunHooks, as_json, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked
-from vouchline_workflows.research.commands import following, reviews, studies, superseding
+from vouchline_workflows.research.commands import earlier_outputs, reviews, studies
+from vouchline_workflows.research.commands.follow import followed, write_outputs
 from vouchline_workflows.research.commands.printing import how_to_unblock, print_research
 from vouchline_workflows.research.literature.protocol import REVIEW_TASKS, ReviewProtocol
 from vouchline_workflows.research.study.contract import Contract
@@ -30,16 +31,15 @@ class _ResearchHooks(RunHooks, ABC):
 
     def start(self, file: RunFile) -> RunView:
         body, places = self.read(file)
-        answer = Api().call("POST", self.route, file.options | file.naming | body)
-        run = RunView.model_validate(answer)
+        run = Api().post(RunView, self.route, file.options | file.naming | body)
         # Now, since the run may be blocked or rejected when no command is following it.
         if not (run.research and run.research.outputs):
-            superseding.clear(places)
+            earlier_outputs.clear(places)
         return run
 
     def follow(self, api: Api, run: RunView) -> RunView:
-        run = following.followed(api, run)
-        following.write_outputs(api, run)
+        run = followed(api, run)
+        write_outputs(api, run)
         return run
 
     def decision(self, run: RunView, digest: str | None) -> Json:

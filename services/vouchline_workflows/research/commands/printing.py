@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from vouchline_contracts.api import RunView
 from vouchline_contracts.views.literature import Sifted
-from vouchline_sdk.cli import counted, harmless, program
+from vouchline_sdk.cli import harmless, program
+from vouchline_shared.prose import counted
 from vouchline_workflows.research.models.artifacts import GATES
 
 _AT_A_GATE = "A person now decides. To correct an input instead, run the file again."

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.research import Source
-from vouchline_sdk.cli import Api, as_json, print_json, quoted
+from vouchline_sdk.cli import Api, print_result, quoted
 from vouchline_workflows.research.commands import folders
 from vouchline_workflows.research.study.contract import Contract
 
@@ -56,4 +56,4 @@ def _geo_record(folder: Path, accession: str | None) -> Source | None:
 
 def erase(thread: str, /) -> None:
     answer = Api().call("DELETE", f"/v1/studies/{quoted(thread)}")
-    print_json(answer) if as_json() else print("Erased. Replace your backups of the keys.")
+    print_result(answer, "Erased. Replace your backups of the keys.")

@@ -5,11 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from vouchline_contracts.model import Model
-from vouchline_contracts.views.literature import (
-    KeyedClaim,
-    Sifted,
-    Work,
-)
+from vouchline_contracts.views.literature import KeyedClaim, Sifted, Work
 from vouchline_workflows.research.literature.artifacts import Appraised
 from vouchline_workflows.research.literature.evidence import Evidence
 from vouchline_workflows.research.literature.judgements import Call, Disagreement, Judgement

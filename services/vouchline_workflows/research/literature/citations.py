@@ -3,6 +3,7 @@
 from typing import Literal
 
 from vouchline_contracts.views.literature import Work
+from vouchline_shared.prose import joined
 from vouchline_workflows.research.literature.bibliography import (
     CitationCheck,
     Lookup,
@@ -73,7 +74,7 @@ def _compared(cited: Work, registered: Work, record: str, source: str) -> tuple[
         else:
             differing.append(f'the {name} "{theirs}", not "{ours}"')
     remarks = "".join(
-        f" The {lacking} has no {_listed(names, 'or')} to compare."
+        f" The {lacking} has no {joined(names, 'or')} to compare."
         for lacking in ("citation", "record")
         if (names := [name for name, whose in skipped if whose == lacking])
     )
@@ -82,7 +83,7 @@ def _compared(cited: Work, registered: Work, record: str, source: str) -> tuple[
     if "year" in same and cited.year != registered.year:
         remarks += f" Its year is {registered.year}; online and print dates can differ that much."
     if same:
-        return "matches", f"{record} agrees in {_listed(same, 'and')}.{remarks}"
+        return "matches", f"{record} agrees in {joined(same)}.{remarks}"
     if cited.title or cited.authors or cited.year:
         return "unknown", f"{record} couldn't be compared.{remarks}"
     return "matches", f'{record} is {registered.short}, "{registered.title}".{remarks}'
@@ -133,7 +134,3 @@ def _pointers(notices: list[Notice]) -> str:
     each = (", ".join(filter(None, (notice.date, notice.doi))) for notice in notices)
     written = "; ".join(filter(None, each))
     return f" ({written})" if written else ""
-
-
-def _listed(names: list[str], last: str) -> str:
-    return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else names[0]

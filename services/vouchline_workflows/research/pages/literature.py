@@ -30,8 +30,12 @@ from vouchline_workflows.research.literature.judgements import (
     OnReport,
 )
 from vouchline_workflows.research.literature.opinions import unresolved
-from vouchline_workflows.research.review.parts import Research
-from vouchline_workflows.research.review.record_screening import latest_of, state_of, view_of
+from vouchline_workflows.research.review.record_screening import (
+    RecordScreening,
+    latest_of,
+    state_of,
+    view_of,
+)
 
 router = APIRouter(prefix="/runs/{run_id}", route_class=PageRoute)
 Offset = Annotated[int, Query(ge=0, le=10**9)]
@@ -43,11 +47,9 @@ Marked = list[tuple[str, str | None]]
 async def screen_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Response:
     """`offset` counts the records that were skipped."""
     _, known = await find(page, run_id)
-    record_screening, run = page.context.of(Research).record_screening, state_of(known, "library")
-    screening, strategy = (
-        await record_screening.screening(run),
-        await record_screening.document(Strategy, run, "strategy"),
-    )
+    record_screening, run = page.of(RecordScreening), state_of(known, "library")
+    screening = await record_screening.screening(run)
+    strategy = await record_screening.document(Strategy, run, "strategy")
     if (record := page.asked("record")) in screening.members:
         shown = [view_of(screening, record)]
     else:
@@ -71,9 +73,7 @@ async def screen_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Respon
 async def screen(run_id: RunId, page: Decider) -> Response:
     verdict, _, reason = page.field("verdict").partition(":")
     call = checked(OnRecord, record=page.field("record"), verdict=verdict, reason=reason[:500])
-    await page.context.of(Research).record_screening.judge(
-        (await find(page, run_id))[1], [call], page.caller
-    )
+    await page.of(RecordScreening).judge((await find(page, run_id))[1], [call], page.caller)
     again = call.record if verdict == "undecided" else None
     return redirect(page.with_query(record=again, offset=page.asked("offset")))
 
@@ -83,32 +83,23 @@ async def records_page(
     run_id: RunId, page: Reader, shelf: RecordShelf = "include", offset: Offset = 0
 ) -> Response:
     _, known = await find(page, run_id)
-    listed = await page.context.of(Research).record_screening.records(
-        known, shelf, offset, PAGE_SIZE
-    )
+    listed = await page.of(RecordScreening).records(known, shelf, offset, PAGE_SIZE)
     return _page(page, "records.html", known, listed=listed, shelf=shelf, offset=offset)
 
 
 @router.get("/duplicates")
 async def duplicates_page(run_id: RunId, page: Reader, offset: Offset = 0) -> Response:
     _, known = await find(page, run_id)
-    pairs = (await page.context.of(Research).record_screening.pairs(known)).pairs
-    disputes = len(
-        unresolved(
-            await page.context.of(Research).record_screening.disagreements(
-                state_of(known, "library")
-            )
-        )
-    )
+    pairs = (await page.of(RecordScreening).pairs(known)).pairs
+    listed = await page.of(RecordScreening).disagreements(state_of(known, "library"))
+    disputes = len(unresolved(listed))
     return _page(page, "duplicates.html", known, pairs=pairs, offset=offset, disputes=disputes)
 
 
 @router.post("/duplicates")
 async def judge_pair(run_id: RunId, page: Decider) -> Response:
     call = checked(OnPair, **_fields(page, "record", "other", "same"))
-    await page.context.of(Research).record_screening.judge(
-        (await find(page, run_id))[1], [call], page.caller
-    )
+    await page.of(RecordScreening).judge((await find(page, run_id))[1], [call], page.caller)
     return redirect(page.with_query(offset=page.asked("offset")))
 
 
@@ -122,7 +113,7 @@ async def resolve(run_id: RunId, page: Decider) -> Response:
     _, known = await find(page, run_id)
     try:
         body = checked(ResolutionBody, **_fields(page, "disagreement", "side"))
-        await page.context.of(Research).record_screening.resolve(known, body, page.caller)
+        await page.of(RecordScreening).resolve(known, body, page.caller)
     except Refusal as refusal:
         return await _disagreements(page, run_id, refusal, 0)
     return redirect(page.with_query())
@@ -132,9 +123,7 @@ async def _disagreements(
     page: PageRequest, run_id: str, problem: Refusal | None, offset: int
 ) -> Response:
     _, known = await find(page, run_id)
-    listed = await page.context.of(Research).record_screening.disagreements(
-        state_of(known, "library")
-    )
+    listed = await page.of(RecordScreening).disagreements(state_of(known, "library"))
     return _page(page, "disagreements.html", known, problem, listed=listed, offset=offset)
 
 
@@ -173,7 +162,7 @@ async def _judged(
                 **_fields(page, "record", "excluded", "reason", "study_type", "participants"),
             )
         )
-        await page.context.of(Research).record_screening.judge(known, [call], page.caller)
+        await page.of(RecordScreening).judge(known, [call], page.caller)
     except Refusal as refusal:
         return await show(page, run_id, refusal)
     row = page.field("row")
@@ -182,15 +171,15 @@ async def _judged(
 
 async def _passages(page: PageRequest, run_id: str, problem: Refusal | None) -> Response:
     _, known = await find(page, run_id)
-    table = await page.context.of(Research).record_screening.evidence(known)
+    table = await page.of(RecordScreening).evidence(known)
     disputes = len(unresolved(table.disagreements))
     return _page(page, "passages.html", known, problem, table=table, disputes=disputes)
 
 
 async def _paper(page: PageRequest, run_id: str, problem: Refusal | None) -> Response:
     _, known = await find(page, run_id)
-    reading = await page.context.of(Research).record_screening.reading(known, page.asked("record"))
-    table = await page.context.of(Research).record_screening.evidence(known)
+    reading = await page.of(RecordScreening).reading(known, page.asked("record"))
+    table = await page.of(RecordScreening).evidence(known)
     rows = [each for each in table.evidence if each.record == reading.record]
     return _page(
         page,

@@ -10,7 +10,7 @@ from vouchline_contracts.events import FileDownloaded
 from vouchline_sdk.pages import PageRequest, PageRoute, Reader, RunId, find, needs
 from vouchline_sdk.review import not_found
 from vouchline_workflows.research.review.gates import delivery_of
-from vouchline_workflows.research.review.parts import Research
+from vouchline_workflows.research.review.studies import Studies
 
 router = APIRouter(route_class=PageRoute)
 
@@ -35,9 +35,7 @@ async def output(
 async def figure(run_id: RunId, name: str, page: Reader) -> Response:
     """The name is a gate's and a file's, such as `data/library_sizes.png`."""
     _, known = await find(page, run_id)
-    for gate, preview in (
-        await page.context.of(Research).studies.previews(known, page.caller)
-    ).gates.items():
+    for gate, preview in (await page.of(Studies).previews(known, page.caller)).gates.items():
         for each in preview.figures:
             if name == f"{gate}/{each.png.name}":
                 return Response(each.png.content, media_type="image/png")

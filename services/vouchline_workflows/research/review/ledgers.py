@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from typing import get_args
 
 from vouchline_contracts.runs import Run
-from vouchline_sdk.review import Caller, KnownRun, Projects, Runs
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component, KnownRun
 from vouchline_sdk.storage import Connection, load_queries
 from vouchline_workflows.research.literature.judgements import (
     Call,
@@ -22,13 +21,7 @@ SQL = load_queries(__file__)
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
-class Ledgers:
-    def __init__(self, service: Service, runs: Runs, projects: Projects) -> None:
-        self._pool = service.pool
-        self._artifacts = service.artifacts
-        self._runs = runs
-        self._projects = projects
-
+class Ledgers(Component):
     async def ledger(self, run: Run, stage: str) -> Ledger:
         return await self._artifacts.get(Ledger, run.inputs[f"{stage}_ledger"])
 
@@ -78,7 +71,7 @@ class Ledgers:
             handed = await self._handed_over(run, stage)
             if handed and len((await self.made(run, stage)).made) > len(handed.made):
                 reopened = {f"{stage}_ledger": next_round(await self.ledger(run, stage))}
-                return await self._projects.amend(known, run, reopened, caller)
+                return await self._context.projects.amend(known, run, reopened, caller)
 
     async def _handed_over(self, run: Run, stage: Stage) -> Judgements | None:
         digest = run.steps[stage].outputs.get("judgements")

@@ -1,4 +1,4 @@
-"""The context at which people screen records and confirm evidence."""
+"""Serves the screening of records and the confirming of evidence."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -6,8 +6,17 @@ from typing import Any, TypeVar
 
 from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.views.literature import Strategy
-from vouchline_sdk.review import Caller, KnownRun, conflict, invalid, not_found
-from vouchline_sdk.storage import Artifacts, Document
+from vouchline_sdk.review import (
+    AppContext,
+    Caller,
+    Component,
+    KnownRun,
+    conflict,
+    invalid,
+    not_found,
+)
+from vouchline_sdk.storage import Document
+from vouchline_shared.prose import counted
 from vouchline_workflows.research.literature.api_models import (
     EvidenceTable,
     PairsView,
@@ -32,7 +41,6 @@ from vouchline_workflows.research.literature.judgements import (
 from vouchline_workflows.research.literature.opinions import differ, held, unresolved
 from vouchline_workflows.research.literature.ranking import Ranker
 from vouchline_workflows.research.literature.screening import Screening
-from vouchline_workflows.research.messages import counted
 from vouchline_workflows.research.quotes import locate
 from vouchline_workflows.research.review.ledgers import STAGES, Ledgers
 
@@ -49,10 +57,10 @@ def state_of(known: KnownRun, having: str) -> Run:
     return known.state
 
 
-class RecordScreening:
-    def __init__(self, artifacts: Artifacts, ledgers: Ledgers) -> None:
-        self._artifacts = artifacts
-        self._ledgers = ledgers
+class RecordScreening(Component):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self._ledgers = context.of(Ledgers)
         # Each key press needs these, and what a digest names never changes.
         self._kept: dict[tuple[str, str], Any] = {}
 
@@ -179,9 +187,6 @@ class RecordScreening:
         if not (counts.include or counts.exclude):
             raise conflict("nothing_screened", "No record has been screened yet.")
         return judgements
-
-    async def approved(self, run: KnownRun, caller: Caller) -> None:
-        await self._ledgers.catch_up(run, caller)
 
     async def _check_against_the_text(self, known: KnownRun, call: Call) -> None:
         reading = await self.reading(known, call.record)

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.runs import Run
 from vouchline_contracts.views.literature import LiteratureView, Strategy
-from vouchline_sdk.review import Caller, KnownRun, Project, Projects, require_running
-from vouchline_sdk.storage import Artifacts
+from vouchline_sdk.review import Caller, Component, KnownRun, Project, require_running
 from vouchline_workflows.research.literature.artifacts import (
     AccessSpec,
     AssertionsSpec,
@@ -30,38 +29,29 @@ from vouchline_workflows.research.review.record_screening import RecordScreening
 _REOPENED = ("search", *STAGES)
 
 
-class Reviews:
-    def __init__(
-        self,
-        artifacts: Artifacts,
-        projects: Projects,
-        ledgers: Ledgers,
-        record_screening: RecordScreening,
-    ) -> None:
-        self._artifacts = artifacts
-        self._projects = projects
-        self._ledgers = ledgers
-        self._record_screening = record_screening
-
-    async def hand_in(self, body: LiteratureBody, caller: Caller) -> tuple[str, KnownRun]:
+class Reviews(Component):
+    async def submit(self, body: LiteratureBody, caller: Caller) -> tuple[str, KnownRun]:
         if not body.protocol.offline:
             caller.require("fetch")
         project = _project_of(body)
         require_running("research")
 
-        async def in_view_of(earlier: Run) -> Mapping[str, Model]:
-            kept = {each: await self._ledgers.ledger(earlier, each) for each in _REOPENED}
+        async def from_last_run(earlier: Run) -> Mapping[str, Model]:
+            kept = {
+                each: await self._context.of(Ledgers).ledger(earlier, each) for each in _REOPENED
+            }
             if body.reopen:
                 kept[body.reopen] = next_round(kept[body.reopen])
             return {f"{stage}_ledger": each for stage, each in kept.items()}
 
-        return await self._projects.hand_in(
-            project, body, caller, None if body.fresh else in_view_of
+        return await self._context.projects.submit(
+            project, body, caller, None if body.fresh else from_last_run
         )
 
     async def fields(self, run: Run) -> Json:
         """Of a `RunView`."""
-        named, document = run.artifacts, self._record_screening.document
+        records = self._context.of(RecordScreening)
+        named, document = run.artifacts, records.document
         protocol = (await document(PinnedProtocol, run, "review_protocol")).protocol
         view: Json = {
             "question": protocol.question,
@@ -72,8 +62,8 @@ class Reviews:
             view["strategy"] = await document(Strategy, run, "strategy")
         if "library" in named:
             view["sources"] = (await document(Library, run, "library")).sources
-            screening = await self._record_screening.screening(run)
-            disputes = screening.disagreements + await self._record_screening.over_evidence(run)
+            screening = await records.screening(run)
+            disputes = screening.disagreements + await records.over_evidence(run)
             view |= {"screening": screening.counts(), "disagreements": len(unresolved(disputes))}
         if run.status in ENDED_WELL:
             said = await self._artifacts.get(Synthesis, named["synthesis"])

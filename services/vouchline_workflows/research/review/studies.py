@@ -9,14 +9,14 @@ from vouchline_contracts.views.research import Manifest, ProjectMap, Source
 from vouchline_contracts.views.study import DatasetRecord, StudyView
 from vouchline_sdk.review import (
     Caller,
+    Component,
     KnownRun,
     Project,
-    Projects,
     conflict,
     invalid,
     require_running,
 )
-from vouchline_sdk.storage import Artifacts, Missing
+from vouchline_sdk.storage import Missing
 from vouchline_shared.errors import InputError
 from vouchline_workflows.research.models.api import StudyBody
 from vouchline_workflows.research.models.artifacts import (
@@ -42,12 +42,8 @@ from vouchline_workflows.research.study.contract import Constraints, Contract, M
 from vouchline_workflows.research.study.graph import STUDY, study_workflow
 
 
-class Studies:
-    def __init__(self, artifacts: Artifacts, projects: Projects) -> None:
-        self._artifacts = artifacts
-        self._projects = projects
-
-    async def hand_in(self, body: StudyBody, caller: Caller) -> tuple[str, KnownRun]:
+class Studies(Component):
+    async def submit(self, body: StudyBody, caller: Caller) -> tuple[str, KnownRun]:
         contract = body.contract
         if any(source.url for _, source in (*_data(contract), *_references(contract))):
             if contract.patient_data:
@@ -57,11 +53,11 @@ class Studies:
         project = _project_of(body)
         require_running("restricted" if contract.patient_data else "research")
 
-        async def in_view_of(earlier: Run) -> Mapping[str, Model]:
+        async def from_last_run(earlier: Run) -> Mapping[str, Model]:
             changed = await self._changed(earlier, contract.constraints)
             return {"method_spec": project.inputs["method_spec"].model_copy(update=changed)}
 
-        return await self._projects.hand_in(project, body, caller, in_view_of)
+        return await self._context.projects.submit(project, body, caller, from_last_run)
 
     async def fields(self, run: Run) -> Json:
         """Of a `RunView`."""

@@ -11,7 +11,7 @@ from vouchline_sdk.review import Caller
 from vouchline_sdk.routes import Context, TokenRoute, may
 from vouchline_workflows.screening.models.api import LogLine
 from vouchline_workflows.screening.review import exports
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.screening_log import ScreeningLog
 
 router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["screening log"])
 Downloader = Annotated[Caller, may("download")]
@@ -36,7 +36,7 @@ async def screening_log(
     limit: Limit = 1000,
 ) -> list[LogLine]:
     """One entry for each decided screening, oldest first."""
-    return await context.of(Screening).screening_log.page(trial, offset, limit, caller)
+    return await context.of(ScreeningLog).page(trial, offset, limit, caller)
 
 
 @router.get("/screening-log.csv", response_class=Csv, status_code=200)
@@ -45,7 +45,7 @@ async def export_screening_log(
 ) -> Csv:
     """A row for each trial of each decision. Patients appear by their opaque ids."""
     await context.runs.tell(FileDownloaded(reader=caller.id, what="screening_log"))
-    lines = context.of(Screening).screening_log.whole(trial, caller)
+    lines = context.of(ScreeningLog).whole(trial, caller)
     return Csv(exports.as_csv(lines, trial), headers=_saved_as("screening-log.csv"))
 
 
@@ -55,7 +55,7 @@ async def export_referrals(
 ) -> FhirJson:
     """A FHIR R4 Bundle with a ResearchSubject for each referral."""
     await context.runs.tell(FileDownloaded(reader=caller.id, what="referrals"))
-    lines = context.of(Screening).screening_log.whole(trial, caller)
+    lines = context.of(ScreeningLog).whole(trial, caller)
     return FhirJson(exports.as_bundle(lines, trial), headers=_saved_as("referrals.json"))
 
 

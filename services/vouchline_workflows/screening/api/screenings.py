@@ -25,6 +25,7 @@ from vouchline_sdk.routes import (
 from vouchline_workflows.screening.models.api import Scenario, ScenarioBody
 from vouchline_workflows.screening.models.worklists import OwnerBody
 from vouchline_workflows.screening.review import demo
+from vouchline_workflows.screening.review.evidence import Sources
 from vouchline_workflows.screening.review.parts import Screening
 from vouchline_workflows.screening.review.unread_files import download
 
@@ -98,9 +99,7 @@ async def show_source(
 ) -> SourceView:
     """The resource or the text that a citation points at."""
     run = await find_run(context, thread_id, caller)
-    return await context.of(Screening).sources.cited(
-        run, trial, criterion, citation, caller.id, lead=lead
-    )
+    return await context.of(Sources).cited(run, trial, criterion, citation, caller.id, lead=lead)
 
 
 @router.get("/unread")
@@ -112,7 +111,7 @@ async def show_unread(
     entry: Position = 0,
 ) -> SourceView:
     """An entry of one of the run's `unread` parts."""
-    return await context.of(Screening).sources.unread(
+    return await context.of(Sources).unread(
         await find_run(context, thread_id, caller), part, entry, caller.id
     )
 
@@ -127,4 +126,4 @@ async def download_unread(
 ) -> Response:
     """An attachment that wasn't read, as the source gave it."""
     run = await find_run(context, thread_id, caller)
-    return download(*await context.of(Screening).sources.unread_file(run, part, entry, caller.id))
+    return download(*await context.of(Sources).unread_file(run, part, entry, caller.id))

@@ -16,7 +16,7 @@ from vouchline_workflows.screening.models.worklists import (
     ProtocolView,
     TrialList,
 )
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.protocols import Protocols
 
 router = APIRouter(prefix="/v1", route_class=TokenRoute, tags=["trials"])
 Reader = Annotated[Caller, may("read_runs")]
@@ -32,24 +32,24 @@ async def list_trials(
     limit: Limit = 50,
 ) -> TrialList:
     """Those whose id, title or conditions hold every word."""
-    return await context.of(Screening).protocols.search(search, offset, limit, caller.scope)
+    return await context.of(Protocols).search(search, offset, limit, caller.scope)
 
 
 @router.get("/trials/{trial_id:path}")
 async def show_trial(trial_id: str, context: Context, caller: Reader) -> ProtocolView:
     """Its current rules, and its versions."""
-    return await context.of(Screening).protocols.view(trial_id, caller.scope)
+    return await context.of(Protocols).view(trial_id, caller.scope)
 
 
 @router.post("/protocols", status_code=HTTPStatus.ACCEPTED)
 async def propose_protocol(body: ProtocolBody, context: Context, caller: Publisher) -> RunView:
     """Starts a run that pauses with a `proposal`. Approving it makes the new version."""
     thread_id = body.thread_id or f"protocol-{uuid4().hex[:12]}"
-    run = await context.of(Screening).protocols.propose(thread_id, body, caller)
+    run = await context.of(Protocols).propose(thread_id, body, caller)
     return await context.views.run(thread_id, run, caller)
 
 
 @router.get("/protocols")
 async def list_drafts(context: Context, caller: Publisher) -> list[DraftLine]:
     """The latest 100 that await approval."""
-    return await context.of(Screening).protocols.drafts()
+    return await context.of(Protocols).drafts()

@@ -37,7 +37,7 @@ def _give_tour() -> None:
     clinic = send(api, "patients", bundles, replace=True)
     # Named, because the same home may also hold a user's own patients.
     body = {"trial": SCENARIO_TRIAL, "patients": [each.id for each in clinic.receipts]}
-    cohort = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
+    cohort = api.post(CohortView, "/v1/cohorts", body)
     wait_for(api, cohort)
     answer = api.call("POST", "/v1/workflows/eligible/start", {"thread_id": thread_id})
     print_run(api.settled(answer))

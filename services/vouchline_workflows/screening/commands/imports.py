@@ -9,17 +9,9 @@ from pydantic import ValidationError
 
 from vouchline_clinical.inputs import Item, Rejection, read_arrivals, read_trials, total_bytes
 from vouchline_contracts.model import Json
-from vouchline_sdk.cli import (
-    WAIT_SECONDS,
-    Api,
-    as_json,
-    counted,
-    harmless,
-    print_json,
-    progress_bar,
-    say,
-)
+from vouchline_sdk.cli import WAIT_SECONDS, Api, as_json, harmless, print_json, progress_bar, say
 from vouchline_shared.errors import InputError, VouchlineError
+from vouchline_shared.prose import counted
 from vouchline_workflows.screening.import_batches import Tally, import_all
 from vouchline_workflows.screening.models.api import ImportOptions, ImportView
 from vouchline_workflows.screening.models.worklists import SyncView
@@ -76,11 +68,10 @@ def sync(
     api = Api()
     body: Json = {"conditions": condition or [], "ids": id or []}
     body |= {"location": location, "include_closed": include_closed, "full": full}
-    view = SyncView.model_validate(api.call("POST", "/v1/imports/registry", body))
+    view = api.post(SyncView, "/v1/imports/registry", body)
     with progress_bar("Syncing trials") as show:
         while view.status == "running":
-            answer = api.call("GET", f"/v1/imports/registry/{view.sync_id}", wait=1)
-            view = SyncView.model_validate(answer)
+            view = api.get(SyncView, f"/v1/imports/registry/{view.sync_id}", wait=1)
             show(view.read, view.total, f"{view.read:,} read")
     if view.status != "completed":
         raise VouchlineError(
@@ -148,10 +139,10 @@ def send(api: Api, kind: str, items: Sequence[Json], **how: object) -> ImportVie
 
 
 def _finished(api: Api, kind: str, body: object) -> ImportView:
-    answer = api.call("POST", f"/v1/imports/{kind}", body)
-    while (current := ImportView.model_validate(answer)).status == "running":
-        answer = api.call("GET", f"/v1/imports/{current.import_id}", wait=WAIT_SECONDS)
-    return current
+    view = api.post(ImportView, f"/v1/imports/{kind}", body)
+    while view.status == "running":
+        view = api.get(ImportView, f"/v1/imports/{view.import_id}", wait=WAIT_SECONDS)
+    return view
 
 
 def _report(tally: Tally, noun: str, *, is_cut_short: bool = False) -> int:

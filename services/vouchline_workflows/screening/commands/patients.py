@@ -2,8 +2,9 @@
 
 from urllib.parse import quote
 
-from vouchline_sdk.cli import Api, as_json, counted, harmless, print_json, say
+from vouchline_sdk.cli import Api, as_json, harmless, print_json, print_result, say
 from vouchline_shared.errors import VouchlineError
+from vouchline_shared.prose import counted
 from vouchline_workflows.screening.models.api import ErasureView, PairingView
 from vouchline_workflows.screening.models.worklists import (
     DUPLICATE_BECAUSE,
@@ -17,9 +18,8 @@ from vouchline_workflows.screening.models.worklists import (
 def duplicates() -> None:
     api = Api()
     found: list[Duplicate] = []
-    while page := DuplicateList.model_validate(
-        api.call("GET", "/v1/patients/duplicates", offset=len(found), limit=200)
-    ).duplicates:
+    path = "/v1/patients/duplicates"
+    while page := api.get(DuplicateList, path, offset=len(found), limit=200).duplicates:
         found += page
     if as_json():
         print_json(DuplicateList(total=len(found), duplicates=tuple(found)))
@@ -44,24 +44,19 @@ def erase(patient: str, /) -> None:
     erasure = ErasureView.model_validate(Api().call("DELETE", path))
     if not erasure.erased:
         raise VouchlineError("The erasure is stored, but isn't done yet. Is intake running?")
-    if as_json():
-        print_json(erasure)
-    else:
-        print(f"Erased {erasure.patient_id}. Replace your backups of the keys.")
+    print_result(erasure, f"Erased {erasure.patient_id}. Replace your backups of the keys.")
     if others := ", ".join(erasure.likely_duplicates):
         say(f"These may be the same person, and are not erased: {others}.")
 
 
 def look_up(record_number: str, /) -> int:
     body = {"record_number": record_number}
-    found = CodedPatients.model_validate(Api().call("POST", "/v1/audit/patients", body))
-    if as_json():
-        print_json(found)
-    else:
-        for each in found.patients:
-            print(
-                each.patient_id + (f"  formerly also {', '.join(each.merged)}" * bool(each.merged))
-            )
+    found = Api().post(CodedPatients, "/v1/audit/patients", body)
+    lines = (
+        each.patient_id + f"  formerly also {', '.join(each.merged)}" * bool(each.merged)
+        for each in found.patients
+    )
+    print_result(found, *lines)
     if not found.patients:
         say("No patient has this record number. An erased patient's is no longer known.")
     return 0 if found.patients else 1
@@ -69,13 +64,10 @@ def look_up(record_number: str, /) -> int:
 
 def _settle(patient: str, other: str, action: str, done: str) -> None:
     path = f"/v1/patients/{quote(patient, safe='')}/{action}"
-    view = PairingView.model_validate(Api().call("POST", path, {"other_id": other}))
+    view = Api().post(PairingView, path, {"other_id": other})
     if not view.done:
         raise VouchlineError("The request is stored, but isn't done yet. Is intake running?")
-    if as_json():
-        print_json(view)
-    else:
-        print(done.format(**dict(view)))
+    print_result(view, done.format(**dict(view)))
 
 
 def _described(line: PatientLine) -> str:

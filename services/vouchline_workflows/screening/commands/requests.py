@@ -9,11 +9,7 @@ import nats
 from pydantic import ValidationError
 
 from vouchline_contracts.api import Outcome, OutcomeReported, ScreeningRequested
-from vouchline_contracts.topology import (
-    REQUESTER,
-    inbox_prefix,
-    outcome_subject,
-)
+from vouchline_contracts.topology import REQUESTER, inbox_prefix, outcome_subject
 from vouchline_sdk.cli import as_json, print_json, trusted_by
 from vouchline_sdk.stack import Credentials, Home
 from vouchline_shared.errors import InputError, VouchlineError

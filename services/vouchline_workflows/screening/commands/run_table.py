@@ -11,7 +11,8 @@ from rich.text import Text
 from vouchline_contracts.api import RunView
 from vouchline_contracts.views.assessments import Candidate, Verdict
 from vouchline_contracts.views.values import Evidence
-from vouchline_sdk.cli import console, counted, harmless, program
+from vouchline_sdk.cli import console, harmless, program
+from vouchline_shared.prose import counted
 from vouchline_workflows.screening.commands.rule_list import print_rules, print_target
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.assessments import in_reading_order

@@ -117,7 +117,7 @@ def unread(
         if as_json():
             print_json({"saved": str(save)})
         return
-    source = SourceView.model_validate(api.call("GET", "/v1/unread", **place))
+    source = api.get(SourceView, "/v1/unread", **place)
     if source.file and not (as_json() or source.passage):
         cited = source.evidence
         print(harmless(f"{cited.source}, {cited.effective_time or 'undated'}: {cited.quote}"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vouchline_clinical.site_terms import configured_terms, site_files, site_terms_dir
 from vouchline_clinical.terms.loading import load_terms
-from vouchline_sdk.cli import as_json, print_json, say
+from vouchline_sdk.cli import as_json, print_json, print_result, say
 from vouchline_shared.errors import InputError
 
 _RESTART = (
@@ -40,10 +40,10 @@ def remove(name: str, /) -> None:
 
 def show() -> None:
     version, names = configured_terms().version, [path.name for path in site_files()]
-    if as_json():
-        print_json({"version": version, "files": names})
-    else:
-        print(f"Terminology {version}, with {', '.join(names) or 'no files of the site'}.")
+    print_result(
+        {"version": version, "files": names},
+        f"Terminology {version}, with {', '.join(names) or 'no files of the site'}.",
+    )
 
 
 def find(words: list[str], /) -> None:

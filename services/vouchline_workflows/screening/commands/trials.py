@@ -4,15 +4,15 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vouchline_contracts.model import Json
-from vouchline_sdk.cli import Api, as_json, counted, finish, harmless, print_json, say
+from vouchline_sdk.cli import Api, as_json, finish, harmless, print_json, say
 from vouchline_shared.errors import InputError
+from vouchline_shared.prose import counted
 from vouchline_workflows.screening.commands.rule_list import print_rules, print_target, read_text
 from vouchline_workflows.screening.models.worklists import DraftLine, ProtocolView, TrialList
 
 
 def find(*words: str) -> None:
-    answer = Api().call("GET", "/v1/trials", search=" ".join(words) or None)
-    found = TrialList.model_validate(answer)
+    found = Api().get(TrialList, "/v1/trials", search=" ".join(words) or None)
     if as_json():
         print_json(found)
         return
@@ -43,8 +43,7 @@ def show(trial: str, /, *, yaml: bool = False) -> None:
 
 
 def _view(api: Api, trial_id: str) -> ProtocolView:
-    answer = api.call("GET", f"/v1/trials/{quote(trial_id, safe='', errors='replace')}")
-    return ProtocolView.model_validate(answer)
+    return api.get(ProtocolView, f"/v1/trials/{quote(trial_id, safe='', errors='replace')}")
 
 
 def correct(
@@ -63,7 +62,7 @@ def correct(
     body: Json = {"trial": trial, "thread_id": thread_id}
     if criteria:
         body["criteria"] = text = read_text(criteria)
-        if not text.strip() or "\0" in text:
+        if not text.strip():
             raise InputError(f"{criteria} is empty, or isn't plain text.")
     api = Api()
     if rules:

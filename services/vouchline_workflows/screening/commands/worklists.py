@@ -16,9 +16,9 @@ from vouchline_sdk.cli import (
     Positive,
     as_json,
     console,
-    counted,
     harmless,
     print_json,
+    print_result,
     program,
     progress_bar,
     run_path,
@@ -26,6 +26,7 @@ from vouchline_sdk.cli import (
     table,
 )
 from vouchline_shared.errors import InputError
+from vouchline_shared.prose import counted
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.worklists import (
     CohortView,
@@ -85,7 +86,7 @@ def cohort(
     members = _members(api, patient, group, bulk) if group or bulk else patient
     body: Json = {"trial": trial, "as_of": as_of, "patients": members}
     body["name"] = group and f"Group/{group}"
-    view = CohortView.model_validate(api.call("POST", "/v1/cohorts", body))
+    view = api.post(CohortView, "/v1/cohorts", body)
     wait_for(api, view)
     _show(api, f"/v1/cohorts/{view.cohort_id}", listing, {})
 
@@ -118,14 +119,14 @@ def cohorts(
         signing = {"digest": sign_off, "comment": comment, "filter": filters}
         signed_off = api.call("POST", f"{path}/sign-off", signing)["signed_off"]
         say(f"Signed off {counted(signed_off, 'ruled-out patient')}.")
-        wait_for(api, CohortView.model_validate(api.call("GET", path, funnel=False)))
+        wait_for(api, api.get(CohortView, path, funnel=False))
     if close:
         api.call("POST", f"{path}/close")
     _show(api, path, listing, filters)
 
 
 def _show(api: Api, path: str, listing: Listing, filters: Mapping[str, Any]) -> None:
-    view = CohortView.model_validate(api.call("GET", path))
+    view = api.get(CohortView, path)
     most = view.members if as_json() else listing.top
     work = _lines(api, CohortWorkList, f"{path}/patients", most, names=listing.names, **filters)
     if as_json():
@@ -174,15 +175,11 @@ def assign(thread: str, owner: str, /) -> None:
     """:param owner: `me`, `nobody` or a name."""
     body = {"owner": None if owner == "nobody" else owner}
     run = Api().call("PUT", f"{run_path(thread)}/owner", body)
-    if as_json():
-        print_json(run)
-    else:
-        print(harmless(f"The owner is now {run['owner'] or 'nobody'}."))
+    print_result(run, f"The owner is now {run['owner'] or 'nobody'}.")
 
 
 def find_patients(*words: str) -> None:
-    answer = Api().call("POST", "/v1/patients/search", {"search": " ".join(words) or None})
-    found = PatientList.model_validate(answer)
+    found = Api().post(PatientList, "/v1/patients/search", {"search": " ".join(words) or None})
     if as_json():
         print_json(found)
         return
@@ -202,8 +199,7 @@ def wait_for(api: Api, view: CohortView) -> None:
     with progress_bar(f"Cohort for {view.trial_id}") as show:
         while view.pending:
             time.sleep(0.3 + min(view.pending / 1000, 2))
-            answer = api.call("GET", f"/v1/cohorts/{view.cohort_id}", funnel=False)
-            view = CohortView.model_validate(answer)
+            view = api.get(CohortView, f"/v1/cohorts/{view.cohort_id}", funnel=False)
             done = view.members - view.pending
             show(done, view.members, f"{done:,} of {view.members:,}")
 
@@ -223,7 +219,7 @@ def _lines(api: Api, kind: type[Listed], path: str, most: int, **query: Any) -> 
     for offset in range(0, max(most, 1), PAGE):
         limit = min(PAGE, max(most - offset, 1))
         wanted = query | {"offset": offset, "limit": limit}
-        page = kind.model_validate(api.call("POST", f"{path}/search", wanted))
+        page = api.post(kind, f"{path}/search", wanted)
         lines += page.patients
         if offset + PAGE >= page.total:
             break

@@ -11,7 +11,9 @@ from vouchline_workflows.screening.api.worklists import CohortId
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
 from vouchline_workflows.screening.models.worklists import CohortBody, SignOffBody
 from vouchline_workflows.screening.pages.lists import FILTERS, Reviewer, work_filter
+from vouchline_workflows.screening.review.imports import Imports
 from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.protocols import Protocols
 
 router = APIRouter(prefix="/cohorts", route_class=PageRoute)
 
@@ -56,7 +58,7 @@ async def filter_or_sign_off(cohort_id: CohortId, page: Reviewer) -> Response:
 
 @router.get("/{cohort_id}/progress")
 async def progress(cohort_id: CohortId, page: Reviewer) -> Response:
-    cohort = await page.context.of(Screening).cohorts.view(cohort_id, page.caller)
+    cohort = await page.of(Screening).cohorts.view(cohort_id, page.caller)
     return page.render("cohort_progress.html", cohort=cohort)
 
 
@@ -64,7 +66,7 @@ async def progress(cohort_id: CohortId, page: Reviewer) -> Response:
 async def close(
     cohort_id: CohortId, page: Annotated[PageRequest, needs("read_runs", "decide", "steer")]
 ) -> Response:
-    await page.context.of(Screening).cohorts.close(cohort_id, page.caller)
+    await page.of(Screening).cohorts.close(cohort_id, page.caller)
     return redirect(f"/cohorts/{cohort_id}")
 
 
@@ -76,15 +78,15 @@ async def _sign_off(page: PageRequest, cohort_id: str) -> Response:
             comment=page.field("comment"),
             filter=work_filter(page, "all"),
         )
-        await page.context.of(Screening).cohorts.sign_off(cohort_id, body, page.caller)
+        await page.of(Screening).cohorts.sign_off(cohort_id, body, page.caller)
     except Refusal as refusal:
         return await _show(page, cohort_id, refusal)
     return redirect(f"/cohorts/{cohort_id}?shelf=decided")
 
 
 async def _list(page: PageRequest, problem: Refusal | None = None) -> Response:
-    cohorts = await page.context.of(Screening).cohorts.all(page.caller)
-    trials = await page.context.of(Screening).protocols.search(None, 0, 200, page.caller.scope)
+    cohorts = await page.of(Screening).cohorts.all(page.caller)
+    trials = await page.of(Protocols).search(None, 0, 200, page.caller.scope)
     return page.render("cohorts.html", problem, cohorts=cohorts, trials=trials)
 
 
@@ -105,7 +107,7 @@ async def _show(page: PageRequest, cohort_id: str, problem: Refusal | None = Non
 async def _imported_patients(page: PageRequest) -> list[str]:
     if page.caller.scope.limits_anything:
         raise forbidden("out_of_scope", "A limited token can't screen the patients of an import.")
-    done = await page.context.of(Screening).imports.view(page.field("import_id"), 0, page.caller.id)
+    done = await page.of(Imports).view(page.field("import_id"), 0, page.caller.id)
     if patients := [each.id for each in done.receipts if each.id]:
         return patients
     raise invalid("no_patients", "That import brought no patient.")

@@ -24,7 +24,7 @@ async def duplicates(page: Registrar, offset: Offset = 0) -> Response:
 async def settle(page: Registrar) -> Response:
     try:
         fields = {name: page.field(name) for name in Pairing.model_fields}
-        view = await page.context.of(Screening).duplicates.settle(
+        view = await page.of(Screening).duplicates.settle(
             checked(Pairing, **fields), page.caller.id
         )
     except Refusal as refusal:
@@ -34,7 +34,7 @@ async def settle(page: Registrar) -> Response:
 
 
 async def _page(page: PageRequest, offset: int, problem: Refusal | None = None) -> Response:
-    found = await page.context.of(Screening).duplicates.page(offset, PAGE_SIZE, page.caller.id)
+    found = await page.of(Screening).duplicates.page(offset, PAGE_SIZE, page.caller.id)
     return page.render(
         "patient_duplicates.html", problem, found=found, offset=offset, because=DUPLICATE_BECAUSE
     )

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from vouchline_clinical.outline import marked_lines
 from vouchline_sdk.pages import PageRequest, PageRoute, RunId, find, needs
 from vouchline_sdk.routes import Position
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.evidence import Sources
 from vouchline_workflows.screening.review.unread_files import download
 
 router = APIRouter(route_class=PageRoute)
@@ -23,11 +23,11 @@ async def evidence_page(
     lead: bool = False,
 ) -> Response:
     _, known = await find(page, run_id)
-    source = await page.context.of(Screening).sources.cited(
+    source = await page.of(Sources).cited(
         known, trial, criterion, citation, page.caller.id, lead=lead
     )
     lines = list(marked_lines(source.resource, source.evidence.path)) if source.resource else []
-    label = await page.context.of(Screening).sources.label_of(known)
+    label = await page.of(Sources).label_of(known)
     return page.render(
         "evidence.html", source=source, lines=lines, run_id=run_id, label=label, is_lead=lead
     )
@@ -41,9 +41,9 @@ async def unread_page(
     page: Annotated[PageRequest, needs("read_runs", "identify")],
 ) -> Response:
     _, known = await find(page, run_id)
-    source = await page.context.of(Screening).sources.unread(known, part, entry, page.caller.id)
+    source = await page.of(Sources).unread(known, part, entry, page.caller.id)
     lines = list(marked_lines(source.resource, source.evidence.path)) if source.resource else []
-    label = await page.context.of(Screening).sources.label_of(known)
+    label = await page.of(Sources).label_of(known)
     place = {"run_id": run_id, "part": part, "entry": entry}
     return page.render("unread_source.html", None, source=source, lines=lines, label=label, **place)
 
@@ -56,6 +56,4 @@ async def unread_file(
     page: Annotated[PageRequest, needs("read_runs", "identify")],
 ) -> Response:
     _, known = await find(page, run_id)
-    return download(
-        *await page.context.of(Screening).sources.unread_file(known, part, entry, page.caller.id)
-    )
+    return download(*await page.of(Sources).unread_file(known, part, entry, page.caller.id))

@@ -25,7 +25,7 @@ from vouchline_workflows.screening.graphs import PATIENT_IMPORT, TRIAL_IMPORT
 from vouchline_workflows.screening.import_batches import Tally, import_all
 from vouchline_workflows.screening.models.api import ImportOptions, ImportView
 from vouchline_workflows.screening.models.worklists import FetchBody, SyncBody
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.imports import Imports
 
 router = APIRouter(prefix="/import", route_class=PageRoute)
 Importer = Annotated[PageRequest, needs("import")]
@@ -60,7 +60,7 @@ async def start_sync(page: Publisher) -> Response:
             location=page.field("location"),
             include_closed=bool(page.field("include_closed")),
         )
-        run = await page.context.of(Screening).imports.sync(body, page.caller.id)
+        run = await page.of(Imports).sync(body, page.caller.id)
     except Refusal as refusal:
         return _forms(page, refusal)
     return redirect(f"/import/registry/{run.run_id}")
@@ -68,7 +68,7 @@ async def start_sync(page: Publisher) -> Response:
 
 @router.get("/registry/{sync_id}")
 async def sync_page(sync_id: RunId, page: Publisher) -> Response:
-    sync = await page.context.of(Screening).imports.sync_view(sync_id, 1, page.caller.id)
+    sync = await page.of(Imports).sync_view(sync_id, 1, page.caller.id)
     return page.render("imported.html", noun="trial", run=sync, tally=sync, import_id=None)
 
 
@@ -77,7 +77,7 @@ async def start_fetch(page: Importer) -> Response:
     try:
         group, bulk = page.field("group"), bool(page.field("bulk"))
         body = checked(FetchBody, ids=_ids(page, "patients"), group=group, bulk=bulk)
-        run = await page.context.of(Screening).imports.fetch(body, page.caller.id)
+        run = await page.of(Imports).fetch(body, page.caller.id)
     except Refusal as refusal:
         return _forms(page, refusal)
     return redirect(page.with_query(f"/import/fhir/{run.run_id}", group=body.group))
@@ -85,9 +85,7 @@ async def start_fetch(page: Importer) -> Response:
 
 @router.get("/fhir/{import_id}")
 async def fetch_page(import_id: RunId, page: Importer) -> Response:
-    fetch = await page.context.of(Screening).imports.view(
-        import_id, 1, page.caller.id, named=page.caller.identifies
-    )
+    fetch = await page.of(Imports).view(import_id, 1, page.caller.id, named=page.caller.identifies)
     tally = Tally.of_fetch(fetch.receipts)
     return page.render("imported.html", noun="patient", run=fetch, tally=tally, import_id=import_id)
 
@@ -104,11 +102,7 @@ async def _upload(page: PageRequest, workflow: Workflow, noun: str) -> Response:
     uploads = [f for f in page.form.getlist("files") if isinstance(f, UploadFile) and f.filename]
     if not uploads:
         return _forms(page, invalid("no_file", "Choose a file first."))
-    imports, requester, loop = (
-        page.context.of(Screening).imports,
-        page.caller.id,
-        asyncio.get_running_loop(),
-    )
+    imports, requester, loop = page.of(Imports), page.caller.id, asyncio.get_running_loop()
     try:
         how = checked(
             ImportOptions, source=page.field("source"), replace=bool(page.field("replace"))

@@ -30,8 +30,8 @@ async def queue(page: Reviewer) -> Response:
     return page.render(
         "queue.html",
         wanted=wanted,
-        work=await page.context.of(Screening).lists.work(wanted, page.caller),
-        shelves=await page.context.of(Screening).lists.shelves(wanted, page.caller),
+        work=await page.of(Screening).lists.work(wanted, page.caller),
+        shelves=await page.of(Screening).lists.shelves(wanted, page.caller),
         reviewers=await page.context.tokens.reviewers(),
     )
 
@@ -43,10 +43,10 @@ async def filter_queue(page: Reviewer) -> Response:
 
 @router.get("/patients")
 async def patients(page: Identifier, offset: Offset = 0) -> Response:
-    found = await page.context.of(Screening).lists.patients(
+    found = await page.of(Screening).lists.patients(
         page.search or None, offset, PAGE_SIZE, page.caller
     )
-    duplicates = await page.context.of(Screening).duplicates.count() if page.may("import") else None
+    duplicates = await page.of(Screening).duplicates.count() if page.may("import") else None
     return page.render("patients.html", found=found, offset=offset, duplicates=duplicates)
 
 
@@ -59,8 +59,8 @@ async def search_patients(page: Identifier) -> Response:
 async def screen(page: Annotated[PageRequest, needs("screen", "read_runs")]) -> Response:
     trials = page.caller.scope.trials or ""
     body = checked(ScreeningBody, patient_id=page.field("patient_id"), trials=trials)
-    body = await page.context.of(Screening).scopes.limit(page.caller.scope, body)
-    run = await page.context.of(Screening).screenings.start(
+    body = await page.of(Screening).scopes.limit(page.caller.scope, body)
+    run = await page.of(Screening).screenings.start(
         f"screening-{uuid4().hex[:12]}", body, page.caller.id
     )
     return redirect(f"/runs/{(await page.context.runs.wait(run, 2)).run_id}")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from vouchline_sdk.pages import PAGE_SIZE, PageRequest, PageRoute, needs
 from vouchline_workflows.screening.api import log as log_routes
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.screening_log import ScreeningLog
 
 router = APIRouter(route_class=PageRoute)
 Downloader = Annotated[PageRequest, needs("download")]
@@ -14,7 +14,7 @@ Downloader = Annotated[PageRequest, needs("download")]
 
 @router.get("/log")
 async def log_page(page: Downloader, offset: log_routes.Offset = 0) -> Response:
-    log, trial = page.context.of(Screening).screening_log, _trial(page)
+    log, trial = page.of(ScreeningLog), _trial(page)
     lines = await log.page(trial, offset, PAGE_SIZE, page.caller, newest_first=True)
     return page.render("log.html", lines=lines, total=await log.count(trial), offset=offset)
 

@@ -26,7 +26,7 @@ from vouchline_sdk.routes import resume_run
 from vouchline_workflows.screening.api.log import Offset
 from vouchline_workflows.screening.models.protocols import RuleEdit, listed_wording
 from vouchline_workflows.screening.models.worklists import ProtocolBody
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.protocols import Protocols
 
 router = APIRouter(route_class=PageRoute)
 Publisher = Annotated[PageRequest, needs("read_runs", "publish")]
@@ -36,16 +36,14 @@ COMPILE_SECONDS = 10
 @router.get("/trials")
 async def trials_page(page: Reader, offset: Offset = 0) -> Response:
     words = page.asked("search")
-    found = await page.context.of(Screening).protocols.search(
-        words, offset, PAGE_SIZE, page.caller.scope
-    )
-    drafts = await page.context.of(Screening).protocols.drafts() if page.may("publish") else []
+    found = await page.of(Protocols).search(words, offset, PAGE_SIZE, page.caller.scope)
+    drafts = await page.of(Protocols).drafts() if page.may("publish") else []
     return page.render("trials.html", found=found, drafts=drafts, offset=offset)
 
 
 @router.get("/trials/{trial_id:path}")
 async def trial_page(trial_id: str, page: Reader) -> Response:
-    protocol = await page.context.of(Screening).protocols.view(trial_id, page.caller.scope)
+    protocol = await page.of(Protocols).view(trial_id, page.caller.scope)
     return page.render("trial.html", protocol=protocol)
 
 
@@ -61,7 +59,7 @@ async def start_draft(page: Publisher) -> Response:
         if trial_id:
             amended = {"criteria": criteria, "based_on": page.field("based_on")}
             return await _propose(page, checked(ProtocolBody, trial=trial_id, **amended))
-        if await page.context.of(Screening).protocols.has(page.field("id")):
+        if await page.of(Protocols).has(page.field("id")):
             raise conflict("trial_exists", "A trial has this id already. Amend it from its page.")
         pasted = {name: page.field(name) for name in ("id", "title", "criteria")}
         pasted |= {"synthetic": "yes"} if page.field("synthetic") else {}
@@ -76,7 +74,7 @@ async def revise_draft(run_id: RunId, page: Publisher) -> Response:
     """Edits make a new draft, so that what is approved has always been read back first."""
     context = page.context
     thread_id, known = await find(page, run_id)
-    draft = await context.of(Screening).protocols.draft_of(known)
+    draft = await context.of(Protocols).draft_of(known)
     proposal = (await context.views.run(thread_id, known, page.caller, audited=False)).proposal
     try:
         edits = _edits(page, proposal) if proposal else []
@@ -91,9 +89,7 @@ async def revise_draft(run_id: RunId, page: Publisher) -> Response:
             published = f"/trials/{quote(draft.trial_id, safe='')}"
             return redirect(published if run.status == "approved" else f"/runs/{run_id}")
         if proposal and (draft.protocol or draft.criteria_text):
-            await context.of(Screening).protocols.check_not_amended(
-                draft.trial_id, proposal.based_on
-            )
+            await context.of(Protocols).check_not_amended(draft.trial_id, proposal.based_on)
         latest = {wording(each): each for each in (*draft.edits, *edits)}
         body = checked(
             ProtocolBody,
@@ -112,19 +108,13 @@ async def revise_draft(run_id: RunId, page: Publisher) -> Response:
 
 
 async def _paste_form(page: PageRequest, trial_id: str, problem: Refusal | None = None) -> Response:
-    protocol = (
-        await page.context.of(Screening).protocols.view(trial_id, page.caller.scope)
-        if trial_id
-        else None
-    )
+    protocol = await page.of(Protocols).view(trial_id, page.caller.scope) if trial_id else None
     version = protocol.versions[0].version if protocol and protocol.versions else ""
     return page.render("paste.html", problem, trial=protocol and protocol.trial, version=version)
 
 
 async def _propose(page: PageRequest, body: ProtocolBody) -> Response:
-    run = await page.context.of(Screening).protocols.propose(
-        f"protocol-{uuid4().hex[:12]}", body, page.caller
-    )
+    run = await page.of(Protocols).propose(f"protocol-{uuid4().hex[:12]}", body, page.caller)
     return redirect(f"/runs/{(await page.context.runs.wait(run, COMPILE_SECONDS)).run_id}")
 
 

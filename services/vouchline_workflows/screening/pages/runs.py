@@ -20,6 +20,7 @@ from vouchline_sdk.pages import (
 )
 from vouchline_sdk.review import KnownRun, Refusal, conflict, invalid
 from vouchline_workflows.screening.models.api import OUTDATED_BECAUSE
+from vouchline_workflows.screening.review.evidence import Sources
 from vouchline_workflows.screening.review.parts import Screening
 
 router = APIRouter(prefix="/runs/{run_id}", route_class=PageRoute)
@@ -31,17 +32,15 @@ async def set_owner(run_id: RunId, page: Decider) -> Response:
     """Answers with the page itself, since a redirect would lose what was typed into it."""
     found = await find(page, run_id)
     try:
-        await page.context.of(Screening).lists.set_owner(
-            run_id, page.field("owner") or None, page.caller
-        )
+        await page.of(Screening).lists.set_owner(run_id, page.field("owner") or None, page.caller)
     except Refusal as refusal:
         return await show(page, *found, refusal)
     return await show(page, *found)
 
 
 async def page_values(page: PageRequest, run: KnownRun, view: RunView) -> Json:
-    context, screening = page.context, page.context.of(Screening)
-    label = await screening.sources.label_of(run) if page.may("identify") else None
+    context, screening = page.context, page.of(Screening)
+    label = await page.of(Sources).label_of(run) if page.may("identify") else None
     decided = view.earlier_decision and view.earlier_decision.thread_id
     return {
         "identity": label and identity_in(label),

@@ -10,17 +10,13 @@ from vouchline_clinical.markup.text import Flattened
 from vouchline_clinical.records import NOTE_SOURCE, PatientLabel, PatientRecord, SourceView
 from vouchline_contracts.events import FileDownloaded, PatientDataRead
 from vouchline_contracts.views.values import Evidence
-from vouchline_sdk.review import KnownRun, Runs, not_found
+from vouchline_sdk.review import Component, KnownRun, not_found
 from vouchline_sdk.storage import Artifacts
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.unread_files import file_name
 
 
-class Sources:
-    def __init__(self, artifacts: Artifacts, runs: Runs) -> None:
-        self._artifacts = artifacts
-        self._runs = runs
-
+class Sources(Component):
     async def label_of(self, run: KnownRun) -> PatientLabel | None:
         """Call it beside a read that is audited."""
         digest = run.state and run.state.artifacts.get("patient_label")

@@ -13,8 +13,7 @@ from vouchline_clinical.records import PatientLabel, PatientRecord
 from vouchline_contracts.api import Hold, Scope, TrialDecision, TrialOutcome
 from vouchline_contracts.artifacts import ReviewDecision, Thread
 from vouchline_contracts.views.assessments import Candidate
-from vouchline_sdk.review import Caller, KnownRun
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component, KnownRun
 from vouchline_sdk.storage import Present, load_queries
 from vouchline_workflows.screening.models.artifacts import LogEntry
 from vouchline_workflows.screening.review.partial_records import lacks_some_of
@@ -35,27 +34,23 @@ ONLY_BY_NAME = "The stored chart was not read, so a referral is made only if you
 
 
 @dataclass(frozen=True)
-class Past:
+class EarlierDecisions:
     trial_decisions: tuple[TrialDecision, ...] = ()
     holds: tuple[Hold, ...] = ()
     notices: tuple[str, ...] = ()
 
 
-class Holds:
-    def __init__(self, service: Service) -> None:
-        self._pool = service.pool
-        self._artifacts = service.artifacts
-
+class Holds(Component):
     async def of(
         self,
         run: KnownRun,
         candidates: Sequence[Candidate],
         caller: Caller,
         entry: LogEntry | None = None,
-    ) -> Past:
+    ) -> EarlierDecisions:
         """With its `entry` in the log, as things were when it was decided."""
         if run.built_in or not candidates:
-            return Past()
+            return EarlierDecisions()
         earlier = (await self.earlier([run.run_id], caller.scope))[run.run_id]
         if entry:
             # Of two approvals at once, the later one may have been the first into the log.
@@ -74,7 +69,7 @@ class Holds:
         others = [each.trial_id for each in candidates if each.trial_id not in referred]
         if candidates[0].has_died or (own and await self._has_died(own)):
             holds = [Hold(trial_id=each, reason="has_died", message=HAS_DIED) for each in others]
-            return Past(tuple(earlier), tuple(holds), notices)
+            return EarlierDecisions(tuple(earlier), tuple(holds), notices)
         holds = [hold for each in others if (hold := hold_on(each, earlier))]
         for duplicate in duplicates:
             holds += await self._held_by(duplicate, run, others, caller)
@@ -85,7 +80,9 @@ class Holds:
         first: dict[str, Hold] = {}
         for hold in sorted(holds, key=lambda each: not each.is_final):
             first.setdefault(hold.trial_id, hold)
-        return Past(tuple(earlier), tuple(first[each] for each in others if each in first), notices)
+        return EarlierDecisions(
+            tuple(earlier), tuple(first[each] for each in others if each in first), notices
+        )
 
     async def earlier(
         self, run_ids: Sequence[str], scope: Scope, patient_id: str | None = None

@@ -16,7 +16,9 @@ from vouchline_workflows.screening.pages import runs
 from vouchline_workflows.screening.review.ages import with_ages
 from vouchline_workflows.screening.review.erasures import cancel_unreadable
 from vouchline_workflows.screening.review.evidence import plain_quotes
+from vouchline_workflows.screening.review.holds import Holds
 from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.protocols import Protocols
 from vouchline_workflows.screening.review.referrals import with_referrals
 
 SQL = load_queries(__file__)
@@ -52,7 +54,7 @@ class ScreeningHooks(_Hooks):
             plain = await plain_quotes(self.context.artifacts, assessment, record)
             fields |= dict(assessment) | {"verification": documents["verification"]}
         fields |= await self.parts.history.of(run, assessment, plain, caller)
-        past = await self.parts.holds.of(run, candidates, caller, entry)
+        past = await self.context.of(Holds).of(run, candidates, caller, entry)
         return (
             fields
             | vars(past)
@@ -130,11 +132,11 @@ class ProtocolHooks(DataChangeHooks):
         return ("protocol_proposal",)
 
     async def fields(self, run: KnownRun, documents: Documents, caller: Caller) -> Json:
-        own = await self.parts.protocols.fields(run.state) if run.state else {}
+        own = await self.context.of(Protocols).fields(run.state) if run.state else {}
         return {"proposal": documents.get("protocol_proposal")} | own
 
     async def check_current(self, run: KnownRun, caller: Caller) -> None:
-        await self.parts.protocols.check_approval(run, caller)
+        await self.context.of(Protocols).check_approval(run, caller)
 
 
 def _find(model: type[Document], documents: Documents) -> Document | None:

@@ -8,8 +8,8 @@ from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.events import PatientDataRead
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.workflows import Workflow
-from vouchline_sdk.review import KnownRun, NewRun, Runs, gone, invalid, not_found
-from vouchline_sdk.storage import Artifacts, Pool, load_queries
+from vouchline_sdk.review import Component, KnownRun, NewRun, gone, invalid, not_found
+from vouchline_sdk.storage import load_queries
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.limits import check_nesting
 from vouchline_workflows.screening.graphs import (
@@ -32,12 +32,7 @@ from vouchline_workflows.screening.models.worklists import FetchBody, SyncBody, 
 SQL = load_queries(__file__)
 
 
-class Imports:
-    def __init__(self, pool: Pool, runs: Runs, artifacts: Artifacts) -> None:
-        self._pool = pool
-        self._runs = runs
-        self._artifacts = artifacts
-
+class Imports(Component):
     async def start(
         self,
         workflow: Workflow,

@@ -1,14 +1,10 @@
-"""Screening's parts of the review service, wired together once."""
+"""The parts of screening that depend on each other, wired together once."""
 
 from vouchline_sdk.review import AppContext
 from vouchline_workflows.screening.graphs import SCREENING, SCREENING_AND_SENDING
 from vouchline_workflows.screening.review.duplicates import Duplicates
-from vouchline_workflows.screening.review.evidence import Sources
 from vouchline_workflows.screening.review.holds import Holds
-from vouchline_workflows.screening.review.imports import Imports
-from vouchline_workflows.screening.review.protocols import Protocols
 from vouchline_workflows.screening.review.scopes import ScopeFilter
-from vouchline_workflows.screening.review.screening_log import ScreeningLog
 from vouchline_workflows.screening.review.screenings import Screenings
 from vouchline_workflows.screening.review.worklists.cohorts import Cohorts
 from vouchline_workflows.screening.review.worklists.history import ScreeningHistory
@@ -23,13 +19,8 @@ class Screening:
         graph = SCREENING_AND_SENDING if WebhookAddress().url else SCREENING
         self.scopes = ScopeFilter(service)
         self.screenings = Screenings(context.pool, runs, graph, demo=context.demo)
-        self.imports = Imports(context.pool, runs, context.artifacts)
-        self.protocols = Protocols(service, runs)
         self.scheduler = CohortScheduler(service, runs, context.outbox, graph)
         self.history = ScreeningHistory(service, self.scheduler, tokens)
-        self.holds = Holds(service)
-        self.lists = Lists(service, runs, self.scopes, tokens, self.holds)
+        self.lists = Lists(service, runs, self.scopes, tokens, context.of(Holds))
         self.cohorts = Cohorts(service, self.scheduler, self.scopes, self.lists, context.decisions)
         self.duplicates = Duplicates(service, runs, self.scheduler.projection)
-        self.sources = Sources(context.artifacts, runs)
-        self.screening_log = ScreeningLog(service, runs)

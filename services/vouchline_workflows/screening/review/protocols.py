@@ -10,8 +10,7 @@ from vouchline_contracts.runs import Run
 from vouchline_contracts.views.protocols import Corrections, ProtocolProposal
 from vouchline_contracts.views.rules import CompiledCriteria
 from vouchline_contracts.views.trials import Trial
-from vouchline_sdk.review import Caller, KnownRun, NewRun, Runs, conflict, invalid, not_found
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component, KnownRun, NewRun, conflict, invalid, not_found
 from vouchline_sdk.storage import Conditions, load_queries
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.graphs import PROTOCOL
@@ -33,12 +32,7 @@ from vouchline_workflows.screening.review.scopes import check_trials
 SQL = load_queries(__file__)
 
 
-class Protocols:
-    def __init__(self, service: Service, runs: Runs) -> None:
-        self._pool = service.pool
-        self._artifacts = service.artifacts
-        self._runs = runs
-
+class Protocols(Component):
     async def search(self, words: str | None, offset: int, limit: int, scope: Scope) -> TrialList:
         """The latest changes first."""
         conditions = Conditions()

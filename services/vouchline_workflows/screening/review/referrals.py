@@ -9,7 +9,7 @@ from vouchline_contracts.views.assessments import Candidate, Override
 from vouchline_sdk.review import AppContext, Caller, KnownRun, conflict, invalid
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.review.clearances import with_clearances
-from vouchline_workflows.screening.review.parts import Screening
+from vouchline_workflows.screening.review.holds import Holds
 
 
 async def with_referrals(
@@ -27,7 +27,7 @@ async def with_referrals(
     refer = _referrals(_overridden(candidates, body.overrides), body)
     holds: Sequence[Hold] = ()
     if refer and pause.is_open:
-        holds = (await context.of(Screening).holds.of(run, candidates, caller)).holds
+        holds = (await context.of(Holds).of(run, candidates, caller)).holds
     refer = _not_held(refer, holds, named=body.refer is not None)
     is_new = {*refer} - {each.trial_id for each in holds if each.is_final}
     if is_new and run.state and "send_referrals" in run.state.steps:

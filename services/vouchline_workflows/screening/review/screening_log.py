@@ -6,8 +6,7 @@ from vouchline_clinical.masking import masked
 from vouchline_clinical.records import PatientLabel
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.events import PatientDataRead
-from vouchline_sdk.review import Caller, Runs
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component
 from vouchline_sdk.storage import Conditions, load_queries
 from vouchline_workflows.screening.models.api import LogLine
 from vouchline_workflows.screening.models.artifacts import LogEntry
@@ -16,12 +15,7 @@ SQL = load_queries(__file__)
 PAGE = 1000
 
 
-class ScreeningLog:
-    def __init__(self, service: Service, runs: Runs) -> None:
-        self._pool = service.pool
-        self._artifacts = service.artifacts
-        self._runs = runs
-
+class ScreeningLog(Component):
     async def count(self, trial: str | None) -> int:
         conditions = _of(trial)
         total: int = await self._pool.fetchval(

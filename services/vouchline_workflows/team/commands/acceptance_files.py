@@ -54,7 +54,7 @@ _RUST_TESTS = re.compile(r"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod ")
 _EXAMPLE = re.compile(r"(?m)^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|>>>|\"\"\"|''')).*)*")
 
 
-class Yardstick:
+class AcceptanceFiles:
     def __init__(
         self,
         task: Task,

@@ -28,7 +28,7 @@ class TeamHooks(RunHooks):
 
     def start(self, file: RunFile) -> RunView:
         plan, body = _planned(file)
-        run = RunView.model_validate(Api().call("POST", "/v1/plans", body))
+        run = Api().post(RunView, "/v1/plans", body)
         if run.status == "running":
             roles = ", ".join(dict.fromkeys(each.role for each in plan.tasks))
             say(f"{run.thread_id} needs `{program()} work --role ROLE` for: {roles}, verifier.")
@@ -41,8 +41,7 @@ class TeamHooks(RunHooks):
                 if told.get(task.task) != (state := state_of(task)):
                     told[task.task] = state
                     say(f"{task.task}: {state}")
-            answer = api.call("GET", run_path(run.thread_id), wait=FOLLOW_SECONDS)
-            run = RunView.model_validate(answer)
+            run = api.get(RunView, run_path(run.thread_id), wait=FOLLOW_SECONDS)
         return run
 
     def follow_answered(self, api: Api, run: RunView) -> RunView:

@@ -11,24 +11,24 @@ from vouchline_contracts.model import Json
 from vouchline_contracts.views.team import Handoff, Question
 from vouchline_sdk.cli import Api, Refused, retry_while_unanswered
 from vouchline_shared.errors import VouchlineError
-from vouchline_workflows.team.commands.implementing import Attempt
-from vouchline_workflows.team.commands.repositories import Clash
+from vouchline_workflows.team.commands.implement import Attempt
+from vouchline_workflows.team.commands.repositories import MergeConflict
 from vouchline_workflows.team.commands.workspaces import scrubbed, workspace_for
 from vouchline_workflows.team.models.api import Claimed
 from vouchline_workflows.team.models.plans import VERIFIER, code_of
 
 
 def serve() -> None:
-    server, verbs = MCPServer("vouchline", log_level="WARNING"), Verbs(Api())
+    server, tools = MCPServer("vouchline", log_level="WARNING"), WorkerTools(Api())
     for name in ("claim", "show", "checkpoint", "message", "submit", "ask", "fail", "release"):
-        server.add_tool(getattr(verbs, name))
+        server.add_tool(getattr(tools, name))
     try:
         server.run("stdio")
     finally:
-        verbs.close()
+        tools.close()
 
 
-class Verbs:
+class WorkerTools:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._held = ExitStack()
@@ -52,7 +52,7 @@ class Verbs:
                     held.enter_context(workspace_for(self._api, claimed.assignment))
                 )
                 self._held = held.pop_all()
-        except (VouchlineError, Clash) as error:
+        except (VouchlineError, MergeConflict) as error:
             raise ToolError(str(error)) from None
         return self.show()
 

@@ -23,7 +23,7 @@ class GitError(VouchlineError):
     pass
 
 
-class Clash(Exception):
+class MergeConflict(Exception):
     def __init__(self, task: str, paths: Sequence[str]) -> None:
         super().__init__(f"{task} clashes with what is merged so far, in {', '.join(paths)}.")
         self.task = task
@@ -68,7 +68,7 @@ def versions_of(
     )
 
 
-class Scratch:
+class ScratchClone:
     """A private clone that borrows the user's objects. Commits are made here."""
 
     def __init__(self, repository: Path, folder: Path) -> None:
@@ -201,7 +201,7 @@ class Scratch:
         self.git("read-tree", "-i", "-m", "--aggressive", part.base_commit, commit, part.commit)
         if unmerged := self.git("ls-files", "-z", "--unmerged"):
             paths = {each.partition("\t")[2] for each in unmerged.split("\0") if each}
-            raise Clash(part.task, sorted(paths))
+            raise MergeConflict(part.task, sorted(paths))
         date = self.git("log", "-1", "--no-show-signature", "--format=@%ct +0000", part.commit)
         when = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
         return self._commit(

@@ -53,7 +53,7 @@ def why_not_isolated() -> str | None:
 
 
 @dataclass(frozen=True)
-class Allowed:
+class SandboxAccess:
     """What the person who starts a worker has named."""
 
     writable: Sequence[Path] = ()

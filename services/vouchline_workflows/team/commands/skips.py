@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from vouchline_contracts.views.team import Tally
-from vouchline_workflows.team.commands.repositories import Scratch
+from vouchline_workflows.team.commands.repositories import ScratchClone
 from vouchline_workflows.team.commands.runner_summaries import skipped_in
 
 # Git reads it too.
@@ -20,7 +20,7 @@ _NEW_SKIP = re.compile(
 
 
 def why_skips_matter(
-    scratch: Scratch, base: str, commit: str, before: Tally | None, now: Tally, *, failed: bool
+    scratch: ScratchClone, base: str, commit: str, before: Tally | None, now: Tally, *, failed: bool
 ) -> str | None:
     """`failed` is about the command on the base commit."""
     if before is None:
@@ -34,7 +34,7 @@ def why_skips_matter(
 
 
 def why_skips_differ(
-    scratch: Scratch, base: str, commit: str, before: str, now: str, skipped: int
+    scratch: ScratchClone, base: str, commit: str, before: str, now: str, skipped: int
 ) -> str | None:
     """Equal totals can hide one test skipped for another. `before` and `now` are the outputs."""
     names = skipped_in(now)
@@ -47,7 +47,9 @@ def why_skips_differ(
     return None
 
 
-def _skipping_the_work(scratch: Scratch, base: str, commit: str, shows_work: bool) -> Iterator[str]:
+def _skipping_the_work(
+    scratch: ScratchClone, base: str, commit: str, shows_work: bool
+) -> Iterator[str]:
     """A skip that names the work. Where no test shows the work, its whole file counts."""
     files, changed = scratch.files(commit), scratch.changed(base, commit)
     names = {part for path in changed for part in PurePosixPath(path).with_suffix("").parts}

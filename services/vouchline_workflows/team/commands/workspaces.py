@@ -18,22 +18,24 @@ from vouchline_sdk.cli import Api, Refused, Unanswered, retry_while_unanswered
 from vouchline_shared.credentials_scan import without_credentials
 from vouchline_shared.errors import InputError, VouchlineError
 from vouchline_shared.inputs.project_files import text_of
-from vouchline_workflows.team.commands.repositories import GitError, Scratch, versions_of
-from vouchline_workflows.team.commands.sandbox import Allowed, Sandbox
+from vouchline_workflows.team.commands.repositories import GitError, ScratchClone, versions_of
+from vouchline_workflows.team.commands.sandbox import Sandbox, SandboxAccess
 from vouchline_workflows.team.models.api import Assignment
 from vouchline_workflows.team.models.plans import code_of
 
 BEAT_SECONDS = 2
 MOST_LEFT_BYTES = 2**20
-NOTHING = Allowed()
+NOTHING = SandboxAccess()
 
 
-class OutOfReach(InputError):
+class RepositoryMissing(InputError):
     """A worker on another machine may have the repository."""
 
 
 class Workspace:
-    def __init__(self, api: Api, assignment: Assignment, folder: Path, allowed: Allowed) -> None:
+    def __init__(
+        self, api: Api, assignment: Assignment, folder: Path, allowed: SandboxAccess
+    ) -> None:
         self.assignment = assignment
         self.task = assignment.tasks[0].task
         self.folder = folder
@@ -44,9 +46,11 @@ class Workspace:
         self.lost = threading.Event()
         repository = Path(assignment.repository)
         try:
-            self.scratch = Scratch(repository, folder / "git")
+            self.scratch = ScratchClone(repository, folder / "git")
         except GitError as error:
-            raise OutOfReach(f"This machine has no repository at {repository} ({error}).") from None
+            raise RepositoryMissing(
+                f"This machine has no repository at {repository} ({error})."
+            ) from None
         readable = [repository, self.scratch.lender, folder]
         self.sandbox = Sandbox([*allowed.writable, self.exchange], readable, self.lost)
         self._api = api
@@ -97,7 +101,7 @@ class Workspace:
 
 @contextlib.contextmanager
 def workspace_for(
-    api: Api, assignment: Assignment, allowed: Allowed = NOTHING
+    api: Api, assignment: Assignment, allowed: SandboxAccess = NOTHING
 ) -> Iterator[Workspace]:
     """A block that ends by an exception gives the task back, unless any worker would meet it."""
     done, path = threading.Event(), f"/v1/claims/{assignment.claim}"

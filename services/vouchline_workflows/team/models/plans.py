@@ -5,12 +5,7 @@ import re
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from vouchline_contracts.written import Text, Word, Written, listed
 from vouchline_workflows.team.models.paths import normalised, overlap

@@ -10,8 +10,7 @@ from vouchline_contracts import events
 from vouchline_contracts.artifacts import Thread
 from vouchline_contracts.runs import Run
 from vouchline_contracts.workflows import Step
-from vouchline_sdk.review import Caller, KnownRun, Runs, conflict, not_found
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component, KnownRun, conflict, not_found
 from vouchline_sdk.storage import load_queries
 from vouchline_workflows.team.graphs import checking, doing
 from vouchline_workflows.team.models.api import Assignment, ClaimBody, Claimed
@@ -25,7 +24,7 @@ OWN_WORK = "What awaits a verifier was made with this token. A different worker 
 
 
 @dataclass(frozen=True)
-class Held:
+class ClaimedAttempt:
     """An attempt that the caller was once given. It may be over."""
 
     known: KnownRun
@@ -39,15 +38,7 @@ class Held:
         return state is not None and (state.attempt, state.status) == (self.attempt, "running")
 
 
-class Claims:
-    def __init__(self, service: Service, runs: Runs, teams: Teams) -> None:
-        self._pool = service.pool
-        self._keys = service.keys
-        self._artifacts = service.artifacts
-        self._stopping = service.stopping
-        self._runs = runs
-        self._teams = teams
-
+class Claims(Component):
     async def claim(
         self, body: ClaimBody, caller: Caller, has_left: Callable[[], Awaitable[bool]]
     ) -> Claimed:
@@ -58,7 +49,7 @@ class Claims:
         ends = loop.time() + body.wait
         while True:
             claimed = await self._try(body, claim_id, caller)
-            if claimed.assignment or loop.time() >= ends or self._stopping.is_set():
+            if claimed.assignment or loop.time() >= ends or self._service.stopping.is_set():
                 break
             await asyncio.sleep(LOOK_SECONDS)
             if await has_left():
@@ -75,7 +66,7 @@ class Claims:
             if state.worker == caller.id and state.status == "running"
         ]
 
-    async def held(self, claim: str, caller: Caller) -> Held:
+    async def held(self, claim: str, caller: Caller) -> ClaimedAttempt:
         run_id, step, attempt, _, *_ = [*claim.split("."), "", "", ""]
         is_own = hmac.compare_digest(
             claim.encode(), self._name(run_id, step, attempt, caller).encode()
@@ -83,7 +74,7 @@ class Claims:
         known = await self._runs.find(run_id) if is_own else None
         if known is None or known.state is None:
             raise not_found("unknown_claim", "This token has no such claim.")
-        return Held(known, known.state, step, int(attempt))
+        return ClaimedAttempt(known, known.state, step, int(attempt))
 
     async def _try(self, body: ClaimBody, claim_id: str, caller: Caller) -> Claimed:
         runs, why_not = await self._under_way(body.thread_id), f"No task awaits {body.role}."
@@ -130,7 +121,7 @@ class Claims:
     async def _assignment(self, run: Run, step: str, caller: Caller) -> Assignment:
         thread = await self._artifacts.get(Thread, run.inputs["thread"])
         claim = self._name(run.run_id, step, str(run.steps[step].attempt), caller)
-        return assignment_of(await self._teams.load(run), step, claim, thread.thread_id)
+        return assignment_of(await self._context.of(Teams).load(run), step, claim, thread.thread_id)
 
     async def _under_way(self, thread_id: str | None) -> list[tuple[KnownRun, Run]]:
         """Oldest first."""

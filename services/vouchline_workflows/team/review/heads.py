@@ -8,8 +8,7 @@ from uuid import uuid4
 from vouchline_contracts.api import ResumeBody
 from vouchline_contracts.runs import Review, Run
 from vouchline_contracts.views.team import Report
-from vouchline_sdk.review import Caller, KnownRun, Projects, conflict
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component, KnownRun, conflict
 from vouchline_sdk.storage import load_queries
 from vouchline_workflows.team.graphs import APPROVAL, MERGE
 from vouchline_workflows.team.models.api import HeadWanted
@@ -21,13 +20,7 @@ LOOK_SECONDS = 0.25
 ANSWER_SECONDS = 10
 
 
-class Heads:
-    def __init__(self, service: Service, projects: Projects) -> None:
-        self._pool = service.pool
-        self._artifacts = service.artifacts
-        self._stopping = service.stopping
-        self._projects = projects
-
+class Heads(Component):
     async def check_approval(
         self, run: KnownRun, review: Review, body: ResumeBody, caller: Caller
     ) -> None:
@@ -45,7 +38,9 @@ class Heads:
             )
         if head not in (merged.base_commit, merged.commit):
             again = pinned.model_copy(update={"rechecks": pinned.rechecks + 1})
-            await self._projects.amend(run, run.state, {"plan": again}, caller, "at_approval")
+            await self._context.projects.amend(
+                run, run.state, {"plan": again}, caller, "at_approval"
+            )
             raise conflict(
                 "stale_verification",
                 f"Not approved: HEAD has changed to {head[:12]} since the merge was verified with"
@@ -58,7 +53,7 @@ class Heads:
         pinned = await self._artifacts.get(PinnedPlan, state.inputs["plan"])
         if found.base_commit and found.base_commit != pinned.base_commit:
             moved = pinned.model_copy(update={"base_commit": found.base_commit})
-            await self._projects.amend(run, state, {"plan": moved}, caller, "at_merge")
+            await self._context.projects.amend(run, state, {"plan": moved}, caller, "at_merge")
 
     async def wanted(self, seconds: float) -> list[HeadWanted]:
         rows = await self._soon(lambda: self._pool.fetch(SQL["wanted"]), seconds)
@@ -83,6 +78,6 @@ class Heads:
         loop = asyncio.get_running_loop()
         ends = loop.time() + seconds
         while True:
-            if (found := await look()) or loop.time() >= ends or self._stopping.is_set():
+            if (found := await look()) or loop.time() >= ends or self._service.stopping.is_set():
                 return found
             await asyncio.sleep(LOOK_SECONDS)

@@ -2,6 +2,7 @@
 
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.views.team import Case, Report
+from vouchline_shared.prose import some_of
 
 _LISTED = 5
 
@@ -27,8 +28,7 @@ def why_in_doubt(report: Report) -> str:
     if case.kind == "skipped_tests":
         return f"`{case.command}` passed with skipped tests. {case.message}"
     changes = [f"{e.path} ({e.purpose}, {e.how})" for e in report.changes or () if e.purpose]
-    more = f" and {len(changes) - _LISTED} more" if changes[_LISTED:] else ""
     return (
         f"`{case.command}` fails with the base commit's tests, fixtures and configuration."
-        f" It passes only with the changes to {', '.join(changes[:_LISTED])}{more}."
+        f" It passes only with the changes to {some_of(changes, _LISTED)}."
     )

@@ -6,28 +6,20 @@ from vouchline_contracts import events
 from vouchline_contracts.model import Model
 from vouchline_contracts.runs import How, References, Run
 from vouchline_contracts.views.team import Handoff, Note, Report
-from vouchline_sdk.review import Caller, Refusal, Runs, conflict, forbidden, invalid, report
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Caller, Component, Refusal, conflict, forbidden, invalid, report
 from vouchline_sdk.storage import Outbox, load_queries, seal, store
 from vouchline_workflows.team.graphs import MERGE, doing
 from vouchline_workflows.team.models.api import FailBody, Lease
 from vouchline_workflows.team.models.artifacts import Submission
 from vouchline_workflows.team.review.assignments import task_of
-from vouchline_workflows.team.review.claims import Held
+from vouchline_workflows.team.review.claims import ClaimedAttempt
 from vouchline_workflows.team.review.teams import Teams
 
 SQL = load_queries(__file__)
 
 
-class Reporting:
-    def __init__(self, service: Service, runs: Runs, teams: Teams, outbox: Outbox) -> None:
-        self._pool = service.pool
-        self._keys = service.keys
-        self._runs = runs
-        self._teams = teams
-        self._outbox = outbox
-
-    async def heartbeat(self, held: Held) -> Lease:
+class Reporting(Component):
+    async def heartbeat(self, held: ClaimedAttempt) -> Lease:
         """It may come often. The lease is renewed once a third of it has passed."""
         alive = events.StepAlive(step=held.step, attempt=held.attempt)
         if not held.is_current:
@@ -39,13 +31,13 @@ class Reporting:
             await self._runs.tell(alive, held.known)
         return Lease(lease_until=until)
 
-    async def submit(self, held: Held, submission: Submission) -> None:
+    async def submit(self, held: ClaimedAttempt, submission: Submission) -> None:
         _require_task(held)
         outputs = await self._store(held, submission)
         done = events.StepCompleted(step=held.step, attempt=held.attempt, outputs=outputs)
         await self._end(held, done, "delivered")
 
-    async def report(self, held: Held, found: Report) -> None:
+    async def report(self, held: ClaimedAttempt, found: Report) -> None:
         if _is_task(held):
             raise forbidden("own_work", "Only a verifier's claim can report on a commit.")
         at_fault = doing(found.failure.task) if found.failure else None
@@ -62,7 +54,7 @@ class Reporting:
         )
         await self._end(held, done, "delivered")
 
-    async def fail(self, held: Held, body: FailBody) -> None:
+    async def fail(self, held: ClaimedAttempt, body: FailBody) -> None:
         failed = events.StepFailed(
             step=held.step,
             attempt=held.attempt,
@@ -73,7 +65,7 @@ class Reporting:
         )
         await self._end(held, failed, "failed")
 
-    async def set_aside(self, held: Held, said: Submission) -> None:
+    async def set_aside(self, held: ClaimedAttempt, said: Submission) -> None:
         if said.question:
             _require_task(held)
         aside = events.StepSetAside(
@@ -85,12 +77,17 @@ class Reporting:
         await self._end(held, aside, "set_aside")
 
     async def note(
-        self, held: Held, caller: Caller, to: str | None, text: str, checkpoint: Handoff | None
+        self,
+        held: ClaimedAttempt,
+        caller: Caller,
+        to: str | None,
+        text: str,
+        checkpoint: Handoff | None,
     ) -> None:
         _require_task(held)
         if not held.is_current:
             raise _over()
-        team = await self._teams.load(held.run)
+        team = await self._context.of(Teams).load(held.run)
         if to and not team.pinned.plan.messages:
             raise forbidden("no_messages", "This plan doesn't allow messages between workers.")
         if to and to not in team.order:
@@ -112,8 +109,8 @@ class Reporting:
             await Outbox.add(connection, outgoing)
         await self._outbox.send(outgoing)
 
-    async def _check(self, held: Held, found: Report, at_fault: str | None) -> None:
-        team = await self._teams.load(held.run)
+    async def _check(self, held: ClaimedAttempt, found: Report, at_fault: str | None) -> None:
+        team = await self._context.of(Teams).load(held.run)
         task = task_of(team, held.step)
         if task and found.commit != team.records[task].commit_sha:
             raise invalid("wrong_commit", "The report is about another commit than the candidate.")
@@ -131,14 +128,14 @@ class Reporting:
             detail = "A pass names its commit and base, and lists each acceptance command as run."
             raise invalid("incomplete_report", detail)
 
-    async def _store(self, held: Held, document: Model) -> References:
+    async def _store(self, held: ClaimedAttempt, document: Model) -> References:
         sealed = seal(document, await self._keys.get(self._pool, held.run.run_id))
         await store(self._pool, [sealed])
         return {sealed.kind: sealed.digest}
 
     async def _end(
         self,
-        held: Held,
+        held: ClaimedAttempt,
         said: events.StepCompleted | events.StepFailed | events.StepSetAside,
         how: How,
     ) -> None:
@@ -151,7 +148,7 @@ class Reporting:
             return any((e.how, e.outputs, e.failure) == (how, said.outputs, code) for e in own)
 
         def has_ended(run: Run) -> bool:
-            return not Held(held.known, run, held.step, held.attempt).is_current
+            return not ClaimedAttempt(held.known, run, held.step, held.attempt).is_current
 
         if is_accepted(held.run):
             return
@@ -160,11 +157,11 @@ class Reporting:
             raise _over()
 
 
-def _is_task(held: Held) -> bool:
+def _is_task(held: ClaimedAttempt) -> bool:
     return held.step.startswith("do_")
 
 
-def _require_task(held: Held) -> None:
+def _require_task(held: ClaimedAttempt) -> None:
     if not _is_task(held):
         raise invalid("not_a_task", "A verifier reports, fails or releases.")
 

@@ -4,8 +4,7 @@ from vouchline_contracts.api import StepView
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.runs import Run
 from vouchline_contracts.views.team import Note
-from vouchline_sdk.review import Project, Tokens
-from vouchline_sdk.roles import Service
+from vouchline_sdk.review import Component, Project
 from vouchline_sdk.storage import load_queries
 from vouchline_workflows.team.graphs import checking, pinned, workflow_of
 from vouchline_workflows.team.models.api import PlanBody
@@ -26,12 +25,7 @@ def project_of(body: PlanBody) -> Project:
     )
 
 
-class Teams:
-    def __init__(self, service: Service, tokens: Tokens) -> None:
-        self._pool = service.pool
-        self._artifacts = service.artifacts
-        self._tokens = tokens
-
+class Teams(Component):
     async def load(self, run: Run) -> Team:
         notes = [digest for (digest,) in await self._pool.fetch(SQL["notes"], run.run_id)]
         documents = await self._artifacts.present({*digests_in(run), *notes})

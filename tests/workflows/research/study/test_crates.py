@@ -7,10 +7,10 @@ from tests.workflows.research.studies import Gated, as_table, invented
 from vouchline_contracts.artifacts import ReviewDecision
 from vouchline_contracts.views.research import Finding
 from vouchline_shared.inputs.project_files import read_project
-from vouchline_workflows.research.commands import reproducing
+from vouchline_workflows.research.commands import reproduce
 from vouchline_workflows.research.models.artifacts import GateVerdict
 from vouchline_workflows.research.roles.method_reviewer.domain.exports import export_verdict
-from vouchline_workflows.research.roles.provenance.studies import Finished, delivery_of
+from vouchline_workflows.research.roles.provenance.studies import FinishedStudy, delivery_of
 from vouchline_workflows.research.study.artifacts import Fit, Interpretation
 from vouchline_workflows.research.study.contract import Contract
 
@@ -24,7 +24,7 @@ def delivered(study, gates=()):
     fit = Fit(genes=("g",), columns={"mean": (1,)}, versions={})
     contract = Contract.model_validate(study.contract)
     return delivery_of(
-        Finished(contract, files, gated.record, gated.prepared, gated.plan, fit, said, gates)
+        FinishedStudy(contract, files, gated.record, gated.prepared, gated.plan, fit, said, gates)
     )
 
 
@@ -51,7 +51,7 @@ def test_a_crate_keeps_the_file_names_that_name_samples(tmp_path):
     made = delivered(study).files
     (tmp_path / "crate.zip").write_bytes(made["crate"].content)
 
-    reproducing._unpack(tmp_path / "crate.zip", tmp_path)
+    reproduce._unpack(tmp_path / "crate.zip", tmp_path)
 
     inputs = read_project(tmp_path / "contract.yaml")["inputs"]["expression_matrix"]
     paths = [tmp_path / each["path"] for each in inputs]
@@ -70,7 +70,7 @@ def test_an_approval_is_repeated_where_the_gate_asks_less_and_not_where_it_asks_
         findings = [Finding(check="a", status="needs_review", message=each) for each in messages]
         gates = {"data": Namespace(status="needs_review", findings=findings)}
         run = Namespace(status="paused_for_human_review", gates=gates)
-        return bool(reproducing._decided_before(run, [approved]))
+        return bool(reproduce._decided_before(run, [approved]))
 
     assert is_repeated("Pair them?")
     assert not is_repeated("Pair them?", "Another.") and not is_repeated("Pair")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.workflows.research.studies import invented
 from tests.workflows.research.study.test_crates import delivered
-from vouchline_workflows.research.commands import studies, superseding
+from vouchline_workflows.research.commands import earlier_outputs, studies
 from vouchline_workflows.research.study.contract import Contract
 
 
@@ -27,7 +27,7 @@ def names(folder, pattern):
 def test_earlier_outputs_are_moved_and_a_file_that_was_edited_stays(places, tmp_path, capsys):
     places["methods"].write_text("My own words.")
 
-    superseding.clear(places)
+    earlier_outputs.clear(places)
 
     assert names(tmp_path, "*") == ["de.tsv.methods.txt"]
     assert names(tmp_path, "superseded/*/*") == ["de.tsv.crate.zip", "de.tsv.gz", "qc.html"]
@@ -36,7 +36,7 @@ def test_earlier_outputs_are_moved_and_a_file_that_was_edited_stays(places, tmp_
 
 def test_without_a_crate_nothing_is_known_to_be_ours(places, tmp_path):
     places["crate"].write_text("Something else.")
-    superseding.clear(places)
+    earlier_outputs.clear(places)
     assert len(names(tmp_path, "*")) == 4
 
 
@@ -44,6 +44,6 @@ def test_a_delivery_overwrites_nothing_that_differs(places, tmp_path):
     places["methods"].write_text("My own words.")
     outputs = {name: places[name].read_bytes() for name in ("crate", "qc_report")}
 
-    superseding.make_room(places, outputs | {"methods": b"Ours."})
+    earlier_outputs.make_room(places, outputs | {"methods": b"Ours."})
 
     assert names(tmp_path, "superseded/*/*") == ["de.tsv.gz", "de.tsv.methods.txt"]

@@ -20,10 +20,10 @@ from vouchline_workflows.handover.models.summary import (
 )
 from vouchline_workflows.handover.roles.handover.domain.snapshots import snapshot_of
 from vouchline_workflows.handover.roles.handover.domain.stays import NoSuchStay
-from vouchline_workflows.handover.roles.handover.domain.summarising import summarise
+from vouchline_workflows.handover.roles.handover.domain.summarise import summarise
 from vouchline_workflows.handover.roles.handover.domain.window import (
-    Held,
-    held_in_record,
+    SourceRecord,
+    from_import,
     with_earlier_versions,
 )
 from vouchline_workflows.handover.roles.handover.servers import Site, read_stay
@@ -77,12 +77,12 @@ class Reader:
         return Done(stored)
 
     async def _read(self, attempt: Attempt, request: HandoverRequest) -> Snapshot:
-        imported: Held | None = None
+        imported: SourceRecord | None = None
         if request.record and request.imported_at:
             record = await attempt.read_with(READ_RECORD, request.record)
             if record.patient is None:
                 raise StepFailure("unknown_encounter", retryable=False)
-            imported = held_in_record("import", request.imported_at, record)
+            imported = from_import("import", request.imported_at, record)
         sources = request.supplied
         if request.live:
             patient = imported.record.source_id if imported else request.patient or ""

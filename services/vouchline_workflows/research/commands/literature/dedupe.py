@@ -6,9 +6,10 @@ from pathlib import Path
 
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.literature import Batch, Work
-from vouchline_sdk.cli import as_json, counted, harmless, print_json, say
+from vouchline_sdk.cli import as_json, harmless, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import read_bytes
+from vouchline_shared.prose import counted
 from vouchline_workflows.research.literature.duplicates import (
     Duplicates,
     Pair,

@@ -12,9 +12,10 @@ from cyclopts import Parameter
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.literature import Work
-from vouchline_sdk.cli import as_json, counted, harmless, print_json, progress_bar
+from vouchline_sdk.cli import print_result, progress_bar
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import read_bytes
+from vouchline_shared.prose import counted
 from vouchline_shared.sources.failures import SourceUnavailable
 from vouchline_workflows.research.commands.literature.draft_citations import Citation
 from vouchline_workflows.research.commands.literature.draft_entries import entries_for
@@ -69,7 +70,7 @@ class Report(Model):
 
 
 @dataclass
-class _Shelf:
+class _Texts:
     """The works' texts. An open one is fetched once a quotation needs it."""
 
     works: list[Work]
@@ -141,10 +142,7 @@ def verify(
             return await _report(draft, bibliography, texts, lookups, databases)
 
     report = asyncio.run(check())
-    if as_json():
-        print_json(report)
-    else:
-        print(harmless("\n".join(_lines(report))))
+    print_result(report, *_lines(report))
 
 
 async def _report(
@@ -168,7 +166,7 @@ async def _report(
             references.append(ReferenceCheck(**dict(check), **about, cited=at in cited))
             known.append(_completed(work, lookup.work if lookup else None, check))
             show(at + 1, len(works), "")
-    shelf = _Shelf(known, databases)
+    shelf = _Texts(known, databases)
     for path in texts:
         shelf.add(path)
     quotations = []

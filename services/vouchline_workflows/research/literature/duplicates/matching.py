@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from vouchline_shared.prose import joined
 from vouchline_workflows.research.literature.duplicates import agreement
 from vouchline_workflows.research.literature.duplicates.agreement import Titles, equal
 from vouchline_workflows.research.literature.duplicates.traits import Traits
@@ -53,10 +54,10 @@ class Comparison:
         self, outcome: Literal["same", "doubtful"], contradicts: bool = False, but: str = ""
     ) -> Verdict:
         same, different = self.fields(True), self.fields(False)
-        but = but or (f"different {_joined(different)}" if different else "")
+        but = but or (f"different {joined(different)}" if different else "")
         if outcome == "doubtful" and not but:
             but = "too little else to go by"
-        why = f"Same {_joined(same)}{f', but {but}' if but else ''}."
+        why = f"Same {joined(same)}{f', but {but}' if but else ''}."
         return Verdict(
             outcome, why, len(same) - len(different) + 5 * bool(self.doi or self.pmid), contradicts
         )
@@ -207,7 +208,3 @@ def _is_doubtful(pair: Comparison) -> bool:
         return pair.title != "different" or pair.same_run
     is_nearby = pair.journal is not False and pair.pages is not False and pair.volume is not False
     return bool(pair.title != "different" and pair.authors and is_nearby and pair.year)
-
-
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from vouchline_contracts.views.literature import Assertion
+from vouchline_shared.prose import counted, some_of
 from vouchline_workflows.research.literature.evidence import Evidence, StudyType
 from vouchline_workflows.research.literature.reading.assertions import completed
 from vouchline_workflows.research.literature.reading.counts import NUMBER_WORDS, count_in
@@ -19,7 +20,6 @@ from vouchline_workflows.research.literature.reading.quantities import (
 from vouchline_workflows.research.literature.reading.scope import Finding, findings_in
 from vouchline_workflows.research.literature.reading.statistics import statistics_in
 from vouchline_workflows.research.literature.reading.terms import Synonyms, Words, terms_of
-from vouchline_workflows.research.messages import counted, some_of
 
 _COUNT = rf"(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,8}}|{NUMBER_WORDS})"
 _DESIGNS: dict[str, set[StudyType]] = {

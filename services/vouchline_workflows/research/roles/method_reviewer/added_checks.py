@@ -6,7 +6,7 @@ from vouchline_contracts.views.research import Finding, GateName
 from vouchline_shared.research.frames import Study
 from vouchline_workflows.research.models.artifacts import GATES
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     findings,
 )
@@ -34,7 +34,7 @@ def added_findings(
     return found
 
 
-def _problems(answer: object) -> Answers:
+def _problems(answer: object) -> CheckResults:
     if isinstance(answer, str):
         answer = [answer]
     if answer is not None and not isinstance(answer, Iterable):

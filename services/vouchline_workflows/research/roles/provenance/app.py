@@ -13,7 +13,7 @@ from vouchline_workflows.research.literature.judgements import Judgements
 from vouchline_workflows.research.literature.screening import Screening
 from vouchline_workflows.research.models.artifacts import GATES, GateVerdict
 from vouchline_workflows.research.roles.provenance import reviews, studies
-from vouchline_workflows.research.roles.provenance.crates import Judged
+from vouchline_workflows.research.roles.provenance.crates import GateOutcome
 from vouchline_workflows.research.study.artifacts import (
     AnalysisPlan,
     Fit,
@@ -34,7 +34,7 @@ async def _package(attempt: Attempt) -> Done:
 async def _of_a_review(attempt: Attempt) -> Done:
     given = await attempt.read_together(PinnedProtocol, Strategy, Library, Synthesis)
     screened = await attempt.read(Judgements, "screen_judgements")
-    review = reviews.Reviewed(
+    review = reviews.FinishedReview(
         protocol=given[PinnedProtocol].protocol,
         strategy=given[Strategy],
         approval=await attempt.read(ReviewDecision, "approve_strategy_decision"),
@@ -54,7 +54,7 @@ async def _of_a_study(attempt: Attempt) -> Done:
     files = []
     for manifest in await _manifests(attempt):
         files += await files_of(attempt, manifest)
-    study = studies.Finished(
+    study = studies.FinishedStudy(
         contract=given[PinnedContract].contract,
         files=files,
         dataset=given[DatasetRecord],
@@ -72,8 +72,8 @@ async def _manifests(attempt: Attempt) -> list[Manifest]:
     return await attempt.read_many(Manifest, [attempt.inputs[each] for each in names])
 
 
-async def _gates(attempt: Attempt) -> list[Judged]:
-    found: list[Judged] = []
+async def _gates(attempt: Attempt) -> list[GateOutcome]:
+    found: list[GateOutcome] = []
     for name in (each for each in attempt.inputs if each.endswith("_verdict")):
         answer = name.replace("_verdict", "_decision")
         decision = await attempt.read(ReviewDecision, answer) if answer in attempt.inputs else None

@@ -30,11 +30,11 @@ _FORMATS = {
     ".yaml": "application/yaml",
     ".gz": "application/gzip",
 }
-Judged = tuple[GateVerdict, ReviewDecision | None]
+GateOutcome = tuple[GateVerdict, ReviewDecision | None]
 
 
 @dataclass(frozen=True)
-class Crated:
+class CrateContents:
     title: str
     licence: str | None
     # The user's file, naming the inputs where the crate has them. It is the crate's workflow.
@@ -44,10 +44,10 @@ class Crated:
     outputs: Mapping[str, tuple[str, bytes]]
     parameters: Mapping[str, str]
     versions: Mapping[str, str]
-    gates: Sequence[Judged]
+    gates: Sequence[GateOutcome]
 
 
-def crate_of(what: Crated) -> bytes:
+def crate_of(what: CrateContents) -> bytes:
     # The profiles build on this version.
     crate = ROCrate(version="1.1")
     crate.metadata.extra_contexts.append(_TERMS)

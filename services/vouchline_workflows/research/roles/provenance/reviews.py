@@ -19,7 +19,11 @@ from vouchline_workflows.research.literature.protocol import ReviewProtocol
 from vouchline_workflows.research.literature.screening import Screening
 from vouchline_workflows.research.models.artifacts import Delivery, StoredFile
 from vouchline_workflows.research.roles.provenance import rendering
-from vouchline_workflows.research.roles.provenance.crates import Crated, Judged, crate_of
+from vouchline_workflows.research.roles.provenance.crates import (
+    CrateContents,
+    GateOutcome,
+    crate_of,
+)
 from vouchline_workflows.research.roles.provenance.flow_diagram import diagram_of
 
 _EVIDENCE_HEADINGS = (
@@ -27,23 +31,13 @@ _EVIDENCE_HEADINGS = (
     *("participants", "direction", "status", "confirmed_by", "doi_check", "notices"),
 )
 _DECISION_HEADINGS = (
-    *(
-        "record",
-        "source",
-        "title",
-        "year",
-        "doi",
-        "outcome",
-        "reason",
-        "screened_by",
-        "screened_at",
-        "judgements",
-    ),
+    *("record", "source", "title", "year", "doi", "outcome", "reason"),
+    *("screened_by", "screened_at", "judgements"),
 )
 
 
 @dataclass(frozen=True)
-class Reviewed:
+class FinishedReview:
     protocol: ReviewProtocol
     strategy: Strategy
     approval: ReviewDecision
@@ -51,10 +45,10 @@ class Reviewed:
     screening: Screening
     synthesis: Synthesis
     taken: Sequence[Taken]
-    gates: Sequence[Judged]
+    gates: Sequence[GateOutcome]
 
 
-def delivery_of(review: Reviewed) -> Delivery:
+def delivery_of(review: FinishedReview) -> Delivery:
     said = review.synthesis
     included = [each for each in said.reports if each.is_included]
     works, diagram = [each.work for each in included], diagram_of(said.flow)
@@ -94,10 +88,8 @@ def _table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
 def _evidence(said: Synthesis) -> Iterator[Iterable[object]]:
     reports = {each.record: each for each in said.reports}
     for row in said.evidence:
-        report, status = (
-            reports[row.record],
-            "confirmed" if row.confirmed_by else "machine_proposal",
-        )
+        report = reports[row.record]
+        status = "confirmed" if row.confirmed_by else "machine_proposal"
         yield (
             *(row.id, row.claim, report.work.short, row.doi, row.quote, row.section, row.page),
             *(row.extent, row.study_type, row.participants, row.direction, status),
@@ -105,7 +97,7 @@ def _evidence(said: Synthesis) -> Iterator[Iterable[object]]:
         )
 
 
-def _decisions(review: Reviewed) -> Iterator[Iterable[object]]:
+def _decisions(review: FinishedReview) -> Iterator[Iterable[object]]:
     screening, reports = review.screening, {e.record: e for e in review.synthesis.reports}
     why = {each.likeness.other: each.likeness.why for each in screening.pairs if each.same}
     for key, record in screening.records.items():
@@ -123,11 +115,11 @@ def _decisions(review: Reviewed) -> Iterator[Iterable[object]]:
         yield *about, outcome, reason.strip(), *by, everyone
 
 
-def _crated(review: Reviewed, outputs: Mapping[str, tuple[str, bytes]]) -> Crated:
+def _crated(review: FinishedReview, outputs: Mapping[str, tuple[str, bytes]]) -> CrateContents:
     """Other people's records and papers aren't ours to pass on, so they are only described."""
     written = review.protocol.model_dump(mode="json", exclude_defaults=True)
     names = (re.sub(r"[^\w.+-]", "_", each.source)[-80:] for each in review.taken)
-    return Crated(
+    return CrateContents(
         title="literature review",
         licence=None,
         workflow=(

@@ -13,7 +13,11 @@ from vouchline_contracts.views.research import Taken
 from vouchline_contracts.views.study import DatasetRecord
 from vouchline_workflows.research.models.artifacts import Delivery, StoredFile
 from vouchline_workflows.research.roles.provenance import rendering
-from vouchline_workflows.research.roles.provenance.crates import Crated, Judged, crate_of
+from vouchline_workflows.research.roles.provenance.crates import (
+    CrateContents,
+    GateOutcome,
+    crate_of,
+)
 from vouchline_workflows.research.study.artifacts import AnalysisPlan, Fit, Interpretation, Prepared
 from vouchline_workflows.research.study.contract import Contract
 
@@ -24,7 +28,7 @@ _ONLY_DESCRIBED = ("geo_record", "cited")
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedStudy:
     contract: Contract
     files: Sequence[tuple[Taken, bytes]]
     dataset: DatasetRecord
@@ -32,10 +36,10 @@ class Finished:
     plan: AnalysisPlan
     fit: Fit
     said: Interpretation
-    gates: Sequence[Judged]
+    gates: Sequence[GateOutcome]
 
 
-def delivery_of(study: Finished) -> Delivery:
+def delivery_of(study: FinishedStudy) -> Delivery:
     study = replace(study, gates=[(e, _without_addresses(answer)) for e, answer in study.gates])
     contract, fit, said = study.contract, study.fit, study.said
     rows = [*zip(fit.genes, *fit.columns.values(), strict=True)]
@@ -77,7 +81,7 @@ def _without_addresses(decision: ReviewDecision | None) -> ReviewDecision | None
     return decision.model_copy(update={k: _DOMAIN.sub("", text) for k, text in said.items()})
 
 
-def _crated(study: Finished, outputs: Mapping[str, tuple[str, bytes]]) -> Crated:
+def _crated(study: FinishedStudy, outputs: Mapping[str, tuple[str, bytes]]) -> CrateContents:
     contract, inputs = study.contract, {}
     for number, (taken, content) in enumerate(study.files, 1):
         is_kept = not contract.patient_data and taken.slot not in _ONLY_DESCRIBED
@@ -87,7 +91,7 @@ def _crated(study: Finished, outputs: Mapping[str, tuple[str, bytes]]) -> Crated
         )
     parameters = contract.constraints.model_dump(mode="json")
     parameters |= {"design_formula": study.plan.formula, "contrast": study.plan.contrast}
-    return Crated(
+    return CrateContents(
         title=contract.task.replace("_", " "),
         licence=study.dataset.dataset.licence,
         workflow=("contract.yaml", _rerunnable(contract, inputs)),

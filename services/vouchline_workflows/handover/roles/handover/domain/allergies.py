@@ -16,7 +16,7 @@ from vouchline_workflows.handover.roles.handover.domain.items import (
     remarks_in,
     withheld,
 )
-from vouchline_workflows.handover.roles.handover.domain.revisions import Source, Then
+from vouchline_workflows.handover.roles.handover.domain.revisions import AtCutoff, Source
 
 # SNOMED CT, and the International Patient Summary.
 _NONE_KNOWN = {
@@ -71,7 +71,7 @@ def allergies_changed(source: Source) -> bool:
     return False
 
 
-def _line(source: Source, then: Then) -> Line:
+def _line(source: Source, then: AtCutoff) -> Line:
     allergy, content = then.resource, then.resource.content
     recorded = source.time(allergy, "recordedDate")
     when = source.time(allergy, "onset") or recorded
@@ -146,7 +146,7 @@ def _is_filler(text: str) -> bool:
     return is_null or bool(_SAYS_NONE.fullmatch(text) or _SAYS_NOT_ASKED.fullmatch(text))
 
 
-def _standing(then: Then) -> Iterator[Flag]:
+def _standing(then: AtCutoff) -> Iterator[Flag]:
     if (status := verification(then.resource)) == "refuted":
         yield "refuted"
     elif status == "unconfirmed":
@@ -157,7 +157,7 @@ def _standing(then: Then) -> Iterator[Flag]:
         yield "not_understood"
 
 
-def _says(then: Then, coded: Coded) -> Iterator[Flag]:
+def _says(then: AtCutoff, coded: Coded) -> Iterator[Flag]:
     code = then.resource.content.get("code")
     absent = extension(code, "data-absent-reason")
     said = labels(code) or labels(absent and string(absent[1], "valueCode"))

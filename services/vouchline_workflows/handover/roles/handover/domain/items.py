@@ -9,7 +9,7 @@ from vouchline_clinical.fhir.shapes import at, members, number, string, written
 from vouchline_clinical.fhir.times import UNDATED, Timed, read_time
 from vouchline_contracts.model import Json
 from vouchline_workflows.handover.models.summary import Flag, Item, Point
-from vouchline_workflows.handover.roles.handover.domain.revisions import Source, Then
+from vouchline_workflows.handover.roles.handover.domain.revisions import AtCutoff, Source
 from vouchline_workflows.handover.roles.handover.domain.window import encounter_of
 
 # All that is shown of a record whose content came after the cutoff.
@@ -43,7 +43,7 @@ class Line:
 
 def line_of(
     source: Source,
-    then: Then,
+    then: AtCutoff,
     when: Timed,
     display: str,
     value: str | None = None,
@@ -73,7 +73,7 @@ def line_of(
     return Line(item, record, when)
 
 
-def withheld(source: Source, then: Then, when: Timed, display: str, why: Flag) -> Line:
+def withheld(source: Source, then: AtCutoff, when: Timed, display: str, why: Flag) -> Line:
     content = then.resource.content
     record = {name: content[name] for name in _HEADING if name in content}
     return line_of(source, then.flagged(why), when, display, record=record)
@@ -106,13 +106,13 @@ def without_undated_remarks(record: Json) -> Json:
     return rest | {"note": dated} if dated else rest
 
 
-def why_withheld(then: Then) -> Flag:
+def why_withheld(then: AtCutoff) -> Flag:
     if then.state == "unclear":
         return "time_unclear"
     return "pending" if then.state == "later" else "history_unavailable"
 
 
-def placed(source: Source, then: Then) -> Then:
+def placed(source: Source, then: AtCutoff) -> AtCutoff:
     is_placed = encounter_of(source.reading.aliases, then.resource.content)
     return then if is_placed else then.flagged("no_encounter")
 

@@ -31,7 +31,7 @@ from vouchline_workflows.handover.roles.handover.domain.items import (
     withheld,
 )
 from vouchline_workflows.handover.roles.handover.domain.omissions import is_unordered
-from vouchline_workflows.handover.roles.handover.domain.revisions import Source, Then
+from vouchline_workflows.handover.roles.handover.domain.revisions import AtCutoff, Source
 from vouchline_workflows.handover.roles.handover.domain.stays import key_of, overlaps
 
 _ENDED = ("completed", "stopped", "cancelled")
@@ -140,7 +140,7 @@ def _end(source: Source, order: Resource, period: Timed, in_this_status: Timed) 
     return min(ends, key=lambda each: each.end.latest if each.end else UNDATED, default=Timed())
 
 
-def _ended(source: Source, then: Then, when: Timed, display: str, end: Timed) -> Line:
+def _ended(source: Source, then: AtCutoff, when: Timed, display: str, end: Timed) -> Line:
     order = then.resource
     if then.state != "known" or source.is_restamped(order):
         line = withheld(source, then, when, display, "ended")
@@ -163,7 +163,7 @@ def _reasons(source: Source, record: Resource) -> list[str | None]:
     return [*reasons, *remarks_in(source, record.content)]
 
 
-def _order(source: Source, then: Then, period: Timed, display: str) -> Line | None:
+def _order(source: Source, then: AtCutoff, period: Timed, display: str) -> Line | None:
     order, cutoff = then.resource, source.window.cutoff
     authored = source.time(order, "authoredOn")
     when = authored or period
@@ -231,7 +231,7 @@ def administrations(source: Source, ordered: Source | None, terms: Terms) -> Ite
         yield Dose(line, DrugName.of(names, terms), order_key, was_given, is_shown)
 
 
-def _administration(source: Source, then: Then, when: Timed, display: str) -> tuple[Line, bool]:
+def _administration(source: Source, then: AtCutoff, when: Timed, display: str) -> tuple[Line, bool]:
     dose, cutoff = then.resource, source.window.cutoff
     dosage = dose.content.get("dosage")
     if then.state != "known":
@@ -282,7 +282,7 @@ def _names(source: Source, resource: Resource) -> tuple[Coded, ...]:
     return drug.names if drug else ()
 
 
-def _named(then: Then, names: Sequence[Coded]) -> Then:
+def _named(then: AtCutoff, names: Sequence[Coded]) -> AtCutoff:
     return then if names else then.flagged("unknown_drug")
 
 

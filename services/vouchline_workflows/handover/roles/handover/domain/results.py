@@ -25,8 +25,8 @@ from vouchline_workflows.handover.roles.handover.domain.items import (
 from vouchline_workflows.handover.roles.handover.domain.panels import Panels
 from vouchline_workflows.handover.roles.handover.domain.revisions import (
     REVISED,
+    AtCutoff,
     Source,
-    Then,
     is_garbled,
 )
 from vouchline_workflows.handover.roles.handover.domain.stays import overlaps
@@ -51,7 +51,7 @@ class Results:
         for then in self._source.as_known("DiagnosticReport", self._panels.issued):
             yield from ((section_of(then.resource, None), each) for each in self._report(then))
 
-    def _observation(self, then: Then, report: Resource | None) -> Iterator[Line]:
+    def _observation(self, then: AtCutoff, report: Resource | None) -> Iterator[Line]:
         source, content = self._source, then.resource.content
         when = source.time(then.resource, "effective")
         if then.state == "known" and self._panels.is_issue_garbled(then.resource):
@@ -68,7 +68,7 @@ class Results:
             then = then.flagged("uncategorised")
         yield from self._line(then, when, value_of(content), report)
 
-    def _report(self, then: Then) -> Iterator[Line]:
+    def _report(self, then: AtCutoff) -> Iterator[Line]:
         """What a report holds itself. Results that stand alone have their own lines."""
         source, report = self._source, then.resource
         results = [*self._panels.results_of(report)]
@@ -107,7 +107,7 @@ class Results:
         times = filter(None, map(self._panels.issued, results))
         return not all(self._source.is_by_cutoff(each.start) for each in times)
 
-    def _within(self, then: Then) -> Iterator[Then]:
+    def _within(self, then: AtCutoff) -> Iterator[AtCutoff]:
         """The results that it contains, also those of a panel that it contains."""
         holders, seen = [then], set()
         for holder in holders:
@@ -127,7 +127,7 @@ class Results:
         yield from holders[1:]
 
     def _line(
-        self, then: Then, when: Timed, value: Value, report: Resource | None
+        self, then: AtCutoff, when: Timed, value: Value, report: Resource | None
     ) -> Iterator[Line]:
         source, result = self._source, then.resource
         if result.status == "cancelled" and then.state == "known" and source.is_restamped(result):
@@ -147,7 +147,7 @@ class Results:
         value = replace(value, notes=(*value.notes, *remarks))
         yield self._as_shown(then, when, value).saying(specimen=names or None)
 
-    def _is_news(self, then: Then, when: Timed, report: Resource | None) -> bool:
+    def _is_news(self, then: AtCutoff, when: Timed, report: Resource | None) -> bool:
         """Whether what happened before the window came in during it, or is still awaited."""
         source, result = self._source, then.resource
         is_known = then.state == "known"
@@ -181,7 +181,7 @@ class Results:
                 said += ["unsatisfactory specimen"] if specimen.status == "unsatisfactory" else []
             yield ", ".join(filter(None, (kind, site))) or "kind not given", said
 
-    def _as_shown(self, then: Then, when: Timed, value: Value) -> Line:
+    def _as_shown(self, then: AtCutoff, when: Timed, value: Value) -> Line:
         source, result = self._source, then.resource
         display = read_coded(result.content.get("code")).quote
         if result.status == "cancelled" and then.state == "known":
@@ -221,7 +221,7 @@ class Results:
             record=record,
         )
 
-    def _why_not_shown(self, then: Then, when: Timed) -> Flag | None:
+    def _why_not_shown(self, then: AtCutoff, when: Timed) -> Flag | None:
         if then.state != "known":
             return why_withheld(then)
         ends = when.end or when.start

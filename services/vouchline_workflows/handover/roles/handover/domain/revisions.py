@@ -33,7 +33,7 @@ Stated = Callable[[Resource], Timed]
 
 
 @dataclass(frozen=True)
-class Then:
+class AtCutoff:
     """A record as of the cutoff. Unless it was known, its content must not be shown."""
 
     resource: Resource
@@ -42,7 +42,7 @@ class Then:
     available: Timed
     flags: tuple[Flag, ...] = ()
 
-    def flagged(self, *flags: Flag) -> "Then":
+    def flagged(self, *flags: Flag) -> "AtCutoff":
         return replace(self, flags=(*self.flags, *flags))
 
 
@@ -96,12 +96,12 @@ class Source:
         named = encounter_of(self.reading.aliases, content)
         return named is not None and named not in self.reading.encounters
 
-    def as_known(self, kind: str, stated: Stated) -> Iterator[Then]:
+    def as_known(self, kind: str, stated: Stated) -> Iterator[AtCutoff]:
         for key, versions in self.reading.versions.items():
             if key.partition("/")[0] == kind:
                 yield from self._of_one(key, versions, stated)
 
-    def _of_one(self, key: str, versions: Sequence[Version], stated: Stated) -> Iterator[Then]:
+    def _of_one(self, key: str, versions: Sequence[Version], stated: Stated) -> Iterator[AtCutoff]:
         dated = [self._dated(key, each, stated) for each in versions]
         if len(dated) > 1:
             dated.sort(key=lambda each: (each.order, canonical_json(each.resource.content)))
@@ -130,7 +130,7 @@ class Source:
             straddles = times[0] and not times[0].begins_after(self.window.cutoff)
             if state == "later" and (straddles or self._is_garbled(first)):
                 state = "unclear"
-            yield Then(first.resource, first.fetched_at, state, times[0] or Timed())
+            yield AtCutoff(first.resource, first.fetched_at, state, times[0] or Timed())
             return
         copies = [(each, time) for each, time in known if each.order == known[-1][0].order]
         for each, time in copies:
@@ -138,7 +138,7 @@ class Source:
             flags += self._changes_since(key, each, dated)
             if self._is_first(key, each) and self.is_restamped(each.resource):
                 flags.append("stored_later")
-            yield Then(each.resource, each.fetched_at, "known", time, tuple(flags))
+            yield AtCutoff(each.resource, each.fetched_at, "known", time, tuple(flags))
 
     def _is_garbled(self, version: _Dated) -> bool:
         """A time that can't be read isn't a missing one: it may be after the cutoff."""

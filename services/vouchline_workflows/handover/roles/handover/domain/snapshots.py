@@ -19,15 +19,15 @@ from vouchline_workflows.handover.roles.handover.domain.stays import (
     stay_in,
 )
 from vouchline_workflows.handover.roles.handover.domain.window import (
-    Held,
-    held_beside,
-    held_in_chart,
+    SourceRecord,
+    from_chart,
+    from_further_source,
     reading_of,
 )
 
 
 def snapshot_of(
-    request: HandoverRequest, sources: Sequence[Supplied], imported: Held | None = None
+    request: HandoverRequest, sources: Sequence[Supplied], imported: SourceRecord | None = None
 ) -> Snapshot:
     """Each section comes from the last source that offers it. Raises NoSuchStay."""
     if imported:
@@ -35,8 +35,8 @@ def snapshot_of(
     else:
         first, *sources = sources
         chart = chart_of(list(entries_of(first.bundle)), request.patient, request.encounter)
-        main, offered = held_in_chart(first, request.asked_at, chart), [first.sections]
-    held = [main, *(held_beside(main, each, request.asked_at) for each in sources)]
+        main, offered = from_chart(first, request.asked_at, chart), [first.sections]
+    held = [main, *(from_further_source(main, each, request.asked_at) for each in sources)]
     offered += [each.sections for each in sources]
     window = across_a_clock_change(request.window, main.record)
     check_cutoff(main.record, window, request.asked_at)

@@ -12,6 +12,7 @@ from vouchline_clinical.inputs.fhir_entries import Entry
 from vouchline_clinical.records import PatientRecord
 from vouchline_contracts.model import Json
 from vouchline_shared.errors import InputError
+from vouchline_shared.prose import some_of
 from vouchline_workflows.handover.models.api import CLOCKS_DIFFER, FUTURE_CUTOFF, zone_named
 from vouchline_workflows.handover.models.summary import Window
 
@@ -158,6 +159,4 @@ def _key(kind: str, written: str) -> str:
 
 
 def _listed(keys: Sequence[str]) -> str:
-    ids = [key.rpartition("/")[2] for key in keys]
-    more = f" and {len(ids) - _MOST_LISTED:,} more" if len(ids) > _MOST_LISTED else ""
-    return ", ".join(ids[:_MOST_LISTED]) + more or "none"
+    return some_of((key.rpartition("/")[2] for key in keys), _MOST_LISTED) or "none"

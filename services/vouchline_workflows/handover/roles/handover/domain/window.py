@@ -49,7 +49,7 @@ _DOSES_BEFORE = timedelta(days=2)
 
 
 @dataclass(frozen=True)
-class Held:
+class SourceRecord:
     """One patient's resources in one source."""
 
     system: str
@@ -78,13 +78,15 @@ def lacking_sections(
     return failed, tuple(name for name in rest if not doubtful.isdisjoint(TYPES[name]))
 
 
-def held_in_record(system: str, fetched_at: datetime, record: PatientRecord) -> Held:
+def from_import(system: str, fetched_at: datetime, record: PatientRecord) -> SourceRecord:
     versions: dict[str, list[Json]] = {}
     for key in (each for each in record.resources if "~" in each):
         plain = key.partition("~")[0]
         versions.setdefault(plain, [record.resources[plain]]).append(record.resources[key])
     lacking = lacking_sections(record.unavailable, record.gaps)
-    return Held(system, fetched_at, record, versions, *lacking, (), _lacks_test_orders(record))
+    return SourceRecord(
+        system, fetched_at, record, versions, *lacking, (), _lacks_test_orders(record)
+    )
 
 
 def _lacks_test_orders(record: PatientRecord) -> bool:
@@ -94,17 +96,17 @@ def _lacks_test_orders(record: PatientRecord) -> bool:
     return is_of_a_server and not any(key.startswith("ServiceRequest/") for key in record.resources)
 
 
-def held_in_chart(source: Supplied, fetched_at: datetime, chart: Chart) -> Held:
+def from_chart(source: Supplied, fetched_at: datetime, chart: Chart) -> SourceRecord:
     record = parse_patient({"bundle": chart.as_bundle(source.bundle.get("meta"))})
     versions: dict[str, list[Json]] = defaultdict(list)
     for entry in chart.entries:
         if entry.resource not in versions[entry.key]:
             versions[entry.key].append(entry.resource)
     lacking = (source.failed, source.partial, source.whole_histories, source.lacks_test_orders)
-    return Held(source.name, fetched_at, record, dict(versions), *lacking)
+    return SourceRecord(source.name, fetched_at, record, dict(versions), *lacking)
 
 
-def held_beside(main: Held, source: Supplied, fetched_at: datetime) -> Held:
+def from_further_source(main: SourceRecord, source: Supplied, fetched_at: datetime) -> SourceRecord:
     """The same patient in a further source. If that is someone else, the source has failed."""
     entries, key = list(entries_of(source.bundle)), main.record.patient
     namesakes = [each for each in entries if each.key == key]
@@ -114,8 +116,8 @@ def held_beside(main: Held, source: Supplied, fetched_at: datetime) -> Held:
     knows_nobody = not namesakes and any(each.type == "Patient" for each in entries)
     if knows_nobody or not all(_agree(main.patient, each.resource) for each in namesakes):
         alone = Chart([Entry(main.patient)])
-        return held_in_chart(source.model_copy(update={"failed": SECTIONS}), fetched_at, alone)
-    return held_in_chart(source, fetched_at, max(charts, key=lambda each: len(each.entries)))
+        return from_chart(source.model_copy(update={"failed": SECTIONS}), fetched_at, alone)
+    return from_chart(source, fetched_at, max(charts, key=lambda each: len(each.entries)))
 
 
 def _agree(one: Json, other: Json) -> bool:
@@ -126,7 +128,9 @@ def _agree(one: Json, other: Json) -> bool:
     return all(first[trait] == second[trait] for trait in compared)
 
 
-def reading_of(held: Held, sections: Sequence[Section], stay: Stay, window: Window) -> Reading:
+def reading_of(
+    held: SourceRecord, sections: Sequence[Section], stay: Stay, window: Window
+) -> Reading:
     record = held.record
     encounters = _names_for(stay, record)
     wanted = {kind for name in sections for kind in TYPES[name]}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from vouchline_contracts.views.literature import Assertion, KeyedClaim, Refused, Strategy, Work
 from vouchline_shared.errors import InputError
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.literature.appraisal import row_for
 from vouchline_workflows.research.literature.artifacts import (
     Extraction,
@@ -20,7 +21,6 @@ from vouchline_workflows.research.literature.reading.proposals import propose
 from vouchline_workflows.research.literature.saved_lookups import SavedLookups
 from vouchline_workflows.research.literature.screening import Screening
 from vouchline_workflows.research.literature.similarity import is_same_title
-from vouchline_workflows.research.messages import some_of
 from vouchline_workflows.research.roles.librarian.domain.claim_keys import key_of
 
 # With their names. None for one that couldn't be downloaded.

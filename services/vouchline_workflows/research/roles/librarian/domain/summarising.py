@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from vouchline_contracts.views.literature import Answer, Flow, KeyedClaim, Sentence
+from vouchline_shared.prose import counted, joined
 from vouchline_workflows.research.literature.api_models import EvidenceTable
 from vouchline_workflows.research.literature.appraisal import verified
 from vouchline_workflows.research.literature.artifacts import Appraised, Library, Synthesis
 from vouchline_workflows.research.literature.evidence import Evidence
 from vouchline_workflows.research.literature.screening import Screening
-from vouchline_workflows.research.messages import counted
 
 _SAYS = {"supports": "support", "contradicts": "contradict"}
 
@@ -68,8 +68,7 @@ def _balance(claim: KeyedClaim, rows: Sequence[Evidence]) -> str:
         if stands[e]
     ]
     studies = "study" if len(directions) == 1 else "studies"
-    listed = f"{', '.join(said[:-1])} and {said[-1]}"
-    return f"Of {len(directions):,} {studies} with a verified passage, {listed}."
+    return f"Of {len(directions):,} {studies} with a verified passage, {joined(said)}."
 
 
 def _flow(library: Library, screening: Screening, reports: Sequence[Appraised]) -> Flow:

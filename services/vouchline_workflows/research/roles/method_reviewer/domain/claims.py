@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from vouchline_contracts.views.study import Claim
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.claim_wording import EXPLORATORY
-from vouchline_workflows.research.messages import compared, log_change, some_of
+from vouchline_workflows.research.messages import compared, log_change
 from vouchline_workflows.research.roles.method_reviewer.domain import claim_numbers as numbers
 from vouchline_workflows.research.roles.method_reviewer.domain.claim_names import Named, Names
 from vouchline_workflows.research.roles.method_reviewer.domain.claim_numbers import Row
@@ -18,8 +19,8 @@ from vouchline_workflows.research.roles.method_reviewer.domain.claim_statements 
     statements_in,
 )
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
-    Said,
+    CheckResult,
+    CheckResults,
     blocked,
     doubted,
 )
@@ -43,7 +44,7 @@ class Results:
             cells = zip(*map(fit.numbers, ("log2FoldChange", "pvalue", "padj")), strict=True)
             self._rows = dict(zip(fit.genes, (Row(*each) for each in cells), strict=True))
 
-    def disagreements(self, claim: Claim) -> Answers:
+    def disagreements(self, claim: Claim) -> CheckResults:
         named = self.named_in(claim)
         text = numbers.in_digits(named.text)
         if named.other_levels:
@@ -59,7 +60,7 @@ class Results:
             if named.strangers and not claim.genes:
                 yield doubted(f"{some_of(named.strangers)} resolves to no row")
 
-    def _about_other_groups(self, named: Named) -> Answers:
+    def _about_other_groups(self, named: Named) -> CheckResults:
         """Which way round it is meant is unknown, so a person is shown the rows."""
         genes = named.genes.values()
         yield from filter(None, map(self._untested, genes))
@@ -70,13 +71,13 @@ class Results:
             f" {compared(self._plan.contrast)}{rows}"
         )
 
-    def _untested(self, gene: str) -> Said | None:
+    def _untested(self, gene: str) -> CheckResult | None:
         if gene in self._rows and self._rows[gene].change is not None:
             return None
         why = "wasn't tested" if gene in self._counted else "is in no row of the matrix"
         return blocked(f"{gene} {why}")
 
-    def _about_rows(self, named: Named, text: str) -> Answers:
+    def _about_rows(self, named: Named, text: str) -> CheckResults:
         statements = statements_in(text)
         for mark, name in (named.genes | named.sets).items():
             check = self._about_gene if mark in named.genes else self._about_set
@@ -90,7 +91,7 @@ class Results:
         if words := numbers.unchecked_in(text):
             yield doubted(f'no rule checks "{words}". Check it against the table')
 
-    def _about_gene(self, gene: str, statement: Statement, mark: str) -> Answers:
+    def _about_gene(self, gene: str, statement: Statement, mark: str) -> CheckResults:
         if untested := self._untested(gene):
             yield untested
             return
@@ -118,7 +119,7 @@ class Results:
         change = "NA" if row.change is None else log_change(row.change)
         return f"{gene} has a log2 fold change of {change} and an adjusted p of {padj}"
 
-    def _about_set(self, name: str, statement: Statement, mark: str) -> Answers:
+    def _about_set(self, name: str, statement: Statement, mark: str) -> CheckResults:
         said = statement.of(mark)
         ways = said.directions or said.denied or ("higher", "lower")
         best = min((e for e in self._sets[name] if e.direction in ways), key=lambda e: e.padj)
@@ -130,7 +131,7 @@ class Results:
                 f" {best.padj:.2g}"
             )
 
-    def _about_counts(self, statement: Statement, cuts: str, named: Named) -> Answers:
+    def _about_counts(self, statement: Statement, cuts: str, named: Named) -> CheckResults:
         cut, size = numbers.ADJUSTED_P.search(cuts), numbers.least_change(cuts)
         alpha = numbers.value(cut) if cut else self._alpha
         for piece in statement.pieces:

@@ -17,7 +17,7 @@ from vouchline_workflows.research.quotes import locate
 from vouchline_workflows.research.roles.method_reviewer.domain.claims import Results
 from vouchline_workflows.research.roles.method_reviewer.domain.data import file_findings
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
     findings,
@@ -70,19 +70,19 @@ def _quoted(claim: Claim) -> str:
     return f'The claim "{claim.text[:200]}"'
 
 
-def _claims(claims: Sequence[Claim], results: Results) -> Answers:
+def _claims(claims: Sequence[Claim], results: Results) -> CheckResults:
     for claim in claims:
         for each in results.disagreements(claim):
             yield replace(each, message=f"{_quoted(claim)}: {each.message}.")
 
 
-def _exploratory(claims: Sequence[Claim], results: Results) -> Answers:
+def _exploratory(claims: Sequence[Claim], results: Results) -> CheckResults:
     for each in claims:
         if results.named_in(each).sets and not EXPLORATORY.search(each.text):
             yield doubted(f"{_quoted(each)} rests on gene-set enrichment. Call it exploratory.")
 
 
-def _causal(claims: Sequence[StatedClaim]) -> Answers:
+def _causal(claims: Sequence[StatedClaim]) -> CheckResults:
     # Ours name gene sets, whose names may hold any word.
     for each in (one for one in claims if one.by == "user"):
         if words := causal_words(each.text):
@@ -94,7 +94,7 @@ def _causal(claims: Sequence[StatedClaim]) -> Answers:
 
 def _citations(
     claims: Sequence[StatedClaim], results: Results, texts: Mapping[str, str]
-) -> Answers:
+) -> CheckResults:
     for each in claims:
         if each.citation:
             if why := _unsupported(each, each.citation, results, texts):
@@ -124,7 +124,7 @@ def _unsupported(
     return None
 
 
-def _reporting(prepared: Prepared, fit: Fit, said: Interpretation) -> Answers:
+def _reporting(prepared: Prepared, fit: Fit, said: Interpretation) -> CheckResults:
     limits = " ".join(said.limits)
     for sample in (*prepared.excluded, *prepared.without_counts):
         if sample not in limits:
@@ -134,7 +134,7 @@ def _reporting(prepared: Prepared, fit: Fit, said: Interpretation) -> Answers:
         yield blocked("The null results or the limits aren't reported.")
 
 
-def _adjusted(fit: Fit) -> Answers:
+def _adjusted(fit: Fit) -> CheckResults:
     adjusted = fit.numbers("padj") if "padj" in fit.columns else []
     raw = fit.numbers("pvalue") if "pvalue" in fit.columns else [0.0] * len(adjusted)
     pairs = [(p or 0, padj) for p, padj in zip(raw, adjusted, strict=False) if padj is not None]

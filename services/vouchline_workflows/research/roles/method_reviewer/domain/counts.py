@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from vouchline_contracts.views.research import Manifest
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
     noted,
@@ -32,7 +32,7 @@ _HIGH = 1000
 _BANDS = ((1, 3), (1, 10), (3, 30), (10, 100), (30, 300))
 
 
-def raw_counts(prepared: Prepared, manifest: Manifest) -> Answers:
+def raw_counts(prepared: Prepared, manifest: Manifest) -> CheckResults:
     values, raw = values_of(prepared), "Give the raw counts."
     if not values.size:
         return

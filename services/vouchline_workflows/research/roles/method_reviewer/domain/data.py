@@ -7,12 +7,12 @@ from itertools import repeat
 from vouchline_contracts.views.research import Finding, Manifest
 from vouchline_contracts.views.study import DatasetRecord
 from vouchline_shared.credentials_scan import credential_in
-from vouchline_workflows.research.messages import counted, some_of
+from vouchline_shared.prose import counted, some_of
 from vouchline_workflows.research.models.artifacts import GateVerdict
 from vouchline_workflows.research.roles.method_reviewer.domain import organisms, sexes
 from vouchline_workflows.research.roles.method_reviewer.domain.counts import raw_counts
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
     findings,
@@ -66,7 +66,7 @@ def file_findings(manifest: Manifest, step: str) -> list[Finding]:
     ]
 
 
-def _checksums(manifest: Manifest) -> Answers:
+def _checksums(manifest: Manifest) -> CheckResults:
     for each in manifest.files:
         if each.file is None:
             yield blocked(f"{each.source}: {each.log[-1]}")
@@ -83,13 +83,13 @@ def _checksums(manifest: Manifest) -> Answers:
         yield noted(f"No upstream checksum for {some_of(unsummed)}. The SHA-256 is recorded.")
 
 
-def _versions(manifest: Manifest) -> Answers:
+def _versions(manifest: Manifest) -> CheckResults:
     for each in manifest.files:
         if each.file and not (each.version and each.date):
             yield blocked(f"{each.source} has no version or no date. Give both.")
 
 
-def _dataset(record: DatasetRecord, prepared: Prepared) -> Answers:
+def _dataset(record: DatasetRecord, prepared: Prepared) -> CheckResults:
     yield from map(blocked, record.differences)
     cells = (
         cell
@@ -105,7 +105,7 @@ def _dataset(record: DatasetRecord, prepared: Prepared) -> Answers:
         yield noted("There is no GEO record to check it against; inputs.geo_record can name one.")
 
 
-def _sample_ids(prepared: Prepared, sheet: Sheet) -> Answers:
+def _sample_ids(prepared: Prepared, sheet: Sheet) -> CheckResults:
     # A sample that is listed for two sets is the method gate's affair.
     sets = sheet.columns.get(sets_column(sheet.columns) or "", [""] * len(sheet.ids))
     listed = {
@@ -148,7 +148,7 @@ def _sample_ids(prepared: Prepared, sheet: Sheet) -> Answers:
         yield blocked("A study needs more than one sample.")
 
 
-def _gene_ids(genes: tuple[str, ...]) -> Answers:
+def _gene_ids(genes: tuple[str, ...]) -> CheckResults:
     dates = [each for each in genes if _A_DATE.fullmatch(each)]
     numbers = [each for each in genes if each.isdecimal()]
     if len(numbers) < len(genes) / 2:
@@ -171,7 +171,9 @@ def _gene_ids(genes: tuple[str, ...]) -> Answers:
         yield blocked("The matrix has no genes, or ends with a row of totals.")
 
 
-def _organism(spec: DataSpec, record: DatasetRecord, prepared: Prepared, sheet: Sheet) -> Answers:
+def _organism(
+    spec: DataSpec, record: DatasetRecord, prepared: Prepared, sheet: Sheet
+) -> CheckResults:
     columns = (v for k, v in sheet.columns.items() if k.lower() in ("organism", "species"))
     others = [("the sheet says", each) for cells in columns for each in dict.fromkeys(cells)]
     others += [("the gene ids are of", organisms.organism_of_ids(prepared.genes) or "")]
@@ -191,7 +193,7 @@ def _organism(spec: DataSpec, record: DatasetRecord, prepared: Prepared, sheet: 
             yield doubted(f"{said} the gene symbols are written like {whose}.")
 
 
-def _identifiers(spec: DataSpec, prepared: Prepared) -> Answers:
+def _identifiers(spec: DataSpec, prepared: Prepared) -> CheckResults:
     of_people = organisms.organism_named(spec.rules.organism or "") in (None, "Homo sapiens")
     for sheet in filter(None, (prepared.sheet, prepared.validation_sheet)):
         for heading, kind in identifying_columns(sheet, of_people=of_people):

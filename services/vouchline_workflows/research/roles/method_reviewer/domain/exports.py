@@ -9,7 +9,7 @@ from vouchline_shared.credentials_scan import credential_in
 from vouchline_shared.inputs.project_files import text_of
 from vouchline_workflows.research.models.artifacts import Delivery, GateVerdict
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
     findings,
@@ -39,7 +39,7 @@ def private_in(text: str) -> str | None:
     return f"a credential ({secret})" if secret else identifier_in("\n".join(lines))
 
 
-def _scan(delivery: Delivery, is_published: bool) -> Answers:
+def _scan(delivery: Delivery, is_published: bool) -> CheckResults:
     seen: set[bytes] = set()
     for file in delivery.files.values():
         for name, content in _parts(file.name, file.content):

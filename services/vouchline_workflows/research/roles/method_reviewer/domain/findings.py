@@ -8,27 +8,29 @@ from vouchline_contracts.views.research import Finding
 
 
 @dataclass(frozen=True)
-class Said:
+class CheckResult:
     status: Gate
     message: str
 
 
-Answers = Iterator[Said]
+CheckResults = Iterator[CheckResult]
 
 
-def blocked(message: str) -> Said:
-    return Said("blocked", message)
+def blocked(message: str) -> CheckResult:
+    return CheckResult("blocked", message)
 
 
-def doubted(message: str) -> Said:
-    return Said("needs_review", message)
+def doubted(message: str) -> CheckResult:
+    return CheckResult("needs_review", message)
 
 
-def noted(message: str) -> Said:
-    return Said("passed", message)
+def noted(message: str) -> CheckResult:
+    return CheckResult("passed", message)
 
 
-def findings(check: str, step: str, answers: Iterable[Said], otherwise: str) -> list[Finding]:
+def findings(
+    check: str, step: str, answers: Iterable[CheckResult], otherwise: str
+) -> list[Finding]:
     """A check that finds nothing says so too."""
     return [
         Finding(

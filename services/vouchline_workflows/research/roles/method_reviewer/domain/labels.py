@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     doubted,
     noted,
 )
@@ -37,7 +37,7 @@ _ALIKE = 0.6
 
 def label_findings(
     prepared: Prepared, plan: AnalysisPlan, columns: Columns
-) -> tuple[Answers, Answers]:
+) -> tuple[CheckResults, CheckResults]:
     """About swaps, and about outliers."""
     counts = counts_of(prepared)
     counts = counts / size_factors(counts)
@@ -83,7 +83,9 @@ def _as_labelled(logs: Matrix, plan: AnalysisPlan, columns: Columns) -> tuple[li
     return levels.tolist(), fit
 
 
-def _swaps(given: LinearFit, odd: Set[int], names: Sequence[str], levels: Sequence[str]) -> Answers:
+def _swaps(
+    given: LinearFit, odd: Set[int], names: Sequence[str], levels: Sequence[str]
+) -> CheckResults:
     if len(levels) < 2 or given.free < 2:
         yield noted("This needs groups with replicates, and wasn't checked.")
         return
@@ -103,7 +105,7 @@ def _swaps(given: LinearFit, odd: Set[int], names: Sequence[str], levels: Sequen
         )
 
 
-def _strangers(fit: LinearFit, names: Sequence[str], columns: Columns) -> Answers:
+def _strangers(fit: LinearFit, names: Sequence[str], columns: Columns) -> CheckResults:
     """Two samples of different donors that are far more like each other than like any other."""
     for heading, cells in columns.items():
         if not SUBJECT.fullmatch(heading) or not 2 < len({*cells}) <= len(cells) / 2:
@@ -242,7 +244,7 @@ def _outlying(fit: LinearFit) -> dict[int, float]:
     return found
 
 
-def _outliers(fit: LinearFit, odd: Mapping[int, float], names: Sequence[str]) -> Answers:
+def _outliers(fit: LinearFit, odd: Mapping[int, float], names: Sequence[str]) -> CheckResults:
     if fit.free < 2:
         yield noted("This needs more replicates, and wasn't checked.")
     elif odd:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from vouchline_contracts.views.literature import Answer, Assertion, Flow, Strategy, Tally
 from vouchline_contracts.views.research import Manifest
+from vouchline_shared.prose import counted, some_of
 from vouchline_workflows.research.literature.api_models import EvidenceTable
 from vouchline_workflows.research.literature.artifacts import Library, Reading, Readings, Synthesis
 from vouchline_workflows.research.literature.citations import check_citation
@@ -14,12 +15,11 @@ from vouchline_workflows.research.literature.reading.grounding import ungrounded
 from vouchline_workflows.research.literature.reading.sentences import sentences_in
 from vouchline_workflows.research.literature.reading.terms import abbreviations_in
 from vouchline_workflows.research.literature.screening import Screening
-from vouchline_workflows.research.messages import counted, some_of
 from vouchline_workflows.research.models.artifacts import GateVerdict
 from vouchline_workflows.research.quotes import locate
 from vouchline_workflows.research.roles.method_reviewer.domain.data import file_findings
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
     findings,
@@ -40,7 +40,7 @@ def records_verdict(manifest: Manifest, library: Library) -> GateVerdict:
     return GateVerdict(gate="data", findings=tuple(found), risks=tuple(risks))
 
 
-def _hits(sources: Sequence[Tally]) -> Answers:
+def _hits(sources: Sequence[Tally]) -> CheckResults:
     for each in sources:
         said = f"{each.source}: {(each.failure or '').rstrip('.')}."
         if each.failure and (each.searched_at or not each.parsed):
@@ -59,7 +59,7 @@ def _hits(sources: Sequence[Tally]) -> Answers:
         yield noted("No source reports a number to compare with.")
 
 
-def _records(library: Library) -> Answers:
+def _records(library: Library) -> CheckResults:
     for each in library.sources:
         if each.read != each.parsed + len(each.refused):
             numbers = (
@@ -95,7 +95,9 @@ def evidence_verdict(
     return GateVerdict(gate="method", findings=tuple(found))
 
 
-def _screening(strategy: Strategy, screening: Screening, read: Mapping[str, Reading]) -> Answers:
+def _screening(
+    strategy: Strategy, screening: Screening, read: Mapping[str, Reading]
+) -> CheckResults:
     counts = screening.counts()
     if {*read} != {*screening.on("include")}:
         yield blocked("The reports that were read aren't those that people included.")
@@ -107,7 +109,7 @@ def _screening(strategy: Strategy, screening: Screening, read: Mapping[str, Read
         yield doubted(f"Records screened before the inclusion rules last changed: {earlier:,}.")
 
 
-def _texts(readings: Readings) -> Answers:
+def _texts(readings: Readings) -> CheckResults:
     for each in readings.unused:
         yield doubted(f"{each.where} wasn't used: {each.why}.")
     if unread := [f"{e.work.short} ({e.record})" for e in readings.read if e.paper is None]:
@@ -117,7 +119,7 @@ def _texts(readings: Readings) -> Answers:
         )
 
 
-def _citations(included: Sequence[Reading]) -> Answers:
+def _citations(included: Sequence[Reading]) -> CheckResults:
     unknown = []
     for each in included:
         check, name = check_citation(each.work, each.lookup), f"{each.work.short} ({each.record})"
@@ -136,7 +138,7 @@ def _citations(included: Sequence[Reading]) -> Answers:
         yield doubted(f"Unknown, which isn't clean: {names}. Of the first: {unknown[0][1]}")
 
 
-def _quotes(rows: Sequence[Evidence], readings: Mapping[str, Reading]) -> Answers:
+def _quotes(rows: Sequence[Evidence], readings: Mapping[str, Reading]) -> CheckResults:
     for row in rows:
         reading = readings[row.record]
         if not _is_there(row, reading):
@@ -164,7 +166,7 @@ def summary_verdict(synthesis: Synthesis, readings: Readings) -> GateVerdict:
     return GateVerdict(gate="conclusion", findings=tuple(found))
 
 
-def _claims(answers: Sequence[Answer], rows: Mapping[str, Evidence]) -> Answers:
+def _claims(answers: Sequence[Answer], rows: Mapping[str, Evidence]) -> CheckResults:
     for answer in answers:
         text = answer.claim.assertion.text
         directions = {rows[each].direction for each in answer.balance.evidence}
@@ -181,7 +183,7 @@ def _claims(answers: Sequence[Answer], rows: Mapping[str, Evidence]) -> Answers:
 
 def _tracing(
     answers: Sequence[Answer], rows: Mapping[str, Evidence], readings: Mapping[str, Reading]
-) -> Answers:
+) -> CheckResults:
     for sentence in (each for answer in answers for each in answer.passages):
         cited = [rows[each] for each in sentence.evidence]
         if not cited or not all(
@@ -191,7 +193,7 @@ def _tracing(
             yield blocked(f"No checked passage stands behind: {sentence.text[:200]}")
 
 
-def _contrary(synthesis: Synthesis) -> Answers:
+def _contrary(synthesis: Synthesis) -> CheckResults:
     told = {row for answer in synthesis.answers for e in answer.passages for row in e.evidence}
     against = (e for e in synthesis.evidence if e.direction == "contradicts" and e.id not in told)
     if left_out := [each.id for each in against]:
@@ -203,7 +205,7 @@ def _contrary(synthesis: Synthesis) -> Answers:
 
 def _wording(
     answers: Sequence[Answer], rows: Mapping[str, Evidence], readings: Mapping[str, Reading]
-) -> Answers:
+) -> CheckResults:
     defined = {key: abbreviations_in(e.paper.text) for key, e in readings.items() if e.paper}
     for answer in (each for each in answers if not each.claim.is_question):
         claim, cited = answer.claim.assertion, [rows[each] for each in answer.balance.evidence]
@@ -227,7 +229,7 @@ def _in_context(row: Evidence, reading: Reading) -> Evidence:
     return row.model_copy(update={"quote": " ".join(own) or row.quote})
 
 
-def _sums(flow: Flow) -> Answers:
+def _sums(flow: Flow) -> CheckResults:
     removed = flow.unreadable + flow.duplicates + flow.not_screened
     for name, whole, parts in (
         ("identified", sum(flow.identified.values()), removed + flow.screened),

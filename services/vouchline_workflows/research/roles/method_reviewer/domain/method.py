@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vouchline_workflows.research.messages import counted, some_of, where
+from vouchline_shared.prose import counted, some_of
+from vouchline_workflows.research.messages import where
 from vouchline_workflows.research.models.artifacts import GateVerdict
 from vouchline_workflows.research.roles.method_reviewer.domain import labels, samples
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
     findings,
@@ -78,7 +79,7 @@ def method_verdict(spec: MethodSpec, prepared: Prepared, plan: AnalysisPlan) -> 
     )
 
 
-def enough_to_scale_by(prepared: Prepared, plan: AnalysisPlan) -> Answers:
+def enough_to_scale_by(prepared: Prepared, plan: AnalysisPlan) -> CheckResults:
     counts = counts_of(prepared)
     counts = counts[counts.sum(axis=1) >= plan.method.min_count]
     if not counts.size:
@@ -98,7 +99,7 @@ def enough_to_scale_by(prepared: Prepared, plan: AnalysisPlan) -> Answers:
         )
 
 
-def _rank(plan: AnalysisPlan, matrix: Matrix) -> Answers:
+def _rank(plan: AnalysisPlan, matrix: Matrix) -> CheckResults:
     scaled = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
     kept: list[int] = []
     for place, column in enumerate(plan.columns):
@@ -138,7 +139,7 @@ def _crossed(plan: AnalysisPlan, *names: str) -> str:
     return "".join(lines)
 
 
-def _confounding(plan: AnalysisPlan, matrix: Matrix, columns: Columns) -> Answers:
+def _confounding(plan: AnalysisPlan, matrix: Matrix, columns: Columns) -> CheckResults:
     assert plan.contrast
     name, groups = plan.contrast[0], plan.groups
     rows = [n for n, each in enumerate(groups) if each in plan.contrast[1:]] or [
@@ -178,7 +179,7 @@ def _explained(values: Matrix, by: Matrix) -> float:
     return float(1 - left.var() / values.var())
 
 
-def _replicates(plan: AnalysisPlan, matrix: Matrix) -> Answers:
+def _replicates(plan: AnalysisPlan, matrix: Matrix) -> CheckResults:
     among = f" where {where(plan.held)}" if plan.held else ""
     for name, size in plan.compared_sizes.items():
         level = name + among
@@ -198,7 +199,7 @@ def _replicates(plan: AnalysisPlan, matrix: Matrix) -> Answers:
         )
 
 
-def _column_types(variables: Sequence[Variable]) -> Answers:
+def _column_types(variables: Sequence[Variable]) -> CheckResults:
     for each in (one for one in variables if not one.is_declared):
         numbers = [cell for cell in {*each.values} if re.fullmatch(r"[-+]?[\d.,]+", cell)]
         advice = "Say which in constraints.column_types."
@@ -217,7 +218,7 @@ def _column_types(variables: Sequence[Variable]) -> Answers:
             )
 
 
-def _level_names(variables: Sequence[Variable]) -> Answers:
+def _level_names(variables: Sequence[Variable]) -> CheckResults:
     for each in variables:
         sizes = Counter(each.values)
         for one, other in itertools.combinations(each.levels, 2):
@@ -244,7 +245,7 @@ def _is_typo(first: str, second: str) -> bool:
     return has_same_numbers and is_alike and abs(len(first) - len(second)) <= 1
 
 
-def _contrast(plan: AnalysisPlan) -> Answers:
+def _contrast(plan: AnalysisPlan) -> CheckResults:
     if plan.is_contrast_guessed:
         advice = "For another, set constraints.contrast to [column, level, reference]."
         yield doubted(f"The contrast isn't obvious. Approving tests {plan.comparison}. {advice}")
@@ -256,7 +257,7 @@ def _contrast(plan: AnalysisPlan) -> Answers:
         )
 
 
-def _parameters(spec: MethodSpec, prepared: Prepared) -> Answers:
+def _parameters(spec: MethodSpec, prepared: Prepared) -> CheckResults:
     method = spec.method
     for name in (each for each in Method.model_fields if not method.reasons.get(each)):
         advice = f"Give the reason in constraints.reasons.{name}."

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     blocked,
     doubted,
 )
@@ -33,7 +33,7 @@ def sets_column(columns: Columns) -> str | None:
     return None
 
 
-def shared_between_sets(prepared: Prepared) -> Answers:
+def shared_between_sets(prepared: Prepared) -> CheckResults:
     if prepared.sheet is None:
         return
     sheet, pairs = prepared.sheet, []
@@ -56,7 +56,7 @@ def shared_between_sets(prepared: Prepared) -> Answers:
             )
 
 
-def pairing(plan: AnalysisPlan, columns: Columns) -> Answers:
+def pairing(plan: AnalysisPlan, columns: Columns) -> CheckResults:
     groups = plan.groups
     tested = plan.contrast[0] if plan.contrast else None
     # A subject that is a whole group is no less repeated for that.
@@ -93,7 +93,7 @@ def pairing(plan: AnalysisPlan, columns: Columns) -> Answers:
             )
 
 
-def duplicated(prepared: Prepared) -> Answers:
+def duplicated(prepared: Prepared) -> CheckResults:
     counts, names = counts_of(prepared), prepared.samples
     spreads = _spreads(counts)
     usual = np.median([*spreads.values()]) if spreads else 0

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.roles.method_reviewer.domain.findings import (
-    Answers,
+    CheckResults,
     doubted,
     noted,
 )
@@ -34,7 +34,7 @@ _LEAST_PER_MILLION, _LEAST_READS, _LEAST_OF_USUAL = 5, 20, 0.15
 _SEEN = {"female": "looks female", "male": "looks male", "both": "has XIST and Y genes alike"}
 
 
-def against_sheet(prepared: Prepared) -> Answers:
+def against_sheet(prepared: Prepared) -> CheckResults:
     columns = columns_of(prepared)
     stated = next((name for name in columns if _A_SEX.search(name)), None)
     seen = _sexes_seen(prepared)
@@ -58,7 +58,7 @@ def against_sheet(prepared: Prepared) -> Answers:
         yield from _within_subjects(columns, seen)
 
 
-def _within_subjects(columns: Mapping[str, Sequence[str]], seen: Mapping[str, str]) -> Answers:
+def _within_subjects(columns: Mapping[str, Sequence[str]], seen: Mapping[str, str]) -> CheckResults:
     yield noted("The sheet names no sex to check.")
     # A pair or a litter may hold both sexes.
     for name in (e for e in columns if SUBJECT.fullmatch(e) and not re.match("(?i)pair|litter", e)):

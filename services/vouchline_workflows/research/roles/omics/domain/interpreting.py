@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from vouchline_contracts.views.research import Finding
 from vouchline_contracts.views.study import Claim, StatedClaim
 from vouchline_shared.errors import InputError
-from vouchline_workflows.research.messages import compared, counted, log_change, where
+from vouchline_shared.prose import counted
+from vouchline_workflows.research.messages import compared, log_change, where
 from vouchline_workflows.research.roles.omics.domain import enrichment
 from vouchline_workflows.research.roles.omics.domain.enrichment import Direction
 from vouchline_workflows.research.study import figures

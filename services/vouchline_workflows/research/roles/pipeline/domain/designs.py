@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from vouchline_contracts.views.research import Finding
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.study.artifacts import (
     PER_UNIT,
     AnalysisPlan,

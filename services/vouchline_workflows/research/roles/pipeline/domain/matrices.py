@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from vouchline_shared.errors import InputError
-from vouchline_workflows.research.messages import counted, some_of
+from vouchline_shared.prose import counted, some_of
 from vouchline_workflows.research.roles.pipeline.domain import transcripts
 from vouchline_workflows.research.study.contract import ReadingRules
 from vouchline_workflows.research.study.frames import Matrix

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from vouchline_contracts.views.research import Finding, Taken
 from vouchline_shared.errors import InputError
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.roles.pipeline.domain.matrices import (
     read_counts,
     read_transcript_map,

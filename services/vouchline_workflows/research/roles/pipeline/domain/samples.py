@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from vouchline_shared.errors import InputError
-from vouchline_workflows.research.messages import some_of
+from vouchline_shared.prose import some_of
 from vouchline_workflows.research.study.artifacts import Sheet
 from vouchline_workflows.research.tables import read_table
 

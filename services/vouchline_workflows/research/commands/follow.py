@@ -10,7 +10,7 @@ from vouchline_contracts.api import RunView
 from vouchline_sdk.cli import Api, quoted, retry_while_unanswered, run_path, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project
-from vouchline_workflows.research.commands import reviews, studies, superseding
+from vouchline_workflows.research.commands import earlier_outputs, reviews, studies
 from vouchline_workflows.research.literature.protocol import ReviewProtocol
 from vouchline_workflows.research.models.artifacts import Delivery
 from vouchline_workflows.research.study.contract import Contract
@@ -33,7 +33,7 @@ def followed(api: Api, run: RunView) -> RunView:
 
 
 def delivery_of(api: Api, run: RunView) -> Delivery:
-    return Delivery.model_validate(api.call("GET", f"/v1/deliveries/{quoted(run.thread_id)}"))
+    return api.get(Delivery, f"/v1/deliveries/{quoted(run.thread_id)}")
 
 
 def write_outputs(api: Api, run: RunView) -> None:
@@ -49,7 +49,7 @@ def write_outputs(api: Api, run: RunView) -> None:
     except InputError as error:
         return say(f"No output was written, as the run's file can't be read here. {error}")
     files = delivery_of(api, run).files
-    superseding.make_room(places, {name: each.content for name, each in files.items()})
+    earlier_outputs.make_room(places, {name: each.content for name, each in files.items()})
     for name, file in files.items():
         place = places[name]
         place.parent.mkdir(parents=True, exist_ok=True)

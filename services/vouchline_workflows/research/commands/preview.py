@@ -9,7 +9,7 @@ from vouchline_workflows.research.models.artifacts import Previews
 
 def preview(thread: str, /, *, output: Path | None = None) -> None:
     """:param output: A folder for the figures. Default: a temporary one."""
-    gates = Previews.model_validate(Api().call("GET", f"/v1/previews/{quoted(thread)}")).gates
+    gates = Api().get(Previews, f"/v1/previews/{quoted(thread)}").gates
     if not gates:
         say("No gate of this run has figures.")
         return print_json({}) if as_json() else None

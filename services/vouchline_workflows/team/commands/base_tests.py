@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from vouchline_contracts.views.team import Change, Purpose
 from vouchline_workflows.team.commands.acceptance_files import (
-    Yardstick,
+    AcceptanceFiles,
     is_configuration,
     with_tests_of,
 )
-from vouchline_workflows.team.commands.repositories import Scratch
+from vouchline_workflows.team.commands.repositories import ScratchClone
 from vouchline_workflows.team.commands.workspaces import scrubbed
 from vouchline_workflows.team.models.api import Assignment
 from vouchline_workflows.team.models.plans import Task
@@ -19,14 +19,14 @@ MOST_DIFF = 400_000
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoredTests:
     # None where there was nothing to put back.
     commit: str | None
     # What the candidate has that differs, and what each file is for.
     touched: Mapping[str, Purpose]
 
 
-def trusted_files(scratch: Scratch, given: Assignment, onto: str) -> dict[str, str]:
+def trusted_files(scratch: ScratchClone, given: Assignment, onto: str) -> dict[str, str]:
     """Earlier tasks may add tests. What else they did to them counts once a person accepted it."""
     files = scratch.files(onto)
     for part in given.start.parts:
@@ -40,33 +40,33 @@ def trusted_files(scratch: Scratch, given: Assignment, onto: str) -> dict[str, s
 
 
 def restored(
-    scratch: Scratch, given: Assignment, task: Task, trusted: dict[str, str], commit: str
-) -> Restored:
+    scratch: ScratchClone, given: Assignment, task: Task, trusted: dict[str, str], commit: str
+) -> RestoredTests:
     files = scratch.files(commit)
-    yardstick = Yardstick(
+    acceptance = AcceptanceFiles(
         task, given.contracts, given.fixtures, trusted, lambda path: scratch.text(trusted[path])
     )
     differing = [path for path in {*files, *trusted} if files.get(path) != trusted.get(path)]
-    firsts = yardstick.firsts(each for each in differing if each not in trusted)
+    firsts = acceptance.firsts(each for each in differing if each not in trusted)
     wanted, touched = dict(files), {}
     for path in differing:
-        if purpose := yardstick.purpose_of(path):
+        if purpose := acceptance.purpose_of(path):
             touched[path] = purpose
             if path in trusted:
                 wanted[path] = trusted[path]
             elif path not in firsts:
                 del wanted[path]
-        elif path in trusted and yardstick.may_hold_tests(path):
+        elif path in trusted and acceptance.may_hold_tests(path):
             new = scratch.text(files[path]) if path in files else ""
             if (mixed := with_tests_of(path, scratch.text(trusted[path]), new)) != new:
                 touched[path], wanted[path] = "test", scratch.stored(mixed)
     if wanted == files:
-        return Restored(None, touched)
-    return Restored(scratch.commit_with(wanted, commit, "Put the base's tests back"), touched)
+        return RestoredTests(None, touched)
+    return RestoredTests(scratch.commit_with(wanted, commit, "Put the base's tests back"), touched)
 
 
 def changes_between(
-    scratch: Scratch, old: dict[str, str], commit: str, touched: Mapping[str, Purpose]
+    scratch: ScratchClone, old: dict[str, str], commit: str, touched: Mapping[str, Purpose]
 ) -> Sequence[Change]:
     """Those to the tests come first, so that they are the last to be cut."""
     new, changes, left = scratch.files(commit), [], MOST_DIFF

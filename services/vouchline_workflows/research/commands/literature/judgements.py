@@ -1,39 +1,41 @@
 """Screening and confirming from a terminal or a script."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import TypeVar
 
 from vouchline_contracts.api import RunView
-from vouchline_contracts.model import Json
+from vouchline_contracts.model import Json, Model
 from vouchline_sdk.cli import (
     Api,
     Positive,
     Whole,
     as_json,
-    counted,
     harmless,
     print_json,
+    print_result,
     quoted,
     run_path,
     say,
 )
 from vouchline_shared.errors import InputError
+from vouchline_shared.prose import counted
 from vouchline_workflows.research.commands.printing import held_by, progress_of
 from vouchline_workflows.research.literature.api_models import (
     DisagreementsView,
     EvidenceTable,
     PairsView,
+    RecordShelf,
     RecordsView,
     RecordView,
 )
+from vouchline_workflows.research.literature.evidence import Bearing
 
+M = TypeVar("M", bound=Model)
 _A_PAGE = 1000
 _STATES = {None: "doubtful", True: "merged", False: "kept apart"}
-Shelf = Literal["undecided", "include", "exclude", "disputed"]
-Direction = Literal["supports", "contradicts", "neutral"]
 
 
-def records(thread: str, /, *, shelf: Shelf = "undecided", top: Positive = 25) -> None:
+def records(thread: str, /, *, shelf: RecordShelf = "undecided", top: Positive = 25) -> None:
     """
     :param shelf: Default: undecided.
     :param top: How many to print (25).
@@ -47,7 +49,7 @@ def records(thread: str, /, *, shelf: Shelf = "undecided", top: Positive = 25) -
 
 
 def duplicates(thread: str, /) -> None:
-    found = PairsView.model_validate(_get("pairs", thread))
+    found = _get(PairsView, "pairs", thread)
     if as_json():
         return print_json(found)
     for each in found.pairs:
@@ -57,11 +59,11 @@ def duplicates(thread: str, /) -> None:
 
 def evidence(thread: str, /) -> None:
     table = _table(thread)
-    print_json(table) if as_json() else print(harmless("\n".join(_lines(table))))
+    print_result(table, *_lines(table))
 
 
 def disagreements(thread: str, /) -> None:
-    found = DisagreementsView.model_validate(_get("disagreements", thread))
+    found = _get(DisagreementsView, "disagreements", thread)
     if as_json():
         return print_json(found)
     for each in found.disagreements:
@@ -108,7 +110,7 @@ def separate(thread: str, record: str, other: str, /) -> None:
     _judge(thread, [{"on": "pair", "record": record, "other": other, "same": False}])
 
 
-def confirm(thread: str, rows: list[str], /, *, direction: Direction | None = None) -> None:
+def confirm(thread: str, rows: list[str], /, *, direction: Bearing | None = None) -> None:
     """:param direction: Default: as proposed."""
     _judge(thread, _on_rows(thread, rows, direction))
 
@@ -118,7 +120,7 @@ def discard(thread: str, rows: list[str], /) -> None:
 
 
 def quote(
-    thread: str, record: str, direction: Direction, words: str, /, *, claim: Positive = 1
+    thread: str, record: str, direction: Bearing, words: str, /, *, claim: Positive = 1
 ) -> None:
     """
     :param words: The passage, word for word.
@@ -158,25 +160,24 @@ def _judge(thread: str, calls: Sequence[Json]) -> None:
 
 
 def _report(run: Json, done: str) -> None:
-    print_json(run) if as_json() else print(done)
+    print_result(run, done)
     for line in held_by(RunView.model_validate(run)):
         say(line)
 
 
-def _get(part: str, thread: str, **asked: str | int) -> object:
-    return Api().call("GET", f"/v1/literature/{part}/{quoted(thread)}", None, **asked)
+def _get(model: type[M], part: str, thread: str, **asked: str | int) -> M:
+    return Api().get(model, f"/v1/literature/{part}/{quoted(thread)}", **asked)
 
 
 def _table(thread: str) -> EvidenceTable:
-    return EvidenceTable.model_validate(_get("evidence", thread))
+    return _get(EvidenceTable, "evidence", thread)
 
 
 def _records(thread: str, shelf: str, most: int | None) -> RecordsView:
     found: list[RecordView] = []
     while True:
         limit = _A_PAGE if most is None else min(most - len(found), _A_PAGE)
-        answer = _get("records", thread, shelf=shelf, offset=len(found), limit=limit)
-        page = RecordsView.model_validate(answer)
+        page = _get(RecordsView, "records", thread, shelf=shelf, offset=len(found), limit=limit)
         found += page.records
         if len(page.records) < limit or len(found) == most:
             return RecordsView(counts=page.counts, records=tuple(found))

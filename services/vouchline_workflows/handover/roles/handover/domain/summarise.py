@@ -30,7 +30,7 @@ from vouchline_workflows.handover.roles.handover.domain.allergies import (
 from vouchline_workflows.handover.roles.handover.domain.items import Line
 from vouchline_workflows.handover.roles.handover.domain.omissions import count_left_out
 from vouchline_workflows.handover.roles.handover.domain.ordered_tests import ordered_tests
-from vouchline_workflows.handover.roles.handover.domain.reconciling import reconcile
+from vouchline_workflows.handover.roles.handover.domain.reconciliation import reconcile
 from vouchline_workflows.handover.roles.handover.domain.results import Results, with_repeats
 from vouchline_workflows.handover.roles.handover.domain.revisions import Source
 from vouchline_workflows.handover.roles.handover.domain.stays import covers_cutoff, period_of

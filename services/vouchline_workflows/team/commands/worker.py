@@ -21,11 +21,11 @@ from vouchline_sdk.cli import (
 )
 from vouchline_shared.errors import InputError
 from vouchline_workflows.team.commands.heads import answer_for_heads
-from vouchline_workflows.team.commands.implementing import implement
+from vouchline_workflows.team.commands.implement import implement
 from vouchline_workflows.team.commands.repositories import GitError
-from vouchline_workflows.team.commands.sandbox import Allowed, search_path, why_not_isolated
-from vouchline_workflows.team.commands.verifying import verify
-from vouchline_workflows.team.commands.workspaces import OutOfReach, workspace_for
+from vouchline_workflows.team.commands.sandbox import SandboxAccess, search_path, why_not_isolated
+from vouchline_workflows.team.commands.verify import verify
+from vouchline_workflows.team.commands.workspaces import RepositoryMissing, workspace_for
 from vouchline_workflows.team.models.api import Assignment, Claimed
 from vouchline_workflows.team.models.plans import VERIFIER, code_of
 
@@ -73,7 +73,7 @@ def work(
         if claimed.assignment:
             try:
                 _do(api, claimed.assignment, words, allowed, once=once)
-            except OutOfReach as error:
+            except RepositoryMissing as error:
                 if thread:
                     raise
                 say(f"{error} {claimed.assignment.thread_id} is left to other workers.")
@@ -101,7 +101,9 @@ def _claim(api: Api, role: str, thread: str | None, skipped: list[str], *, once:
     return Claimed.model_validate(answer)
 
 
-def _do(api: Api, given: Assignment, command: list[str], allowed: Allowed, *, once: bool) -> None:
+def _do(
+    api: Api, given: Assignment, command: list[str], allowed: SandboxAccess, *, once: bool
+) -> None:
     task = None if given.kind == "merge" else given.tasks[0].task.task
     title = {"task": task, "check": f"The check of {task}", "merge": "The merge"}[given.kind]
     say(f"{title}, attempt {given.attempt}, of {given.thread_id}")
@@ -123,7 +125,7 @@ def _do(api: Api, given: Assignment, command: list[str], allowed: Allowed, *, on
         )
 
 
-def _allowed(writable: list[Path], readable: list[Path], env: list[str]) -> Allowed:
+def _allowed(writable: list[Path], readable: list[Path], env: list[str]) -> SandboxAccess:
     paths = {
         name: [each.expanduser().resolve() for each in given]
         for name, given in (("writable", writable), ("readable", readable))
@@ -133,7 +135,7 @@ def _allowed(writable: list[Path], readable: list[Path], env: list[str]) -> Allo
             raise InputError(f"--{name}: there is nothing at {missing[0]}.")
     if unset := [each for each in env if each not in os.environ]:
         raise InputError(f"--env takes a variable's name, and {unset[0].split('=')[0]} isn't one.")
-    return Allowed(paths["writable"], paths["readable"], env)
+    return SandboxAccess(paths["writable"], paths["readable"], env)
 
 
 def _command(role: str, command: Sequence[str]) -> list[str]:

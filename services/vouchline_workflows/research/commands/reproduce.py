@@ -17,7 +17,7 @@ from vouchline_contracts.views.research import Source
 from vouchline_sdk.cli import Api, as_json, print_json, run_path, say
 from vouchline_shared.errors import InputError
 from vouchline_shared.inputs.project_files import checked, read_project, text_of
-from vouchline_workflows.research.commands import following, studies
+from vouchline_workflows.research.commands import follow, studies
 from vouchline_workflows.research.commands.printing import print_research
 from vouchline_workflows.research.study.contract import Contract
 
@@ -39,17 +39,17 @@ def reproduce(crate: Path, /) -> int:
         before = next((folder / "outputs").glob("result.*"), path).read_bytes()
         body = studies.request_for(contract, path) | {"name": "reproduction", "path": str(path)}
     api = Api()
-    run = following.followed(api, RunView.model_validate(api.call("POST", "/v1/studies", body)))
+    run = follow.followed(api, api.post(RunView, "/v1/studies", body))
     while comment := _decided_before(run, entities):
         assert run.review
         answer = {"approved": True, "digest": run.review.digest, "comment": comment}
-        resumed = api.call("POST", f"{run_path(run.thread_id)}/resume", answer)
-        run = following.followed(api, RunView.model_validate(resumed))
+        resumed = api.post(RunView, f"{run_path(run.thread_id)}/resume", answer)
+        run = follow.followed(api, resumed)
     if not (run.study and run.study.outputs):
         say("This run didn't get as far as the crate's.")
         print_json(run) if as_json() else print_research(run)
         return 1
-    after = following.delivery_of(api, run).files["result_table"].content
+    after = follow.delivery_of(api, run).files["result_table"].content
     differing = differing_rows(before, after)
     found = {"thread_id": run.thread_id, "reproduced": not differing, "identical": before == after}
     if as_json():

@@ -10,8 +10,7 @@ def compare(first: str, second: str, /) -> None:
     :param first: A thread.
     :param second: Another thread.
     """
-    answer = Api().call("GET", "/v1/comparison", first=first, second=second)
-    comparison = Comparison.model_validate(answer)
+    comparison = Api().get(Comparison, "/v1/comparison", first=first, second=second)
     if as_json():
         return print_json(comparison)
     made = table("", *(harmless(each.thread_id) for each in comparison.runs))

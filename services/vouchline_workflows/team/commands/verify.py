@@ -11,10 +11,10 @@ from pathlib import Path
 from vouchline_contracts.views.team import Case, Change, Purpose, Ran, Report, Tally, Versions
 from vouchline_shared.credentials_scan import credential_in
 from vouchline_workflows.team.commands import mounts
+from vouchline_workflows.team.commands.base_tests import changes_between, restored, trusted_files
 from vouchline_workflows.team.commands.heads import head_of
 from vouchline_workflows.team.commands.plans import outdated_path
-from vouchline_workflows.team.commands.repositories import Clash
-from vouchline_workflows.team.commands.restoring import changes_between, restored, trusted_files
+from vouchline_workflows.team.commands.repositories import MergeConflict
 from vouchline_workflows.team.commands.runner_summaries import tally_in
 from vouchline_workflows.team.commands.sandbox import (
     MOST_SHOWN,
@@ -103,7 +103,7 @@ class _Verification:
         given, task = self._given, self._space.task.task
         try:
             merged = self._scratch.merged(given.start.model_copy(update={"commit": self._onto}))
-        except Clash as clash:
+        except MergeConflict as clash:
             case = Case(task=clash.task, kind="clash", output=scrubbed(as_text(str(clash))))
             return Report(commit=given.commit, base_commit=self._onto, failure=case)
         commit, base = (given.commit, merged) if given.commit else (merged, self._onto)

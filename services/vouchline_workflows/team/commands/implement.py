@@ -8,7 +8,7 @@ from vouchline_contracts.views.team import Handoff
 from vouchline_sdk.cli import say
 from vouchline_shared.errors import VouchlineError
 from vouchline_workflows.team.commands import task_files
-from vouchline_workflows.team.commands.repositories import Clash, GitError
+from vouchline_workflows.team.commands.repositories import GitError, MergeConflict
 from vouchline_workflows.team.commands.sandbox import MOST_SHOWN
 from vouchline_workflows.team.commands.workspaces import Workspace, as_text, scrubbed
 
@@ -20,7 +20,7 @@ class Attempt:
         self.worktree = workspace.folder / "worktree"
         try:
             self.base = workspace.scratch.merged(workspace.assignment.start)
-        except Clash as clash:
+        except MergeConflict as clash:
             workspace.tell("fail", {"code": "conflict", "output": scrubbed(as_text(str(clash)))})
             raise
         workspace.scratch.check_out(self.base, self.worktree)
@@ -51,7 +51,7 @@ def implement(workspace: Workspace, command: Sequence[str]) -> str:
     """Says what came of it."""
     try:
         attempt = Attempt(workspace)
-    except Clash as clash:
+    except MergeConflict as clash:
         return f"conflict. {clash}"
     files = {
         name: workspace.exchange / name for name in ("task.json", "prompt.txt", "handoff.json")
