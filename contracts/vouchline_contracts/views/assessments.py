@@ -42,6 +42,8 @@ class Verdict(Model):
     evidence: tuple[Evidence, ...] = ()
     # Of an unknown verdict: the passages most worth reading, best first. They prove nothing.
     leads: tuple[Evidence, ...] = ()
+    # The rules had no lead. Any here come from a search of the chart, and order nothing.
+    searched: bool = False
     # The rule that was evaluated, in plain English.
     rule: str | None = None
     by: Literal["rules", "model"] = "rules"

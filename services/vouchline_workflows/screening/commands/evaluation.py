@@ -11,10 +11,13 @@ from vouchline_clinical.site_terms import configured_terms
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.assessments import Verdict
+from vouchline_contracts.views.rules import CompiledCriteria
+from vouchline_contracts.views.trials import Trial
 from vouchline_sdk.cli import as_json, harmless, moment, print_json, say
 from vouchline_shared.errors import InputError
 from vouchline_workflows.screening.roles.catalog.domain import compile_criterion
-from vouchline_workflows.screening.roles.eligibility.domain import assess_criteria
+from vouchline_workflows.screening.roles.eligibility.domain import assess_trial
+from vouchline_workflows.screening.roles.eligibility.open_verdicts import OpenVerdicts
 from vouchline_workflows.screening.roles.intake.domain import extract_facts
 
 
@@ -65,4 +68,9 @@ def assess_case(case: Json, terms: Terms) -> Verdict:
         raise InputError(f'"as_of": {error}') from None
     record = parse_patient({"bundle": case.get("bundle"), "note": case.get("note")})
     criterion = compile_criterion(text, "inclusion" if kind == "inclusion" else "exclusion", terms)
-    return assess_criteria([criterion], extract_facts(record, as_of, terms), terms)[0]
+    facts = extract_facts(record, as_of, terms)
+    compiled = CompiledCriteria(
+        trial_id="case", trial_version="", compiler="", terminology="", criteria=(criterion,)
+    )
+    candidate = assess_trial(Trial(trial_id="case"), compiled, facts, terms)
+    return OpenVerdicts(record, facts, terms).explained(candidate, compiled).criteria[0]

@@ -99,7 +99,8 @@ def _verdict(verdict: Verdict) -> Text:
         remarks.append("RULES OUT")
     if verdict.by == "model":
         remarks.append("model's proposal")
-    words = verdict.status.replace("_", " ") + (": " if remarks else "") + ", ".join(remarks)
+    status = "presumed clear" if verdict.presumed else verdict.status.replace("_", " ")
+    words = status + (": " if remarks else "") + ", ".join(remarks)
     return Text(words, _STYLES.get(verdict.bearing, ""))
 
 
@@ -133,12 +134,12 @@ def _summary(run: RunView) -> Table:
     table.add_column("Trial", no_wrap=True)
     table.add_column("Title", ratio=1, no_wrap=True)
     table.add_column("Recommendation", no_wrap=True)
-    for heading in ("For", "Against", "Open"):
+    for heading in ("For", "Against", "Open", "Presumed"):
         table.add_column(heading, justify="right")
     for candidate in run.candidates:
         counts = Counter(each.as_reviewed().bearing for each in candidate.criteria)
-        settled = (counts["for"], counts["against"])
-        numbers = (*settled, counts.total() - sum(settled))
+        still_open = counts["open"] + counts["conflict"]
+        numbers = (counts["for"], counts["against"], still_open, counts["presumed"])
         recommendation = Text(*_RECOMMENDATIONS[candidate.outcome])
         title = harmless(candidate.title)
         table.add_row(candidate.trial_id, title, recommendation, *map(str, numbers))

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator, Sequence
 
 from vouchline_clinical.facts import PatientFacts
-from vouchline_clinical.records import PatientLabel
+from vouchline_clinical.records import PatientLabel, PatientRecord
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tools import READ_RECORD
 from vouchline_contracts.views.assessments import Candidate
@@ -39,8 +39,9 @@ class Eligibility:
         criteria = await attempt.read_many(
             CompiledCriteria, [each.criteria for each in shortlist.trials]
         )
+        record = await attempt.read_with(READ_RECORD, attempt.inputs["record"])
         candidates, passed_over = await asyncio.to_thread(
-            self._assess_all, shortlist, trials, criteria, facts
+            self._assess_all, shortlist, trials, criteria, record, facts
         )
         assessment = Assessment(
             patient_id=label.patient_id,
@@ -57,7 +58,6 @@ class Eligibility:
             candidates=candidates,
         )
         if self._model.url:
-            record = await attempt.read_with(READ_RECORD, attempt.inputs["record"])
             consultation = Consultation(self._model, attempt.tools, record, facts, self._terms)
             assessment = await consultation.revise(assessment, {c.trial_id: c for c in criteria})
         return Done(await attempt.write(assessment))
@@ -67,6 +67,7 @@ class Eligibility:
         shortlist: Shortlist,
         trials: Sequence[Trial],
         criteria: Sequence[CompiledCriteria],
+        record: PatientRecord,
         facts: PatientFacts,
     ) -> tuple[tuple[Candidate, ...], list[str]]:
         assessed = [
@@ -74,7 +75,7 @@ class Eligibility:
             for entry, trial, compiled in zip(shortlist.trials, trials, criteria, strict=True)
         ]
         chosen, passed_over = _choose(shortlist, assessed)
-        open_verdicts = OpenVerdicts(facts, self._terms)
+        open_verdicts = OpenVerdicts(record, facts, self._terms)
         by_id = {each.trial_id: each for each in criteria}
         return tuple(open_verdicts.explained(c, by_id[c.trial_id]) for c in chosen), passed_over
 

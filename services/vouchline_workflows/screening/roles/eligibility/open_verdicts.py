@@ -1,8 +1,10 @@
-"""Says of each open verdict what would settle it."""
+"""Says of each open verdict what would settle it, and which passages of the chart to read."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from vouchline_clinical.facts import PatientFacts
+from vouchline_clinical.records import PatientRecord
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views import rules
 from vouchline_contracts.views.assessments import Candidate, Verdict
@@ -11,12 +13,16 @@ from vouchline_contracts.views.rules import CompiledCriteria, Criterion, Rule
 from vouchline_contracts.views.trials import Duration
 from vouchline_workflows.screening.roles.eligibility.domain.chart import Chart
 from vouchline_workflows.screening.roles.eligibility.domain.measurements import look_back
+from vouchline_workflows.screening.roles.eligibility.entries import entry_of, visible_entries
+from vouchline_workflows.screening.roles.eligibility.passages import Passages
 
 _MOST_NAMED = 3
+_PASSAGES = 3
 
 
 class OpenVerdicts:
-    def __init__(self, facts: PatientFacts, terms: Terms) -> None:
+    def __init__(self, record: PatientRecord, facts: PatientFacts, terms: Terms) -> None:
+        self._record, self._facts = record, facts
         self._chart = Chart(facts, terms)
         self._terms = terms
         self._unread = facts.unread
@@ -25,8 +31,29 @@ class OpenVerdicts:
         verdicts = list(candidate.criteria)
         for position, criterion in enumerate(compiled.criteria):
             if verdicts[position].status in ("unknown", "conflict"):
-                verdicts[position] = self._explained(verdicts[position], criterion)
+                verdict = self._explained(verdicts[position], criterion)
+                verdicts[position] = self._with_passages(verdict)
         return candidate.model_copy(update={"criteria": tuple(verdicts)})
+
+    @cached_property
+    def _passages(self) -> Passages:
+        entries = visible_entries(self._record, self._facts, self._terms, hide=str)
+        places = {each.place for each in entries}
+        entries += (e for e in map(entry_of, self._facts.leads) if e.place not in places)
+        # A computed value has no one place, and a bare heading says nothing.
+        citable = [e for e in entries if len(e.evidence) == 1 and not e.text.endswith(":")]
+        return Passages(citable, self._facts.as_of, self._terms)
+
+    def _with_passages(self, verdict: Verdict) -> Verdict:
+        """The search comes after the verdict, and changes nothing but what is shown."""
+        if verdict.status != "unknown":
+            return verdict
+        found = tuple(self._passages.to_show(verdict.text, _PASSAGES, verdict.leads))
+        if verdict.presumed and not verdict.leads:
+            # A lead would deny the presumption, so these are cited as what was looked at.
+            cited = {(e.source, e.path, e.span): e for e in (*found, *verdict.evidence)}
+            return verdict.model_copy(update={"evidence": tuple(cited.values())})
+        return verdict.model_copy(update={"leads": found, "searched": not verdict.leads})
 
     def _explained(self, verdict: Verdict, criterion: Criterion) -> Verdict:
         if verdict.unread:

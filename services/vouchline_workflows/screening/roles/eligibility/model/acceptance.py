@@ -15,11 +15,8 @@ from vouchline_contracts.views.assessments import CriterionStatus, Verdict
 from vouchline_contracts.views.rules import Criterion, Rule
 from vouchline_contracts.views.values import Evidence
 from vouchline_workflows.screening.roles.eligibility.domain.chart import Chart
-from vouchline_workflows.screening.roles.eligibility.model.entries import Entry
+from vouchline_workflows.screening.roles.eligibility.entries import ASKS_ABOUT_FAMILY, Entry
 
-_ASKS_ABOUT_FAMILY = re.compile(
-    r"\b(?:famil\w+|relatives?|(?:parent|mother|father|sibling|sister|brother)s?)\b", re.IGNORECASE
-)
 _ABOUT_ALLERGY = re.compile(r"allerg|intoleran|hypersensitiv", re.IGNORECASE)
 # The terminology keeps these apart from smoking, though they speak of it.
 _OF_SMOKING = ("never smoker", "former smoker")
@@ -36,7 +33,7 @@ class Grounds:
     def verdict(self, criterion: Criterion, holds: bool, quoted: Sequence[Entry]) -> Verdict | None:
         """It cites the quoted entries, then the rules' evidence for the parts that they decided."""
         of_relative = any(entry.may_be_of_relative for entry in quoted)
-        if of_relative and not _ASKS_ABOUT_FAMILY.search(criterion.text):
+        if of_relative and not ASKS_ABOUT_FAMILY.search(criterion.text):
             return None
         by_rules = self._support(criterion.rule, holds, quoted)
         if by_rules is None:

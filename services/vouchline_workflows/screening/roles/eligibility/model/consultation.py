@@ -14,12 +14,13 @@ from vouchline_contracts.views.assessments import Candidate, Verdict, recommend
 from vouchline_contracts.views.rules import CompiledCriteria, Criterion
 from vouchline_sdk.roles import Executor
 from vouchline_workflows.screening.models.assessments import Assessment
+from vouchline_workflows.screening.roles.eligibility.entries import visible_entries
 from vouchline_workflows.screening.roles.eligibility.model.acceptance import Grounds
 from vouchline_workflows.screening.roles.eligibility.model.agent_loop import Inquiry, Proposal
 from vouchline_workflows.screening.roles.eligibility.model.budget import TokenBudget
 from vouchline_workflows.screening.roles.eligibility.model.client import Chat, Stopped, open_http
-from vouchline_workflows.screening.roles.eligibility.model.entries import visible_entries
 from vouchline_workflows.screening.roles.eligibility.model.lookup import Lookup
+from vouchline_workflows.screening.roles.eligibility.model.redaction import Redactor
 from vouchline_workflows.screening.settings import ModelSettings
 
 log = logging.getLogger(__name__)
@@ -115,7 +116,10 @@ class Consultation:
             raise Stopped("the budget of criteria was spent")
 
     def _lookup(self) -> Lookup:
-        return Lookup(visible_entries(self._record, self._facts, self._terms), self._terms)
+        entries = visible_entries(
+            self._record, self._facts, self._terms, Redactor(self._record).hide
+        )
+        return Lookup(entries, self._facts.as_of, self._terms)
 
     def _weigh(self, criterion: Criterion, proposal: Proposal | None) -> _Outcome:
         if proposal is None:

@@ -1,11 +1,11 @@
-"""The part of a record that a model may see, as short entries that can each be cited.
+"""The part of a record that may be searched, as short entries that can each be cited.
 
 Coded entries come from intake's facts, and prose from the documents that intake reads. So nothing
 here is voided, unconfirmed, later than the run's time, or quarantined.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -22,8 +22,10 @@ from vouchline_clinical.records import PatientRecord
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.values import Evidence
 from vouchline_workflows.screening.roles.eligibility.domain.intervals import completed_units
-from vouchline_workflows.screening.roles.eligibility.model.redaction import Redactor
 
+ASKS_ABOUT_FAMILY = re.compile(
+    r"\b(?:famil\w+|relatives?|(?:parent|mother|father|sibling|sister|brother)s?)\b", re.IGNORECASE
+)
 _LONGEST = 500
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST - 1}}}(?!\S)|\S{{{_LONGEST}}}", re.DOTALL)
 _OF_RELATIVE = re.compile(rf"\b(?:{RELATIVE}|famil\w+|fm?hx?)\b", re.IGNORECASE)
@@ -41,6 +43,8 @@ class Entry:
     # What the terminology knows a coded entry as.
     concepts: tuple[str, ...] = ()
     may_be_of_relative: bool = False
+    # The line that heads its list or table: "PSA trend".
+    label: str = ""
 
     @property
     def line(self) -> str:
@@ -56,13 +60,15 @@ class Entry:
         return self.evidence[0].source, self.evidence[0].path
 
 
-def visible_entries(record: PatientRecord, facts: PatientFacts, terms: Terms) -> list[Entry]:
+def visible_entries(
+    record: PatientRecord, facts: PatientFacts, terms: Terms, hide: Callable[[str], str]
+) -> list[Entry]:
     """Coded entries, then each document's sentences in order, the newest document first."""
-    chart, redactor = Chart(record), Redactor(record)
+    chart = Chart(record)
     from_facts = [
         *_demographics(facts),
         *map(_finding, facts.findings),
-        *(_unread(lead) for lead in facts.leads if lead.evidence.path == "/code"),
+        *(entry_of(lead) for lead in facts.leads if lead.evidence.path == "/code"),
         *(_measurement(each, terms) for each in facts.measurements),
         *(
             Entry("allergies", f"No known allergies: {each.scope}", (each.evidence,))
@@ -73,8 +79,8 @@ def visible_entries(record: PatientRecord, facts: PatientFacts, terms: Terms) ->
     coded = [entry for entry in from_facts if not entry.is_prose]
     coded += _other_observations(chart, facts.as_of, terms)
     return [
-        replace(entry, text=" ".join(redactor.hide(entry.text).split())[: 2 * _LONGEST])
-        for entry in (*coded, *_prose(chart, record.note, facts.as_of, redactor))
+        replace(entry, text=" ".join(hide(entry.text).split())[: 2 * _LONGEST])
+        for entry in (*coded, *_prose(chart, record.note, facts.as_of, hide))
         if not addresses_system(entry.text) and entry.evidence[0].source not in chart.unconfirmed
     ]
 
@@ -103,7 +109,7 @@ def _finding(finding: Finding) -> Entry:
     return Entry(heading, text, (finding.evidence,), finding.concepts, of_relative)
 
 
-def _unread(lead: Lead) -> Entry:
+def entry_of(lead: Lead) -> Entry:
     heading = _joined("entry", _dated("dated", lead.recorded))
     text = _joined(lead.evidence.label, lead.evidence.quote)
     return Entry(heading, text, (lead.evidence,), may_be_of_relative=lead.hint == "aside")
@@ -153,34 +159,39 @@ def _value(observation: Resource) -> tuple[str, str] | None:
     return ("/valueCodeableConcept", coded.quote) if coded else None
 
 
-def _prose(chart: Chart, note: str | None, as_of: datetime, redactor: Redactor) -> Iterator[Entry]:
+def _prose(
+    chart: Chart, note: str | None, as_of: datetime, hide: Callable[[str], str]
+) -> Iterator[Entry]:
     """Notes are copied forward, so each sentence is given only where it last stood."""
     seen: set[tuple[str, str]] = set()
     for document in (each for each in documents(chart, note, as_of) if each.is_confirmed):
-        for title, passage in _before_instructions(document.text):
+        for title, label, passage in _before_instructions(document.text):
             if (title, passage.text) in seen:
                 continue
             seen.add((title, passage.text))
-            section = f"under: {redactor.hide(title)}" if title not in passage.text else ""
+            section = f"under: {hide(title)}" if title not in passage.text else ""
             of_relative = bool(_OF_RELATIVE.search(f"{title} {passage.text}"))
             for piece in _PIECE.finditer(passage.text):
                 span = passage.start + piece.start(), passage.start + piece.end()
-                evidence = document.cite(span, None)
+                evidence = document.cite(span, label or None)
                 heading = _joined("note", (evidence.effective_time or "")[:10], section)
-                yield Entry(heading, piece[0], (evidence,), may_be_of_relative=of_relative)
+                yield Entry(heading, piece[0], (evidence,), (), of_relative, label)
 
 
-def _before_instructions(text: str) -> Iterator[tuple[str, Passage]]:
-    """Each sentence under its title. As a model may obey, an instruction takes its paragraph."""
-    title, is_hidden = "", False
+def _before_instructions(text: str) -> Iterator[tuple[str, str, Passage]]:
+    """Each sentence with its title and label. An instruction takes the rest of its paragraph."""
+    title, label, is_hidden = "", "", False
     for line in lines(text):
         is_hidden &= bool(line.text)
+        label = label if line.text else ""
         for passage in sentences(line):
             is_hidden = is_hidden or addresses_system(passage.text)
             if not is_hidden:
                 named = LABEL.match(passage.text) or _TITLE.fullmatch(passage.text)
                 title = named[1] if named else title
-                yield title, passage
+                if named:
+                    label = title if passage.text.endswith(":") and passage == line else ""
+                yield title, "" if named else label, passage
 
 
 def _dated(word: str, moment: Moment | None) -> str:
