@@ -68,7 +68,8 @@ _TOPICS = {
     r"iron|ana?emi": r"ferritin|tsat|iron|hgb|hb\b|ha?emoglobin",
     r"albumin|proteinuria": r"u?[ap]cr\b|\w*albumin|proteinuria",
     r"oxygen|pulmonary|respiratory": r"(?:sp|sa)?o2|oxygen|nasal cannula|room air|fev1|pft|dlco",
-    r"hospitali[sz]|admission|admitted|inpatient": r"admi(?:tted|ssion)|hospitali[sz]|discharge|icu",
+    r"hospitali[sz]|admission|admitted|inpatient": r"admi(?:tted|ssion)|hospitali[sz]|discharge"
+    r"|icu",
     r"surg|operation": r"s/p|underwent|post.?op|\w+(?:ectomy|otomy|plasty)|resect|surg",
     r"radiat|radiother": r"(?:x|sb|eb|wb|im|c)?rt\b|srs|radiat|gy\b",
     r"allerg|hypersensitiv|intoleran|angioedema": r"allerg|nkda|anaphyla|hives|rash|intoleran"
