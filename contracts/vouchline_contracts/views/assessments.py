@@ -76,6 +76,10 @@ class Verdict(Model):
         return not (self.passes or self.presumed)
 
     @property
+    def has_own_leads(self) -> bool:
+        return bool(self.leads) and not self.searched
+
+    @property
     def bearing(self) -> Bearing:
         """What it means for the patient's taking part."""
         if self.status == "conflict":

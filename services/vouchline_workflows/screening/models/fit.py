@@ -23,7 +23,9 @@ def rank_of(candidate: Candidate) -> int:
         against = 99 if candidate.has_died else min(sum(each.rules_out for each in verdicts), 98)
         return _RULED_OUT * 10**7 + against * 1000 + group
     doubts = [each for each in verdicts if each.is_obstacle]
-    leads = sum(1 if _is_hopeful(each) else -1 for each in doubts if each.leads or each.evidence)
+    leads = sum(
+        1 if _is_hopeful(each) else -1 for each in doubts if each.has_own_leads or each.evidence
+    )
     return (
         (0 if is_candidate and group < _GROUPS[None] else group) * 10**7
         + (not is_candidate) * 10**6
@@ -47,7 +49,7 @@ def why_listed(candidate: Candidate) -> str:
     """In a line, which quotes nothing from the record."""
     inclusions = [v.as_reviewed() for v in candidate.criteria if v.kind == "inclusion"]
     met = sum(each.passes for each in inclusions)
-    leads = sum(each.is_obstacle and bool(each.leads) for each in inclusions)
+    leads = sum(each.is_obstacle and each.has_own_leads for each in inclusions)
     counts = f"Meets {met} of {len(inclusions)} inclusion{'s' * (len(inclusions) != 1)}"
     counts += f", with leads for {leads} more" * bool(leads)
     return ". ".join([*(each.in_english for each in candidate.signs), counts]) + "."
