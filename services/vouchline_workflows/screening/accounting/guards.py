@@ -1,6 +1,7 @@
 """Walks a rule, and guards each branch that would decide without having read all its words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.rules import (
@@ -20,7 +21,7 @@ from vouchline_workflows.screening.accounting.pieces import Piece
 from vouchline_workflows.screening.accounting.reading import Reading
 from vouchline_workflows.screening.accounting.scope import Scope
 from vouchline_workflows.screening.accounting.study_drugs import is_a_sound_bar
-from vouchline_workflows.screening.accounting.wording import pieces_of
+from vouchline_workflows.screening.accounting.wording import FEMALE, MALE, blanked, pieces_of
 
 # Each test is checked against every word, so the cost grows with the square of the length.
 _LONGEST_TEXT = 3000
@@ -42,12 +43,21 @@ def guarded(criterion: Criterion, terms: Terms) -> Rule:
     if is_a_sound_bar(criterion, terms):
         return rule
     claims = Claims(criterion.text, leaves(rule), terms)
-    outline(pieces_of(criterion.text, claims.pieces, criterion.cohort), criterion.kind)
+    text = blanked(criterion.text, _sexes_left_to_a_visit(criterion))
+    outline(pieces_of(text, claims.pieces, criterion.cohort), criterion.kind)
     for outcome in outcomes:
         walk = _Walk(criterion, claims, outcome, terms)
         rule, doubt = walk.checked(rule, outcome, frozenset())
         rule = walk.with_guard(rule, outcome, doubt)
     return rule
+
+
+def _sexes_left_to_a_visit(criterion: Criterion) -> Iterator[Span]:
+    """As they are in a trial that goes by gender identity, where a leaf stands in for each test."""
+    for leaf in leaves(criterion.rule):
+        if isinstance(leaf, Unknown) and leaf.reason == "needs_visit":
+            words = ((span, criterion.text[slice(*span)].lower()) for span in leaf.spans)
+            yield from (span for span, word in words if re.fullmatch(f"{MALE}|{FEMALE}", word))
 
 
 class _Walk:

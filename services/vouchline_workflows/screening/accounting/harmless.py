@@ -150,6 +150,7 @@ def _is_said_already(piece: Piece, place: Place, test: FindingTest) -> bool:
     if words in ("other", "another"):
         # As in "cirrhosis or other liver disease". Another cancer is not the one under study.
         closes_a_list = item.at > 0 and item.group.items[item.at - 1].has(Kind.NAME)
+        closes_a_list |= bool(test.excepting)
         return closes_a_list and place is Place.BESIDE and not _CANCER.search(test.name)
     if words in _GRADES and test.qualifiers:
         # A test of severe asthma reads all of "moderate or severe asthma".

@@ -73,6 +73,8 @@ class Reading:
             return own.subject != "treatment"  # It may be still to come.
         if piece in self.company or piece.kind in LOGIC or self.is_harmless(piece, place):
             return True
+        if self._restates_performance(piece):
+            return True
         if piece.is_condition or own.is_condition:
             return self._is_spared(piece)
         if piece.kind is Kind.ALLOWED:
@@ -90,6 +92,12 @@ class Reading:
         if is_a_tail and piece.kind not in LIFTS and not _NOT_HERE_AND_NOW.match(piece.words):
             return is_enough
         return piece.kind is Kind.NARROWS and not self.holds
+
+    def _restates_performance(self, piece: Piece) -> bool:
+        """ "ECOG ≤ 2 (Karnofsky ≥ 60%)" says one thing on two scales, so either may let one in."""
+        is_an_aside = piece.item.group.is_bracketed != self.own.item.group.is_bracketed
+        scales = piece.concepts | self.own.concepts
+        return is_an_aside and not self.rules_out and scales == {"ecog", "karnofsky"}
 
     def _truth_around(self, other: Piece, item: Item) -> bool:
         """What a phrase that holds both the test and this piece must be."""

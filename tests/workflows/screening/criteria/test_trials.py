@@ -142,3 +142,16 @@ def test_demands_that_nobody_could_meet_together_cannot_rule_out():
 
 def test_an_exclusion_of_everyone_cannot_rule_out():
     assert criteria("Exclusion:\n* Age 18 or older", minimum_age=ADULT)[0].understood == "part"
+
+
+def test_other_diseases_are_all_but_the_one_under_study():
+    text = "Exclusion Criteria:\n* Other liver disease"
+    assert rules(text, conditions=["Hepatitis C"]) == ["has liver disease (other than hepatitis C)"]
+    assert rules(text, conditions=["Gout"]) == ["has liver disease and [not understood: Other]"]
+    assert criteria(text, conditions=["Liver cancer"])[0].understood == "part"
+
+
+def test_a_sex_that_is_left_to_a_visit_holds_up_nothing_else():
+    assert rules("Men aged 18 or older", gender_based=True)[0] == (
+        "[at a visit: this trial goes by gender identity] and age is at least 18 years"
+    )

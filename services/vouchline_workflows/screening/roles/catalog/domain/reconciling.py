@@ -29,6 +29,7 @@ from vouchline_workflows.screening.roles.catalog.domain.algebra import (
     negation,
     softened,
     with_leaves,
+    with_spans,
 )
 
 _BY_GENDER = Unknown(text="this trial goes by gender identity", reason="needs_visit")
@@ -112,7 +113,7 @@ class _Setting:
         if criterion.cohort is None and (doubt := self._doubt(rule, is_demanded)):
             rule = softened(rule, doubt, is_demanded)
         if self._trial.gender_based:
-            return with_leaves(rule, lambda leaf: _BY_GENDER if isinstance(leaf, SexTest) else leaf)
+            return with_leaves(rule, _by_gender)
         return rule
 
     def _studies(self, disease: str) -> bool:
@@ -122,6 +123,13 @@ class _Setting:
         return kind is not None and any(self._terms.is_a(each, kind.id) for each in named)
 
     def _sparing(self, rule: Rule, is_demanded: bool) -> Rule:
+        match rule:
+            case AllOf(rules=(ConditionTest() as test, Unknown(text=words))) if (
+                not is_demanded and words.lower() in ("other", "another")
+            ):
+                # In a trial of migraine, "other headache disorders" are all but migraine.
+                others = self._forbidding_only_others(test)
+                return others if isinstance(others, ConditionTest) and others != test else rule
         if (
             isinstance(rule, AllOf)
             and not is_demanded
@@ -212,6 +220,10 @@ class _Setting:
         low, high = rule.range.low, rule.range.high
         reaches_the_top = high is None or (oldest is not None and high >= oldest.amount)
         return low is not None and low <= youngest.amount and reaches_the_top
+
+
+def _by_gender(leaf: Rule) -> Rule:
+    return with_spans(_BY_GENDER, leaf.spans) if isinstance(leaf, SexTest) else leaf
 
 
 def _contradict(first: Rule, second: Rule) -> bool:
