@@ -130,6 +130,13 @@ class Lead(Model):
     evidence: Evidence
 
 
+class Phrase(Model):
+    """What a sentence affirms of the patient, without names and figures. Only a search uses it."""
+
+    words: str
+    recorded: Moment | None = None
+
+
 class PatientFacts(Model):
     """Holds only what had happened, and was available, by `as_of`.
 
@@ -151,6 +158,8 @@ class PatientFacts(Model):
     no_known_allergies: tuple[NoKnownAllergies, ...] = ()
     measurements: tuple[Measurement, ...] = ()
     leads: tuple[Lead, ...] = ()
+    # The first few: of diagnoses that have no concept, and then from the newest note on.
+    phrases: tuple[Phrase, ...] = ()
     # Passages that addressed the system rather than described the patient. They yield no facts.
     quarantined_passages: int = 0
     unread: tuple[Unread, ...] = ()
@@ -170,3 +179,7 @@ class PatientProfile(Model):
     age_years: Interval | None = None
     sex: Sex | None = None
     problems: tuple[Problem, ...] = ()
+    # The record's own clinical words, for what the terminology lacks. They hold no name or figure.
+    complaint: str = ""
+    # How far it stands for the whole record, from 0 to 1.
+    complaint_share: float = 1.0

@@ -1,16 +1,21 @@
 """nDCG@10 of the ranking on SIGIR 2016 and TREC 2021, beside simpler rankers.
 
 Gains are linear and unjudged trials count 0. A patient is held out when the SHA-256 of the
-stripped note ends in an odd hex digit; nothing was tuned on those.
+stripped note ends in an odd hex digit; no table was tuned on those. The runs that are
+"lacking" read each note with a terminology that lacks its conditions, as it may an unseen note's.
 """
 
 import hashlib
 import json
 import math
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from copy import copy
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import tantivy
 
 from tests.support.data import DATA
@@ -20,39 +25,66 @@ from vouchline_clinical.inputs.trials import parse_trial
 from vouchline_clinical.terms.loading import load_terms
 from vouchline_workflows.screening.commands.eval_retrieval import trec_run
 from vouchline_workflows.screening.roles.intake.domain import build_profile, extract_facts
+from vouchline_workflows.screening.roles.retrieval.documents import document_of
 from vouchline_workflows.screening.roles.retrieval.embedder import configured_embedder
 from vouchline_workflows.screening.roles.retrieval.evaluation import temporary_index
+from vouchline_workflows.screening.roles.retrieval.model_state import LazyModel
 from vouchline_workflows.screening.roles.retrieval.text_store import words
 
 DEPTH = 10
+FUSED = 1000
 
 
 def measure() -> dict:
-    return {name: measure_corpus(DATA / "relevance" / name) for name in ("sigir", "trec_2021")}
+    corpora = {name: read_corpus(DATA / "relevance" / name) for name in ("sigir", "trec_2021")}
+    every = {trial.trial_id: trial for trials, *_ in corpora.values() for trial in trials}
+    measured = {
+        name: measure_corpus(*corpus, product_run(DATA / "relevance" / name))
+        for name, corpus in corpora.items()
+    }
+    return measured | {"rare_notes": measure_corpus(*rare_corpus(list(every.values())))}
 
 
-def measure_corpus(folder):
+def read_corpus(folder):
     lines = (folder / "patients.jsonl").read_text().splitlines()
     notes = {patient["id"]: patient["note"] for patient in map(json.loads, lines)}
     trials = [parse_trial(item.content) for item in read_trials([folder / "trials.jsonl.gz"])]
-    gains = read_judgments(folder / "qrels.txt")
+    return trials, notes, read_judgments(folder / "qrels.txt")
+
+
+def rare_corpus(trials):
+    """A note for which the collections have no trial is left out."""
+    lines = Path(__file__).with_name("rare_notes.tsv").read_text().splitlines()[1:]
+    notes = dict(line.split("\t") for line in lines)
+    topics = {trial.trial_id: " ".join([trial.title, *trial.conditions]) for trial in trials}
+    gains = {
+        pattern: {key: 1 for key, topic in topics.items() if re.search(pattern, topic, re.I)}
+        for pattern in notes
+    }
+    return trials, {pattern: note for pattern, note in notes.items() if gains[pattern]}, gains
+
+
+def measure_corpus(trials, notes, gains, product=None):
     held_out = [patient for patient, note in notes.items() if is_held_out(note)]
     groups = {
         "tuned": [patient for patient in notes if patient not in held_out],
         "held_out": held_out,
         "overall": list(notes),
     }
-    product, tags = product_run(folder)
-    runs = {
-        "vouchline": product,
-        "before_assessment": index_run(trials, notes, configured_embedder()),
-        "lexical_before_assessment": index_run(trials, notes, None),
-        "plain_bm25": bm25_run(trials, notes),
-    }
+    runs, embedder = {"vouchline": product} if product else {}, configured_embedder()
+    for name, model in (("before_assessment", embedder), ("lexical_before_assessment", None)):
+        with temporary_index(trials, load_terms(), model) as index:
+            runs[name] = index_run(index, notes)
+            for reading in (lacking_main_problems, lacking_conditions):
+                runs[f"{name}_{reading.__name__}"] = index_run(index, notes, reading)
+    runs["plain_hybrid"] = hybrid_run(trials, notes, embedder)
+    runs["plain_bm25"] = bm25_run(trials, notes)
     return {
         "trials": len(trials),
         "patients": {group: len(patients) for group, patients in groups.items()},
-        "run_tags": sorted(tags),
+        "given_no_trials": {
+            name: sum(not run[each] for each in notes) for name, run in runs.items()
+        },
         "ndcg_at_10": {
             name: {
                 group: round(fmean(ndcg(run[patient], gains[patient]) for patient in patients), 3)
@@ -83,22 +115,55 @@ def ndcg(ranked, gains):
 
 
 def product_run(folder):
-    run, tags = defaultdict(list), set()
+    run = defaultdict(list)
     for line in trec_run(folder / "trials.jsonl.gz", folder / "patients.jsonl"):
-        patient, _, trial, _, _, tag = line.split()
+        patient, _, trial, *_ = line.split()
         run[patient].append(trial)
-        tags.add(tag)
-    return run, tags
+    return run
 
 
-def index_run(trials, notes, embedder):
-    terms, run = load_terms(), {}
-    with temporary_index(trials, terms, embedder) as index:
-        for patient, note in notes.items():
-            facts = extract_facts(parse_patient({"note": note}), datetime.now(UTC), terms)
-            profile = build_profile(facts, terms)
-            ranking = index.search(profile, DEPTH, include_closed=True, include_synthetic=True)
-            run[patient] = [hit.trial_id for hit in ranking.hits]
+def index_run(index, notes, reading=lambda note: load_terms()):
+    run = {}
+    for patient, note in notes.items():
+        profile = profile_of(note, reading(note))
+        ranking = index.search(profile, DEPTH, include_closed=True, include_synthetic=True)
+        run[patient] = [hit.trial_id for hit in ranking.hits]
+    return run
+
+
+def profile_of(note, terms):
+    facts = extract_facts(parse_patient({"note": note}), datetime.now(UTC), terms)
+    return build_profile(facts, terms)
+
+
+def lacking_main_problems(note):
+    main = {problem.concept for problem in profile_of(note, load_terms()).problems[:2]}
+    return terms_lacking(lambda concept: concept.id in main)
+
+
+def lacking_conditions(note):
+    """With no symptom known, no presentation suggests a disease either."""
+    return terms_lacking(lambda concept: concept.domain == "condition")
+
+
+def terms_lacking(is_lacking):
+    whole = load_terms()
+    terms = copy(whole)
+    terms.mentions = lambda *args: [m for m in whole.mentions(*args) if not is_lacking(m.concept)]
+    return terms
+
+
+def hybrid_run(trials, notes, embedder):
+    """Reciprocal rank fusion of BM25 and the embedding of the whole note."""
+    passages = [document_of(trial, load_terms()).card.passage for trial in trials]
+    vectors = np.array(LazyModel(embedder).for_trials().embed(passages))
+    run = {}
+    for patient, by_words in bm25_run(trials, notes).items():
+        closest = np.argsort(-vectors @ embedder.embed(notes[patient]))[:FUSED]
+        scores = Counter()
+        for ranked in (by_words, [trials[row].trial_id for row in closest]):
+            scores.update({trial: 1 / (60 + place) for place, trial in enumerate(ranked, 1)})
+        run[patient] = [trial for trial, _ in scores.most_common(DEPTH)]
     return run
 
 
@@ -117,7 +182,7 @@ def bm25_run(trials, notes):
     def ranked(note):
         terms = [tantivy.Query.term_query(schema, "text", word) for word in words(note)]
         query = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
-        return [searcher.doc(address)["id"][0] for _, address in searcher.search(query, DEPTH).hits]
+        return [searcher.doc(address)["id"][0] for _, address in searcher.search(query, FUSED).hits]
 
     return {patient: ranked(note) for patient, note in notes.items()}
 

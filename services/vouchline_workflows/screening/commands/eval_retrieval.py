@@ -48,10 +48,14 @@ def trec_run(trials: Path, patients: Path) -> Iterator[str]:
         return assess_trial(trial, compiled(hit.trial_id), facts, terms, hit.because)
 
     with temporary_index(catalogue.values(), terms, configured_embedder()) as index:
-        for patient_id, record in records.items():
+        for number, (patient_id, record) in enumerate(records.items(), 1):
             facts = extract_facts(record, now, terms)
             profile = build_profile(facts, terms)
             ranking = index.search(profile, _DEPTH, include_closed=True, include_synthetic=True)
+            if not ranking.hits:
+                log.warning(
+                    "No trials for patient number %d of the file: %s", number, ranking.method
+                )
             tag = "vouchline-" + ranking.method.partition(":")[0]
             ordered = order_candidates([assessed(hit, facts) for hit in ranking.hits])
             # Evaluation tools sort by score and ignore the rank, so the score follows the rank.

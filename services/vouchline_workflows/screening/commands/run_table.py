@@ -189,7 +189,9 @@ def _unread(run: RunView) -> Iterator[str]:
 def _conclusion(run: RunView) -> Iterator[str]:
     yield from run.notices
     yield from _unread(run)
-    if run.ranking and run.ranking not in ("hybrid", "named trials only"):
+    if run.ranking and run.ranking.startswith("unranked"):
+        yield f"The search found nothing:{run.ranking.partition(':')[2]}."
+    elif run.ranking and run.ranking not in ("hybrid", "named trials only"):
         yield f"Ranking was {run.ranking}."
     if run.recovery_events:
         yield f"Recovered: {', '.join(run.recovery_events)}."

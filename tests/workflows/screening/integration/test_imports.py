@@ -50,6 +50,15 @@ def test_only_recruiting_trials_are_offered_unless_asked_for_or_named(stack, tmp
     assert offered("--trial", "NCT91000002", "--top", "1") == ["0", "2"]
 
 
+def test_a_search_goes_by_the_notes_own_words_and_says_when_nothing_matches(stack, tmp_path):
+    stack.import_items("trials", study("NCT92000001", "Natal cleft pits"))
+    found = stack.screen(note="A 25-year-old man with a pit in the natal cleft.")
+    assert found["candidates"][0]["trial_id"] == "NCT92000001"
+    assert stack.screen(note="A 25-year-old man. He enjoys hiking.")["candidates"] == []
+    (tmp_path / "note.txt").write_text("A 26-year-old man. No psoriasis.")
+    assert "The search found nothing" in stack.run("screen", tmp_path / "note.txt").stdout
+
+
 def test_patients_in_one_file_are_kept_apart(stack, tmp_path):
     file = tmp_path / "ward.json.gz"
     both = bundle("ward-1", hba1c=8.0)

@@ -10,6 +10,7 @@ from tests.workflows.screening.ranking.samples import (
     embed_all,
     found,
     patient,
+    problem,
     search,
     trial,
 )
@@ -20,19 +21,33 @@ from vouchline_workflows.screening.roles.retrieval.embedder import (
     configured_embedder,
 )
 from vouchline_workflows.screening.roles.retrieval.fusion import fused
+from vouchline_workflows.screening.roles.retrieval.query import Sought
 
 TRIALS = (trial("a", "Diet in gout"), trial("b", "Puffers"), trial("c", "Knee surgery"))
 
 
 def test_meaning_finds_what_words_miss(index_of):
     index = index_of(*TRIALS, embedder=FakeEmbedder())
-    assert search(index, patient("asthma")).method == "lexical: the trials are not embedded yet"
+    assert search(index, patient("gout")).method == "lexical: the trials are not embedded yet"
     assert index.embed_pending(2) == 2
     assert search(index, patient("asthma")).method == "hybrid: 2 of 3 trials embedded so far"
     assert (index.embed_pending(2), index.embed_pending(2)) == (1, 0)
     ranking = search(index, patient("asthma"))
     assert (ranking.method, ranking.hits[0].trial_id) == ("hybrid", "b")
     assert ranking.hits[0].because == ("Close in meaning to asthma",)
+
+
+def test_the_complaint_finds_by_meaning_and_is_not_kept(index_of, tmp_path):
+    embedder = FakeEmbedder()
+    index = index_of(*TRIALS, embedder=embedder)
+    embed_all(index)
+    for _ in range(2):
+        hit = search(index, patient(complaint="asthma zebrafish")).hits[0]
+    assert (hit.trial_id, hit.because) == ("b", ("Close in meaning to what the record describes",))
+    assert embedder.texts.count("asthma zebrafish") == 2
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not any(b"zebrafish" in path.read_bytes() for path in files)
+    assert search(index, patient(complaint="zebrafish")).hits == ()
 
 
 def test_the_model_is_loaded_only_when_there_is_something_to_embed(index_of):
@@ -47,7 +62,7 @@ def test_the_model_is_loaded_only_when_there_is_something_to_embed(index_of):
 
 
 def test_recruiting_trials_are_embedded_first(index_of):
-    index = index_of(trial("a", status="COMPLETED"), trial("b"), embedder=FakeEmbedder())
+    index = index_of(trial("a", status="COMPLETED"), trial("b", "Asthma"), embedder=FakeEmbedder())
     index.embed_pending(1)
     assert search(index, patient("asthma")).method == "hybrid"
 
@@ -98,8 +113,9 @@ def test_having_a_vector_is_neither_advantage_nor_handicap(share):
     random = np.random.default_rng(1)
     lexical = random.exponential(size=4000) * (random.random(4000) < 0.3)
     embedded = random.random(4000) < share
-    likeness = random.random((embedded.sum(), 2), np.float32)
-    scores = fused(lexical, embedded, likeness, [1.0], lambda _: likeness[:, 0])
+    likeness = random.random((embedded.sum(), 3), np.float32)
+    sought = Sought([problem("asthma")], "", 0)
+    scores = fused(sought, lexical, lexical * 0, embedded, likeness, lambda _: likeness[:, 0])
     assert embedded[np.argsort(-scores)[:400]].mean() == pytest.approx(share, abs=0.06)
     waiting = np.argsort(lexical[~embedded])
     assert (np.diff(scores[~embedded][waiting]) >= 0).all()

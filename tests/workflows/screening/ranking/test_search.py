@@ -5,7 +5,7 @@ from vouchline_contracts.views.trials import Duration
 from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.retrieval.documents import document_of
 from vouchline_workflows.screening.roles.retrieval.presentations import Presentations
-from vouchline_workflows.screening.roles.retrieval.query import problems_of, semantic_texts
+from vouchline_workflows.screening.roles.retrieval.query import sought_for, whole_picture
 
 
 def reasons(index, profile):
@@ -84,15 +84,15 @@ def test_what_a_trial_excludes_is_not_searched(criteria):
 
 def test_status_is_exact(index_of):
     statuses = ["ACTIVE_NOT_RECRUITING", "NOT_YET_RECRUITING", "RECRUITING", "UNKNOWN"]
-    index = index_of(*(trial(status, status=status) for status in statuses))
+    index = index_of(*(trial(status, "Asthma", status=status) for status in statuses))
     assert found(index, patient("asthma")) == ["RECRUITING"]
     assert found(index, patient("asthma"), include_closed=True) == statuses
 
 
 def test_synthetic_trials_are_offered_only_on_request(index_of):
-    index = index_of(trial("invented", synthetic=True), trial("real"))
-    assert found(index, patient()) == ["real"]
-    assert found(index, patient(), include_synthetic=True) == ["invented", "real"]
+    index = index_of(trial("invented", "Asthma", synthetic=True), trial("real", "Asthma"))
+    assert found(index, patient("asthma")) == ["real"]
+    assert found(index, patient("asthma"), include_synthetic=True) == ["invented", "real"]
 
 
 @pytest.mark.parametrize(
@@ -118,32 +118,55 @@ def test_both_age_bounds_count_completed_units(index_of, low, high, expected):
         return Duration(amount=amount, unit=unit)
 
     index = index_of(
-        trial("any"),
-        trial("newborn", maximum_age=age(28, "days")),
-        trial("infant", minimum_age=age(6, "months"), maximum_age=age(12, "months")),
-        trial("child", maximum_age=age(17)),
-        trial("adult", minimum_age=age(18), maximum_age=age(65)),
+        trial("any", "Asthma"),
+        trial("newborn", "Asthma", maximum_age=age(28, "days")),
+        trial("infant", "Asthma", minimum_age=age(6, "months"), maximum_age=age(12, "months")),
+        trial("child", "Asthma", maximum_age=age(17)),
+        trial("adult", "Asthma", minimum_age=age(18), maximum_age=age(65)),
     )
-    assert found(index, patient(age_years=Interval(low=low, high=high))) == expected
+    assert found(index, patient("asthma", age_years=Interval(low=low, high=high))) == expected
 
 
 def test_sex_filters_unless_it_is_unknown_or_the_trial_goes_by_gender(index_of):
     index = index_of(
-        trial("all"),
-        trial("gender", sex="male", gender_based=True),
-        trial("men", sex="male"),
-        trial("women", sex="female"),
+        trial("all", "Asthma"),
+        trial("gender", "Asthma", sex="male", gender_based=True),
+        trial("men", "Asthma", sex="male"),
+        trial("women", "Asthma", sex="female"),
     )
-    assert found(index, patient(sex="female")) == ["all", "gender", "women"]
-    assert found(index, patient(sex="male")) == ["all", "gender", "men"]
-    assert found(index, patient()) == ["all", "gender", "men", "women"]
+    assert found(index, patient("asthma", sex="female")) == ["all", "gender", "women"]
+    assert found(index, patient("asthma", sex="male")) == ["all", "gender", "men"]
+    assert found(index, patient("asthma")) == ["all", "gender", "men", "women"]
 
 
-def test_a_patient_without_problems_gets_trials_for_healthy_volunteers_first(index_of):
-    ranking = search(index_of(trial("a"), trial("b", healthy_volunteers=True)), patient())
-    assert ranking.method == "unranked: the record names no problem to search for"
-    assert [hit.trial_id for hit in ranking.hits] == ["b", "a"]
-    assert "accepts healthy volunteers" in ranking.hits[0].because[0]
+@pytest.mark.parametrize(
+    ("profile", "why"),
+    [
+        (patient(), "the record names no problem to search for"),
+        (patient("asthma"), "no trial matches what the record says (lexical: "),
+        (patient(complaint="she went on a diet and feels well"), "no trial matches"),
+    ],
+)
+def test_when_nothing_matches_no_trial_is_offered(index_of, profile, why):
+    index = index_of(trial("a", "Diet in gout"), trial("b", healthy_volunteers=True))
+    ranking = search(index, profile)
+    assert ranking.hits == ()
+    assert ranking.method.startswith(f"unranked: {why}")
+
+
+def test_the_complaint_finds_what_the_terminology_lacks(index_of):
+    index = index_of(trial("a", "Gout"), trial("b", "Glue for the natal cleft"), trial("c", "Acne"))
+    profile = patient("gout", complaint="man with gout. he has pit in natal cleft")
+    assert reasons(index, profile)["a"] == ("Studies gout",)
+    [hit] = search(index, patient(complaint="he has pit in natal cleft"), top=1).hits
+    assert hit.because == ("Shares words with the record: Glue for the natal cleft",)
+
+
+def test_beside_coded_diagnoses_an_old_complaint_comes_second(index_of):
+    index = index_of(trial("a", "Gout"), trial("b", "Natal cleft"), trial("c", "Acne"))
+    for share, expected in ((1, ["b", "a"]), (0.2, ["a", "b"])):
+        profile = patient("gout", complaint="natal cleft", complaint_share=share)
+        assert found(index, profile, top=2) == expected
 
 
 def test_ties_go_by_id_whatever_the_order_of_import(index_of):
@@ -162,5 +185,5 @@ def test_nothing_to_offer(index_of):
 
 def test_minor_problems_stay_out_of_the_whole_picture():
     profile = patient(problem("sprain", 0.05), problem("asthma"), problem("gout", 0.5))
-    texts = ["Patients with asthma, gout", "asthma", "gout", "sprain"]
-    assert semantic_texts(problems_of(profile, Presentations(TERMS))) == texts
+    problems = sought_for(profile, Presentations(TERMS)).problems
+    assert whole_picture(problems) == "Patients with asthma, gout"

@@ -48,10 +48,13 @@ def test_the_run_is_filtered_ranked_and_ordered_by_the_assessment(run):
     ]
 
 
-def test_each_patient_gets_a_hundred_trials(run):
-    patients = [{"id": "a", "note": NOTE}, {"id": "b", "note": "Feels well."}]
-    lines = run(patients, [study(number, "Asthma") for number in range(1, 121)])
-    assert [line.split()[0] for line in lines] == ["a"] * 100 + ["b"] * 100
+def test_each_patient_gets_a_hundred_trials_unless_nothing_matches(run, caplog):
+    notes = {"a": NOTE, "b": "Feels well.", "c": "He has a pit in the natal cleft."}
+    trials = [study(number, "Asthma") for number in range(1, 121)] + [study(121, "Natal cleft")]
+    lines = run([{"id": key, "note": note} for key, note in notes.items()], trials)
+    assert [line.split()[0] for line in lines] == ["a"] * 100 + ["c"] * 100
+    assert lines[100].startswith("c Q0 NCT00000121 1 ")
+    assert "patient number 2 of the file: unranked: no trial matches" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -6,39 +6,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vouchline_workflows.screening.roles.retrieval.embedder import Vector
+from vouchline_workflows.screening.roles.retrieval.query import Sought
 
 __all__ = ["Scores", "fused"]
 
 Scores = NDArray[np.float64]
 
+# A complaint that is the whole record weighs this much more than the problems that it names.
+_COMPLAINT_WEIGHT = 2.0
 _WHOLE_PICTURE_WEIGHT = 2.0
 _LEADERS = 5
 _LEADERS_WEIGHT = 2.0
 
 
 def fused(
-    lexical: Scores,
+    sought: Sought,
+    by_problems: Scores,
+    by_complaint: Scores,
     embedded: NDArray[np.bool_],
     likeness: Vector,
-    weights: list[float],
     likeness_to_trials: Callable[[NDArray[np.intp]], Vector],
 ) -> Scores:
     """A weighted sum of z-scores.
 
-    `likeness` has a row of cosines for each embedded trial: first to the whole picture, then to
-    each of the problems that `weights` weighs. `likeness_to_trials` takes some of those rows, and
-    gives each embedded trial's mean cosine to them.
+    `likeness` has a row of cosines for each embedded trial: to the complaint, to the whole picture,
+    and to each problem. `likeness_to_trials` takes some of those rows, and gives
+    each embedded trial's mean cosine to them.
     """
-    scores = _standard(lexical)
+    share, weights = sought.share, [problem.weight for problem in sought.problems]
+    scores = _standard(by_problems) + _COMPLAINT_WEIGHT * share * _standard(by_complaint)
     if not embedded.any():
         return scores
     # The fourth power lets one close match outweigh many loose ones.
-    by_problem = np.square(np.square(likeness[:, 1:].clip(min=0), dtype=np.float64)) @ weights
-    hybrid = scores[embedded] + _WHOLE_PICTURE_WEIGHT * _standard(likeness[:, 0])
-    hybrid += _standard(by_problem)
+    by_problem = np.square(np.square(likeness[:, 2:].clip(min=0), dtype=np.float64)) @ weights
+    whole = _COMPLAINT_WEIGHT * share * _standard(likeness[:, 0])
+    whole += (1 - share) * _standard(likeness[:, 1])
+    hybrid = scores[embedded] + _WHOLE_PICTURE_WEIGHT * whole + _standard(by_problem)
     # Trials that resemble the best few are often about the same disease in other words.
     leaders = np.argsort(-hybrid, kind="stable")[:_LEADERS]
-    hybrid += _LEADERS_WEIGHT * _standard(likeness_to_trials(leaders))
+    hybrid += (_LEADERS_WEIGHT + share) * _standard(likeness_to_trials(leaders))
     if not embedded.all():
         scores[~embedded] = _in_lexical_place(scores[~embedded], scores[embedded], hybrid)
     scores[embedded] = hybrid

@@ -4,13 +4,13 @@ import heapq
 import threading
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vouchline_clinical.facts import PatientProfile, Problem
+from vouchline_clinical.facts import PatientProfile
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.trials import Trial
 from vouchline_workflows.screening.roles.retrieval.documents import document_of
@@ -20,11 +20,13 @@ from vouchline_workflows.screening.roles.retrieval.fusion import Scores, fused
 from vouchline_workflows.screening.roles.retrieval.model_state import LazyModel
 from vouchline_workflows.screening.roles.retrieval.presentations import Presentations
 from vouchline_workflows.screening.roles.retrieval.query import (
+    Sought,
+    complaint_query,
     lexical_query,
-    problems_of,
-    semantic_texts,
+    sought_for,
+    whole_picture,
 )
-from vouchline_workflows.screening.roles.retrieval.reasons import Reasons
+from vouchline_workflows.screening.roles.retrieval.reasons import Reasons, excuse
 from vouchline_workflows.screening.roles.retrieval.rows import Rows
 from vouchline_workflows.screening.roles.retrieval.text_store import TextStore
 
@@ -32,6 +34,7 @@ __all__ = ["Hit", "Ranking", "TrialIndex"]
 
 # Rounding hides the order in which floats were summed, so equal trials tie.
 _SCORE_DIGITS = 4
+_LOOKED_AT = 30
 
 
 @dataclass(frozen=True)
@@ -92,9 +95,12 @@ class TrialIndex:
         include_synthetic: bool,
         only: Container[str] | None = None,
     ) -> Ranking:
-        """The best `top` of the trials that status, age and sex allow, however weak the match."""
-        problems = problems_of(profile, self._presentations)
-        meanings = self._model.embed_query(semantic_texts(problems))
+        """The best `top` of the trials that status, age and sex allow, or none if none matches."""
+        sought = sought_for(profile, self._presentations)
+        meanings = self._model.embed_query(
+            [sought.complaint, whole_picture(sought.problems)],
+            [problem.name for problem in sought.problems],
+        )
         with self._viewing:
             passed = admitted(
                 self._rows.limits,
@@ -105,7 +111,7 @@ class TrialIndex:
             rows = np.flatnonzero(passed)
             if only is not None:
                 rows = rows[[self._rows.trial_ids[row] in only for row in rows.tolist()]]
-            return self._rank(rows, problems, meanings, top)
+            return self._rank(rows, sought, meanings, top)
 
     def embed_pending(self, limit: int) -> int:
         """Embeds up to `limit` trials, and says how many. 0: done, or there is no model."""
@@ -131,27 +137,42 @@ class TrialIndex:
                 self._store.close()
 
     def _rank(
-        self, rows: NDArray[np.intp], problems: list[Problem], meanings: list[Vector], top: int
+        self, rows: NDArray[np.intp], sought: Sought, meanings: list[Vector], top: int
     ) -> Ranking:
-        query = lexical_query(problems, self._terms, self._store)
-        lexical = self._store.scores(query, len(self._rows))[rows]
+        if not len(rows):
+            return _unranked("no trial passes the filters of status, age, sex and distance")
+        if not (sought.problems or sought.complaint):
+            return _unranked("the record names no problem to search for")
+        queries = (
+            lexical_query(sought.problems, self._terms, self._store),
+            complaint_query(sought.complaint, self._store),
+        )
+        lexical, wording = (self._store.scores(query, len(self._rows))[rows] for query in queries)
         embedded = self._rows.embedded[rows] & bool(meanings)
         likeness = self._rows.likeness(rows[embedded], meanings)
-        weights = [problem.weight for problem in problems]
         among = partial(self._rows.likeness_among, rows[embedded])
-        scores = fused(lexical, embedded, likeness, weights, among).round(_SCORE_DIGITS)
+        scores = fused(sought, lexical, wording, embedded, likeness, among).round(_SCORE_DIGITS)
 
-        best = self._best(rows, scores, top)
+        # Whether anything matches mustn't depend on how few were asked for.
+        best = self._best(rows, scores, max(top, _LOOKED_AT))
         cards = dict(self._store.cards(rows[best].tolist()))
-        reasons = Reasons(problems, self._terms)
+        reasons = Reasons(sought, self._terms)
         among_embedded = embedded.cumsum() - 1
+
+        @cache
+        def matches(place: int) -> tuple[str, ...]:
+            cosines = likeness[among_embedded[place]] if embedded[place] else None
+            return reasons.of(cards[rows[place]], cosines)
+
+        if not any(map(matches, best)):
+            how = "" if embedded.all() else f" ({self._method(embedded)})"
+            return _unranked(f"no trial matches what the record says{how}")
         hits = []
-        for place in best:
+        for place in best[:top]:
             card = cards[rows[place]]
-            cosines = likeness[among_embedded[place], 1:] if embedded[place] else None
-            because = reasons.of(card, shares_words=lexical[place] > 0, likeness=cosines)
+            because = matches(place) or (excuse(card, lexical[place] + wording[place] > 0),)
             hits.append(Hit(card.trial_id, card.version, float(scores[place]), because))
-        return Ranking(tuple(hits), self._method(problems, embedded))
+        return Ranking(tuple(hits), self._method(embedded))
 
     def _best(self, rows: NDArray[np.intp], scores: Scores, top: int) -> list[int]:
         """Places in `rows`. Ties go to trials that accept healthy volunteers, and then by id."""
@@ -166,13 +187,13 @@ class TrialIndex:
         )
         return [place for *_, place in heapq.nsmallest(top, keys)]
 
-    def _method(self, problems: list[Problem], embedded: NDArray[np.bool_]) -> str:
-        if not len(embedded):
-            return "unranked: no trial passes the filters of status, age, sex and distance"
-        if not problems:
-            return "unranked: the record names no problem to search for"
+    def _method(self, embedded: NDArray[np.bool_]) -> str:
         if not embedded.any():
             return f"lexical: {self._model.lacking}"
         if not embedded.all():
             return f"hybrid: {embedded.sum():,} of {len(embedded):,} trials embedded so far"
         return "hybrid"
+
+
+def _unranked(why: str) -> Ranking:
+    return Ranking((), f"unranked: {why}")

@@ -39,9 +39,11 @@ class LazyModel:
             self._load(self._embedder)
         return self._cache
 
-    def embed_query(self, texts: list[str]) -> list[Vector]:
-        """Nothing until the model is loaded. A patient's terms never reach the disk."""
-        return list(map(self._embed_query, texts)) if self._embed_query else []
+    def embed_query(self, own: list[str], common: list[str]) -> list[Vector]:
+        """Nothing until the model is loaded. None reach the disk, and `own` aren't remembered."""
+        if not (self._embedder and self._embed_query):
+            return []
+        return [*map(self._embedder.embed, own), *map(self._embed_query, common)]
 
     def _load(self, embedder: Embedder) -> None:
         try:

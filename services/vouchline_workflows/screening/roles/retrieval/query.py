@@ -1,15 +1,25 @@
-"""What is looked for, given a patient's problems."""
+"""What is looked for, given a patient's problems and complaint."""
 
 import math
+from collections import Counter
+from dataclasses import dataclass
 
 from tantivy import Occur, Query
 
 from vouchline_clinical.facts import PatientProfile, Problem
+from vouchline_clinical.stems import stems_in
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_workflows.screening.roles.retrieval.presentations import Presentations
 from vouchline_workflows.screening.roles.retrieval.text_store import TextStore, term_query, words
 
-__all__ = ["lexical_query", "problems_of", "semantic_texts"]
+__all__ = [
+    "Sought",
+    "complaint_query",
+    "lexical_query",
+    "sought_for",
+    "telling_words",
+    "whole_picture",
+]
 
 _MOST_PROBLEMS = 40
 # What a broader or narrower concept is worth beside the patient's own.
@@ -19,17 +29,41 @@ _RELATED = 0.5
 _MINOR = 0.2
 
 
-def problems_of(profile: PatientProfile, presentations: Presentations) -> list[Problem]:
-    """Those that can be searched for, and what they may point to, the weightiest first."""
+@dataclass(frozen=True)
+class Sought:
+    # With the diseases that they may point to, the weightiest first.
+    problems: list[Problem]
+    complaint: str
+    # How far the complaint stands for the whole record.
+    share: float
+
+
+def sought_for(profile: PatientProfile, presentations: Presentations) -> Sought:
     usable = [each for each in profile.problems if each.name.strip() and 0 < each.weight < math.inf]
     usable += presentations.leads(profile.model_copy(update={"problems": tuple(usable)}))
-    return sorted(usable, key=lambda problem: -problem.weight)[:_MOST_PROBLEMS]
+    problems = sorted(usable, key=lambda problem: -problem.weight)[:_MOST_PROBLEMS]
+    if not telling_words(profile.complaint):
+        return Sought(problems, "", 0)
+    return Sought(problems, profile.complaint, profile.complaint_share if problems else 1)
 
 
-def semantic_texts(problems: list[Problem]) -> list[str]:
-    """The whole picture, and then each problem by itself."""
+def whole_picture(problems: list[Problem]) -> str:
     main = [each.name for each in problems if each.weight >= _MINOR * problems[0].weight]
-    return [f"Patients with {', '.join(main)}", *(each.name for each in problems)] if main else []
+    return f"Patients with {', '.join(main)}"
+
+
+def telling_words(text: str) -> list[str]:
+    """As the index sees them, without those that any note or trial may hold."""
+    return words(" ".join(word for word in text.split() if stems_in(word)))
+
+
+def complaint_query(complaint: str, store: TextStore) -> Query:
+    """The trials weigh a word by its count and its rarity, and so does the complaint."""
+    clauses = (
+        Query.boost_query(term_query("text", word), math.sqrt(count) * store.rarity("text", word))
+        for word, count in Counter(telling_words(complaint)).items()
+    )
+    return Query.boolean_query([(Occur.Should, clause) for clause in clauses])
 
 
 def lexical_query(problems: list[Problem], terms: Terms, store: TextStore) -> Query:

@@ -29,6 +29,7 @@ from vouchline_workflows.screening.roles.intake.domain.admissions import read_ad
 from vouchline_workflows.screening.roles.intake.domain.derived import derive
 from vouchline_workflows.screening.roles.intake.domain.notes.reader import NoteFact, NoteReader
 from vouchline_workflows.screening.roles.intake.domain.observations import read_observations
+from vouchline_workflows.screening.roles.intake.domain.profile import unnamed_diagnoses
 from vouchline_workflows.screening.roles.intake.domain.reading import Reading
 from vouchline_workflows.screening.roles.intake.domain.social_history import implied_smoking
 from vouchline_workflows.screening.roles.intake.domain.staging import STAGE, settle_stages
@@ -60,6 +61,8 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
     coded += list(read_admissions(reading, coded))
     sexes = demographics.read_sexes(patient) if patient else []
     reader = NoteReader(reading, sexes[0].sex if sexes else None)
+    for label in unnamed_diagnoses(coded):
+        reader.read_label(label)
     notes = list(documents(chart, record.note, reading.as_of))
     written = [
         fact
@@ -94,6 +97,7 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
         ),
         measurements=tuple(measurements),
         leads=tuple(compaction.thin_leads(fact for fact in every if isinstance(fact, Lead))),
+        phrases=tuple(reader.complaint.phrases),
         quarantined_passages=len(reading.quarantined),
         unread=unread_parts(reading, record, None if death else noted_death),
     )

@@ -1,8 +1,8 @@
-"""The retrieval query: age, sex, and the patient's problems by how much each matters now."""
+"""The retrieval query: age, sex, the problems by how much each matters now, and the complaint."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -13,6 +13,8 @@ from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.intake.domain.abnormal import abnormal_values
 
 _MOST_PROBLEMS = 30
+_FULL_COMPLAINT, _LONGEST_COMPLAINT = 100, 2000
+_BESIDE_CODES = 0.5
 _YEAR = timedelta(days=365.2425)
 _BY_DOMAIN = {"condition": 1.0, "procedure": 0.4, "medication": 0.25}
 _BY_PROMINENCE = {"reason": 1.0, "mentioned": 0.7, "listed": 0.4}
@@ -57,7 +59,45 @@ def build_profile(facts: PatientFacts, terms: Terms) -> PatientProfile:
             Problem(name=key[0], concept=key[1], weight=round(totals[key] / totals[ranked[0]], 4))
             for key in ranked
         ),
+        complaint=_complaint(facts),
+        complaint_share=_complaint_share(facts),
     )
+
+
+def unnamed_diagnoses(entries: Iterable[object]) -> Iterator[str]:
+    """What was typed for the patient's standing diagnoses that have neither concept nor display."""
+    for each in entries:
+        if not isinstance(each, Finding) or each.concepts or each.coded or each.current is False:
+            continue
+        if _is_a_diagnosis(each) and not _NOT_MEDICAL.search(each.display):
+            yield each.display
+
+
+def _is_a_diagnosis(finding: Finding) -> bool:
+    is_own = finding.subject == "patient" and finding.assertion != "absent"
+    return is_own and finding.domain == "condition"
+
+
+def _complaint(facts: PatientFacts) -> str:
+    """Notes from over a year before the newest tell of other complaints."""
+    newest = _newest_phrase(facts)
+    recent = (
+        p.words for p in facts.phrases if not p.recorded or newest - p.recorded.latest < _YEAR
+    )
+    return ". ".join(dict.fromkeys(recent))[:_LONGEST_COMPLAINT]
+
+
+def _complaint_share(facts: PatientFacts) -> float:
+    """A note by itself is the whole record. Beside a problem list, a full, new one is half."""
+    if not any(_is_a_diagnosis(each) and each.coded for each in facts.findings):
+        return 1
+    fullness = min(len(_complaint(facts)) / _FULL_COMPLAINT, 1)
+    years = max((facts.as_of - _newest_phrase(facts)) / _YEAR, 0)
+    return round(_BESIDE_CODES * fullness / (1 + years), 4)
+
+
+def _newest_phrase(facts: PatientFacts) -> datetime:
+    return max((p.recorded.latest for p in facts.phrases if p.recorded), default=facts.as_of)
 
 
 def _likely(leads: Sequence[Lead], terms: Terms) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from vouchline_clinical.documents import Document
 from vouchline_clinical.facts import Birth, Death, Lead, NoKnownAllergies, RecordedSex
+from vouchline_clinical.names import names_of
 from vouchline_clinical.stems import stems_in
 from vouchline_contracts.views.values import Sex
 from vouchline_workflows.screening.roles.intake.domain.notes.amounts import (
@@ -14,6 +15,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.amounts import (
     detailed,
     with_course,
 )
+from vouchline_workflows.screening.roles.intake.domain.notes.complaint import Complaint
 from vouchline_workflows.screening.roles.intake.domain.notes.dateline import written_on
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import (
     Sentence,
@@ -54,6 +56,8 @@ class NoteReader:
         tokens = cache(partial(tokens_of, terms=reading.terms))
         self._tools = Tools(reading.terms, tokens, cache(self._parsed), self._quarantines)
         self._seen: set[Hashable] = set()
+        patient = reading.chart.patient
+        self.complaint = Complaint(reading.terms, names_of(patient.content) if patient else ())
 
     def read(self, note: Document) -> Iterator[NoteFact]:
         filed, note = note, replace(note, written=written_on(note))
@@ -69,7 +73,14 @@ class NoteReader:
                 yield fact
             sentences = sentences if sex == self._sex else self._sentences(note)
         count_unread_prose(self._reading, filed, sentences)
+        self.complaint.add(note.text, sentences, note.written)
         yield from self._facts(note, sentences, Calendar(note.written, self._birth, calendar.order))
+
+    def read_label(self, text: str) -> None:
+        """Keeps the words of a diagnosis that someone typed, whose capitals seldom mark a name."""
+        if not self.complaint.is_full:
+            text = text.lower() if text.isupper() or text.istitle() else text[:1].lower() + text[1:]
+            self.complaint.add(text, read_sentences(text, _EITHER_SEX, self._tools), None)
 
     def _sentences(self, note: Document) -> list[Sentence]:
         sexes = frozenset({self._sex}) if self._sex else _EITHER_SEX
