@@ -6,6 +6,7 @@ from pydantic import AwareDatetime
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.rules import Amount
+from vouchline_contracts.views.traits import Trait
 from vouchline_contracts.views.unread import Unread
 from vouchline_contracts.views.values import Evidence, Interval, Sex
 
@@ -115,6 +116,27 @@ class Measurement(Model):
     inputs: tuple[Evidence, ...] = ()
 
 
+class TumorFact(Model):
+    """One trait of a tumour, as one source states it."""
+
+    trait: Trait
+    # The concept of the cancer that it is of, if that is known.
+    tumor: str | None = None
+    # Whether the patient has no other cancer.
+    is_alone: bool = True
+    # None for tissue, and where the source doesn't say.
+    specimen: Literal["plasma"] | None = None
+    # The result's own date, and that of the source, which may only repeat it.
+    when: Moment | None = None
+    recorded: Moment | None = None
+    expires: AwareDatetime | None = None
+    # Otherwise it decides nothing, but keeps the opposite from being proven.
+    is_proof: bool = True
+    # It denies only what isn't reported beside it: "no other EGFR alteration".
+    of_others: bool = False
+    evidence: Evidence
+
+
 class Lead(Model):
     """A passage or an entry that was not wholly read. It decides nothing, and is shown."""
 
@@ -157,6 +179,7 @@ class PatientFacts(Model):
     findings: tuple[Finding, ...] = ()
     no_known_allergies: tuple[NoKnownAllergies, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    traits: tuple[TumorFact, ...] = ()
     leads: tuple[Lead, ...] = ()
     # The first few: of diagnoses that have no concept, and then from the newest note on.
     phrases: tuple[Phrase, ...] = ()

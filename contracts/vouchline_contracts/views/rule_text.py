@@ -19,14 +19,15 @@ from vouchline_contracts.views.rules import (
     Rule,
     SexTest,
     SubstageTest,
+    TumorTest,
     Unknown,
 )
+from vouchline_contracts.views.traits import STAGES
 from vouchline_contracts.views.trials import Duration
 from vouchline_contracts.views.values import Interval
 
 __all__ = ["STAGES", "describe", "describe_duration", "describe_range", "describe_substages"]
 
-STAGES = ("I", "II", "III", "IV")
 _LIMITS = {"ULN": "the upper limit of normal", "LLN": "the lower limit of normal"}
 _NO_UNIT = {"", "1", "score", "{score}", "ratio"}
 # Scales whose steps have names, from 1 upwards.
@@ -93,6 +94,8 @@ def _said(rule: Rule, holds: bool, outer: str = "") -> str:
             return f"{rule.name} {is_} {rule.result}{_window(rule.within)}"
         case SubstageTest():
             return f"cancer stage {is_} {'/'.join(describe_substages(rule))}"
+        case TumorTest():
+            return f"the {rule.of.name if rule.of else 'tumor'} {is_} [{rule.traits}]"
         case Allowed():
             return f"{'' if holds else 'not '}[restricts nothing: {rule.text}]"
         case Unknown():

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from vouchline_contracts.model import Model
 from vouchline_contracts.views.targets import Target
+from vouchline_contracts.views.traits import Trait, Traits
 from vouchline_contracts.views.trials import Duration, TimeUnit
 from vouchline_contracts.views.values import Interval, Sex
 
@@ -273,6 +274,19 @@ class SubstageTest(Leaf):
     letters: tuple[Literal["A", "B", "C", "D"], ...] = Field(min_length=1)
 
 
+class TumorTest(Leaf):
+    """On the markers and the extent of one tumour: that of the cancer `of`, or the only one.
+
+    A trait is true or false when it follows from what the record states, and the traits combine as
+    rules do. Statements that disagree are `ambiguous`, unless each has a date of its own: then the
+    later one counts, but none undoes a variant that was found. Nothing else ever gives false.
+    """
+
+    test: Literal["tumor"] = "tumor"
+    traits: Trait | Traits
+    of: Term | None = None
+
+
 class Allowed(Leaf):
     """Text that only permits something. It stays unknown (`needs_visit`), and is no obstacle."""
 
@@ -304,6 +318,7 @@ Rule = Annotated[
     | MeasurementTest
     | ResultTest
     | SubstageTest
+    | TumorTest
     | Allowed
     | Unknown,
     Field(discriminator="test"),

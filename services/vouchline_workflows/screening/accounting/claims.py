@@ -14,6 +14,7 @@ from vouchline_workflows.screening.accounting.choices import start_of_choice
 from vouchline_workflows.screening.accounting.figures import states_bound
 from vouchline_workflows.screening.accounting.pieces import Kind, Piece, Subject
 from vouchline_workflows.screening.accounting.set_phrases import set_phrases
+from vouchline_workflows.screening.accounting.tumor_phrases import tumor_phrases
 from vouchline_workflows.screening.accounting.wording import (
     BOTH_SEXES,
     FEMALE,
@@ -85,7 +86,10 @@ class Claim:
 
     @property
     def is_a_value(self) -> bool:
-        return isinstance(self.test, rules.MeasurementTest | rules.ResultTest | rules.SubstageTest)
+        return isinstance(
+            self.test,
+            rules.MeasurementTest | rules.ResultTest | rules.SubstageTest | rules.TumorTest,
+        )
 
     @property
     def is_reproductive(self) -> bool:
@@ -149,6 +153,12 @@ class Claims:
         elif isinstance(test, rules.MeasurementTest | rules.ResultTest | rules.SubstageTest):
             analyte = "cancer_stage" if isinstance(test, rules.SubstageTest) else test.analyte
             claim.names = self._named(spans, analyte, "measurement")
+        elif isinstance(test, rules.TumorTest):
+            for phrase in tumor_phrases(self._text, self._terms):
+                if phrase.test == test and set(phrase.test.spans) <= set(spans):
+                    claim.names += [
+                        self._piece(Kind.NAME, span, "condition", "") for span in phrase.test.spans
+                    ]
         if not claim.names:
             claim.names = [p for p in self._pieces.values() if self._implies(p, test, spans)]
             claim.is_implied = bool(claim.names)

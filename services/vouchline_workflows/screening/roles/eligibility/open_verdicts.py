@@ -84,6 +84,8 @@ class OpenVerdicts:
             case rules.MeasurementTest() | rules.ResultTest():
                 within = test.within or look_back(test.analyte, self._terms)
                 return f"a result for {test.name}{_window('from', within)}"
+            case rules.TumorTest():
+                return f"whether the tumor is {test.traits}"
             case rules.SubstageTest():
                 return "the cancer's stage, with its letter"
             case rules.FindingTest():

@@ -21,6 +21,7 @@ from vouchline_contracts.views.rules import (
     Rule,
     SexTest,
     SubstageTest,
+    TumorTest,
     Unknown,
 )
 from vouchline_contracts.views.values import Interval
@@ -39,6 +40,7 @@ from vouchline_workflows.screening.roles.eligibility.domain.logic import (
     unknown,
 )
 from vouchline_workflows.screening.roles.eligibility.domain.measurements import Measurements
+from vouchline_workflows.screening.roles.eligibility.domain.tumors import Tumors
 
 _MOST_MENTIONS_CITED = 4
 
@@ -49,6 +51,7 @@ class Chart:
         self.leads = Leads(facts, terms)
         self._findings = Findings(facts, self.leads, terms)
         self._measurements = Measurements(facts, self.leads, terms)
+        self._tumors = Tumors(facts, self.leads, terms)
 
     def answer(self, rule: Rule, within: Rule | None = None) -> Answer:
         """`within` is the criterion's whole rule, which says what cancer a stage is of."""
@@ -70,6 +73,8 @@ class Chart:
                 return self._measurements.answer(rule, whole)
             case SubstageTest():
                 return self._measurements.substage(rule, whole)
+            case TumorTest():
+                return self._tumors.answer(rule)
             case AgeTest():
                 return self._age(rule)
             case SexTest():

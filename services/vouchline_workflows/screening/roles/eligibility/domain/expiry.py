@@ -15,6 +15,7 @@ from vouchline_contracts.views.rules import (
     ResultTest,
     Rule,
     SubstageTest,
+    TumorTest,
     leaves,
 )
 from vouchline_contracts.views.trials import Duration
@@ -62,6 +63,8 @@ def _turns(test: Rule, facts: PatientFacts, terms: Terms) -> Iterator[datetime]:
             ):
                 for time in filter(None, times):
                     yield from _after(time, span)
+        case TumorTest():
+            yield from filter(None, (each.expires for each in facts.traits))
         case MeasurementTest() | ResultTest() | SubstageTest():
             name = "cancer_stage" if isinstance(test, SubstageTest) else test.analyte
             window = None if isinstance(test, SubstageTest) else test.within

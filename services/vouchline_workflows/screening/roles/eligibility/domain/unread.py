@@ -100,7 +100,9 @@ def _topic_of(test: Rule) -> Topic | None:
             | rules.AllergyTest()
         ):
             return test.test
-        case rules.MeasurementTest() | rules.ResultTest() | rules.SubstageTest():
+        case (
+            rules.MeasurementTest() | rules.ResultTest() | rules.SubstageTest() | rules.TumorTest()
+        ):
             return "measurement"
     return None
 

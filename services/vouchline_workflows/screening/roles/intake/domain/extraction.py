@@ -33,6 +33,7 @@ from vouchline_workflows.screening.roles.intake.domain.profile import unnamed_di
 from vouchline_workflows.screening.roles.intake.domain.reading import Reading
 from vouchline_workflows.screening.roles.intake.domain.social_history import implied_smoking
 from vouchline_workflows.screening.roles.intake.domain.staging import STAGE, settle_stages
+from vouchline_workflows.screening.roles.intake.domain.tumors import settle_traits
 from vouchline_workflows.screening.roles.intake.domain.unconfirmed import as_leads
 from vouchline_workflows.screening.roles.intake.domain.unread.parts import unread_parts
 from vouchline_workflows.screening.roles.intake.domain.unread.searching import search_the_rest
@@ -96,6 +97,7 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
             [fact for fact in every if isinstance(fact, NoKnownAllergies)]
         ),
         measurements=tuple(measurements),
+        traits=settle_traits(reading, every, notes),
         leads=tuple(compaction.thin_leads(fact for fact in every if isinstance(fact, Lead))),
         phrases=tuple(reader.complaint.phrases),
         quarantined_passages=len(reading.quarantined),

@@ -22,6 +22,7 @@ from vouchline_workflows.screening.roles.intake.domain.entries import is_voided
 from vouchline_workflows.screening.roles.intake.domain.reading import Fact, Reading
 from vouchline_workflows.screening.roles.intake.domain.samples import Fit, Samples
 from vouchline_workflows.screening.roles.intake.domain.social_history import status_findings
+from vouchline_workflows.screening.roles.intake.domain.tumors import observed_traits
 
 _GENETIC_VARIANT, _GENE_STUDIED = "69548-6", "48018-6"
 _TESTS: tuple[Domain, ...] = ("measurement",)
@@ -62,6 +63,7 @@ def read_observations(reading: Reading) -> Iterator[Fact]:
         answer = at(row.content, "valueCodeableConcept")
         if answer and not row.path:
             yield from status_findings(reading, row.resource, row.name, row.when, row.time)
+        yield from observed_traits(reading, row.resource, row.path, row.content, row.when, row.time)
         analytes = reading.concepts("measurement", row.name)
         # A name that holds two analytes is a ratio or a panel, and measures neither.
         analyte = reading.terms.analyte(analytes[0]) if len(analytes) == 1 else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from vouchline_clinical.facts import Finding, Lead, Measurement, Moment, NoKnownAllergies
+from vouchline_clinical.facts import Finding, Lead, Measurement, Moment, NoKnownAllergies, TumorFact
 from vouchline_clinical.fhir.chart import Chart, Resource
 from vouchline_clinical.fhir.codes import Coded
 from vouchline_clinical.fhir.medications import Drug, read_drug
@@ -12,7 +12,7 @@ from vouchline_clinical.quarantine import addresses_system
 from vouchline_clinical.terms.vocabulary import Domain, Terms
 from vouchline_workflows.screening.roles.intake.domain.unread.tally import Tally
 
-Fact = Finding | Lead | Measurement | NoKnownAllergies
+Fact = Finding | Lead | Measurement | NoKnownAllergies | TumorFact
 
 
 @dataclass

@@ -12,7 +12,7 @@ from vouchline_workflows.screening.roles.intake.domain.results import is_cancer
 
 STAGE = "cancer_stage"
 # Any stage but the last may have been overtaken by then, with no new one on record.
-_HOLDS_FOR = timedelta(days=365)
+HOLDS_FOR = timedelta(days=365)
 _LAST = 4
 _SPREAD = re.compile(
     r"(?i)\b(?P<denial>(?:no|without|negative for) (?:(?!but\b)\w+,? ){0,5}?|non-?)?"
@@ -27,6 +27,7 @@ _LIKE_TUMOR = re.compile(
     r"(?i)malignan|positive|carcinoma|lesion|nodul|\bmass|avid|suspicious|deposit"
 )
 _AFTER_SURGERY = re.compile(r"\by?p[TN]\d")
+_PART = re.compile(r"[.;]\s|\n|, (?=no )")
 _DENIED = re.compile(r"(?i)\b(?:no|without|negative)\b")
 
 
@@ -38,15 +39,15 @@ def settle_stages(
 ) -> Iterator[Measurement | Lead]:
     own = [f for f in findings if f.subject == "patient" and f.assertion != "absent"]
     cancers = [finding for finding in own if is_cancer(reading, finding.concepts)]
-    has_spread = any(_has_spread(reading, finding) for finding in cancers) or any(
-        _may_tell_of_spread(note.text) for note in (notes if stages else ())
+    has_spread = bool(stages) and (
+        may_have_spread(reading, findings, notes) or any(_is_restaged(note.text) for note in notes)
     )
     primaries = [finding for finding in cancers if not _is_secondary(reading, finding)]
     for stage in stages:
         tumor = stage.tumor or _tumor_of(reading, stage, primaries)
         # An entry's stage is the one at diagnosis, whenever the entry was last written.
         times = [stage.when, *(f.onset for f in primaries if _holds(f, stage) and f.onset)]
-        expires = min(when.latest + _HOLDS_FOR if when else UNDATED for when in times)
+        expires = min(when.latest + HOLDS_FOR if when else UNDATED for when in times)
         is_last = stage.value is not None and stage.value.low == _LAST
         if tumor and (is_last or not (has_spread or expires < reading.as_of)):
             yield stage.model_copy(update={"tumor": tumor, "expires": None if is_last else expires})
@@ -54,12 +55,25 @@ def settle_stages(
             yield Lead(concepts=(STAGE,), recorded=stage.when, evidence=stage.evidence)
 
 
+def may_have_spread(
+    reading: Reading, findings: Sequence[Finding], notes: Sequence[Document]
+) -> bool:
+    own = (f for f in findings if f.subject == "patient" and f.assertion != "absent")
+    return any(_has_spread(reading, f) for f in own if is_cancer(reading, f.concepts)) or any(
+        _may_tell_of_spread(note.text) for note in notes
+    )
+
+
 def _may_tell_of_spread(note: str) -> bool:
     return any(not found["denial"] for found in _SPREAD.finditer(note)) or any(
-        (_ELSEWHERE.search(part) and _LIKE_TUMOR.search(part) and not _DENIED.search(part))
-        or (_AFTER_SURGERY.search(part) and "stage" not in part.lower())
-        for part in re.split(r"[.;]\s|\n|, (?=no )", note)
+        _ELSEWHERE.search(part) and _LIKE_TUMOR.search(part) and not _DENIED.search(part)
+        for part in _PART.split(note)
     )
+
+
+def _is_restaged(note: str) -> bool:
+    parts = _PART.split(note)
+    return any(_AFTER_SURGERY.search(part) and "stage" not in part.lower() for part in parts)
 
 
 def _is_secondary(reading: Reading, finding: Finding) -> bool:

@@ -15,6 +15,7 @@ from vouchline_workflows.screening.roles.verifier.domain.findings import Finding
 from vouchline_workflows.screening.roles.verifier.domain.measurements import MeasurementCheck
 from vouchline_workflows.screening.roles.verifier.domain.objections import Objection, least
 from vouchline_workflows.screening.roles.verifier.domain.snapshot import Citation, Snapshot
+from vouchline_workflows.screening.roles.verifier.domain.tumors import TumorCheck
 from vouchline_workflows.screening.roles.verifier.domain.wording import names_family
 
 _SUBSTAGE = re.compile(r"(?<![a-z0-9])[cp]?(?:IV|I{1,3}|[1-4])([a-e])\d?\b", re.IGNORECASE)
@@ -50,6 +51,8 @@ class Support:
         if isinstance(rule, rules.AllOf | rules.AnyOf):
             needs = all if isinstance(rule, rules.AllOf) == holds else any
             return needs(self._shows(part, holds) for part in rule.rules)
+        if isinstance(rule, rules.TumorTest) and self.verdict.by == "rules":
+            return TumorCheck(rule, self.snapshot, self.terms).is_shown(holds, self.citations)
         return bool(self._witnesses(rule, holds))
 
     def _is_disputed(self, test: Rule) -> bool:
@@ -90,6 +93,8 @@ class Support:
             ):
                 check = MeasurementCheck(test, analyte, snapshot, terms)
                 return check.objection(holds, citation, self.citations)
+            case rules.TumorTest():
+                return TumorCheck(test, snapshot, terms).objection(holds, citation, self.citations)
             case rules.SubstageTest():
                 return self._to_substage(test, holds, citation)
         # A test that the verifier can't read passes on the checks of its citations alone.

@@ -197,7 +197,9 @@ def _is_ongoing(kind: str, resource: Json) -> bool:
 
 
 def _bears(part: _Part, test: Rule) -> bool:
-    if isinstance(test, rules.MeasurementTest | rules.ResultTest | rules.SubstageTest):
+    if isinstance(
+        test, rules.MeasurementTest | rules.ResultTest | rules.SubstageTest | rules.TumorTest
+    ):
         return "measurement" in part.topics
     if not isinstance(test, rules.FindingTest):
         return False

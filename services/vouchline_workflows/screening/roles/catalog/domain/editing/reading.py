@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from vouchline_clinical.terms.vocabulary import Analyte, Domain, Terms
+from vouchline_clinical.tumors.notation import runs_in
 from vouchline_contracts.views.rule_text import STAGES
 from vouchline_contracts.views.rules import (
     VIRAL_LOADS,
@@ -26,11 +27,14 @@ from vouchline_contracts.views.rules import (
     SubstageTest,
     Term,
     Timing,
+    TumorTest,
     Unknown,
     WrittenRange,
 )
+from vouchline_contracts.views.traits import Trait, Traits
 from vouchline_contracts.views.trials import Duration, TimeUnit
 from vouchline_contracts.views.values import Interval
+from vouchline_workflows.screening.accounting.tumor_phrases import tree_of
 from vouchline_workflows.screening.roles.catalog.domain.editing.fields import Fields
 from vouchline_workflows.screening.roles.catalog.domain.grammar.quantities import (
     LIMITS,
@@ -51,6 +55,7 @@ _KEYS = {
     "age": _BOUNDS,
     "measurement": (*_BOUNDS, "unit", "also_written", "within"),
     "result": ("is", "within"),
+    "tumor": ("of",),
 }
 _DOMAINS: dict[str, Domain] = {
     "condition": "condition",
@@ -113,6 +118,9 @@ def _leaf(test: str, fields: Fields, terms: Terms) -> Rule:
             )
         case "measurement":
             return _measurement(_analyte(test, fields, terms), fields)
+        case "tumor":
+            of = _term(fields.text("of"), "condition", fields, terms) if "of" in fields else None
+            return TumorTest(traits=_traits(fields.required(test), fields), of=of)
         case "substage":
             return _substage(fields)
         case "result":
@@ -202,6 +210,23 @@ def _form(analyte: Analyte, fields: Fields) -> WrittenRange:
         return value
 
     return WrittenRange(unit=unit or "", range=_range(fields, converted))
+
+
+def _traits(value: object, fields: Fields, depth: int = 0) -> Trait | Traits:
+    match value:
+        case {"all": [_, *_] as parts, **rest} | {"any": [_, *_] as parts, **rest} if (
+            not rest and depth < _DEEPEST
+        ):
+            needs = "all" if "all" in value else "any"
+            return Traits.model_validate(
+                {"needs": needs, "parts": [_traits(p, fields, depth + 1) for p in parts]}
+            )
+        case str() if (runs := runs_in(value, is_chart=False)) and (tree := tree_of(runs[0].items)):
+            if value[runs[0].start : runs[0].end] == value.strip():
+                return tree
+    fields.fail(
+        f"can't read {value!r:.60}; write a trait such as 'KRAS G12C', or list them under all or any"
+    )
 
 
 def _substage(fields: Fields) -> Rule:

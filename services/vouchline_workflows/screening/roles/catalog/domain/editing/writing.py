@@ -20,8 +20,10 @@ from vouchline_contracts.views.rules import (
     Rule,
     SexTest,
     SubstageTest,
+    TumorTest,
     Unknown,
 )
+from vouchline_contracts.views.traits import Trait, Traits
 from vouchline_contracts.views.trials import Duration
 from vouchline_contracts.views.values import Interval
 
@@ -69,6 +71,8 @@ def _fields(rule: Rule, terms: Terms) -> Plain:
             return {"result": name, "is": rule.result, "within": _span(rule.within)}
         case SubstageTest():
             return {"substage": describe_substages(rule)}
+        case TumorTest():
+            return {"tumor": _traits(rule.traits), "of": rule.of and _name(rule.of.concept, terms)}
         case Allowed():
             return {"allowed": rule.text}
         case Unknown():
@@ -78,6 +82,12 @@ def _fields(rule: Rule, terms: Terms) -> Plain:
             }
         case _:
             assert_never(rule)
+
+
+def _traits(traits: Trait | Traits) -> str | Plain:
+    if isinstance(traits, Trait):
+        return str(traits)
+    return {traits.needs: [_traits(part) for part in traits.parts]}
 
 
 def _forms(test: MeasurementTest, terms: Terms) -> list[Plain]:

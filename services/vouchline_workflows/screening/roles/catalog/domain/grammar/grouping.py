@@ -83,6 +83,8 @@ class _Merger:
         done.append(token)
 
     def _repeats(self, last: Token, token: Token) -> bool:
+        if any(each.tumor for each in (token, *token.inner)) or (last.tumor and token.concept):
+            return False
         if token.tag is Tag.GROUP:
             return self._is_restatement(last, token)
         if last.concept and token.concept:

@@ -72,6 +72,11 @@ def demographic_rule(token: Token) -> Rule:
 
 
 def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
+    if tumor := finding.name.tumor:
+        if frame.role:
+            return unknown_leaf(finding.words)
+        cancer = replace(finding, name=replace(finding.name, tumor=None))
+        return all_of([finding_rule(cancer, frame, terms), tumor]) if tumor.of else tumor
     if frame.role == "anyone":
         own, family = replace(frame, role=None, timing="ever"), replace(frame, role="family")
         return any_of(finding_rule(finding, each, terms) for each in (own, family))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from vouchline_workflows.screening.accounting.word_lists import NUMBER_WORDS
 from vouchline_workflows.screening.accounting.wording import PROVEN, TISSUES
 from vouchline_workflows.screening.roles.catalog.domain.grammar.lexicon import PHRASES
 from vouchline_workflows.screening.roles.catalog.domain.grammar.tokens import Tag, Token
+from vouchline_workflows.screening.roles.catalog.domain.grammar.tumors import tumor_tokens
 
 ABBREVIATION = re.compile(r"[(\[] ?(?:[a-z]?[A-Z][a-z]{0,2}-?[A-Z0-9][\w-]{0,6}|s) ?[)\]]")
 
@@ -46,6 +48,19 @@ class _Piece(NamedTuple):
 
 
 def tag(text: str, terms: Terms, offset: int = 0) -> list[Token]:
+    described = list(tumor_tokens(text, terms, offset))
+    rest = text
+    for each in described:
+        rest = rest[: each.start] + ";" * (each.end - each.start) + rest[each.end :]
+    tokens = [
+        replace(token, source=text) if described else token
+        for token in _tagged(rest, terms, offset)
+        if not any(each.start <= token.start < each.end for each in described)
+    ]
+    return sorted([*tokens, *described], key=lambda token: token.start)
+
+
+def _tagged(text: str, terms: Terms, offset: int) -> list[Token]:
     pieces = list(_pieces(text))
     mentions = _mentions(text, 0, terms)
     for (start, end), phrase in set_phrases(text, terms).items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 
 from vouchline_clinical.terms.vocabulary import Concept
-from vouchline_contracts.views.rules import Span
+from vouchline_contracts.views.rules import Span, TumorTest
 from vouchline_contracts.views.trials import Duration
 from vouchline_contracts.views.values import Interval
 
@@ -143,6 +143,8 @@ class Token:
     ages: tuple[Interval, str] | None = None
     duration: Duration | None = None
     inner: tuple["Token", ...] = ()
+    # What the words around a cancer's name say of it, or all that a bare "KRAS G12C" says.
+    tumor: TumorTest | None = None
     # Where `source` starts in the criterion's text.
     offset: int = 0
 

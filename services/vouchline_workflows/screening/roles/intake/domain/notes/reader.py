@@ -35,6 +35,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.specimens import Sp
 from vouchline_workflows.screening.roles.intake.domain.notes.statements import Statement
 from vouchline_workflows.screening.roles.intake.domain.notes.timing import Calendar, order_in
 from vouchline_workflows.screening.roles.intake.domain.notes.tokens import Token, flat, tokens_of
+from vouchline_workflows.screening.roles.intake.domain.notes.traits import traits_stated
 from vouchline_workflows.screening.roles.intake.domain.reading import Fact, Reading
 from vouchline_workflows.screening.roles.intake.domain.unread.prose import count_unread_prose
 
@@ -74,7 +75,9 @@ class NoteReader:
             sentences = sentences if sex == self._sex else self._sentences(note)
         count_unread_prose(self._reading, filed, sentences)
         self.complaint.add(note.text, sentences, note.written)
-        yield from self._facts(note, sentences, Calendar(note.written, self._birth, calendar.order))
+        calendar = Calendar(note.written, self._birth, calendar.order)
+        yield from self._facts(note, sentences, calendar)
+        yield from traits_stated(self._reading, note, sentences, calendar)
 
     def read_label(self, text: str) -> None:
         """Keeps the words of a diagnosis that someone typed, whose capitals seldom mark a name."""

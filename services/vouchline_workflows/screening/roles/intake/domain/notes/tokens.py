@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vouchline_clinical.terms.vocabulary import Concept, Mention, Terms
+from vouchline_clinical.tumors.notation import runs_in
+from vouchline_clinical.tumors.words import EXTENTS
 from vouchline_workflows.screening.roles.intake.domain.notes import allergies, answers, describing
 from vouchline_workflows.screening.roles.intake.domain.notes.ages import introductions
 from vouchline_workflows.screening.roles.intake.domain.notes.details import (
@@ -126,6 +128,7 @@ def tokens_of(text: str, terms: Terms) -> tuple[Token, ...]:
         *(Token(Tag.PATIENT, *span, sense=sex) for span, sex in introductions(text, lower)),
         *times,
     ]
+    found = [*_tumor_notation(text, found, mentions), *found]
     taken = bytearray(len(text))
     fixed: dict[int, Token] = {}
     for token in found:
@@ -149,6 +152,23 @@ def tokens_of(text: str, terms: Terms) -> tuple[Token, ...]:
         for token in _tagged(lower, fixed, named)
     )
     return _nested(list(tagged))
+
+
+def _tumor_notation(text: str, found: Tokens, mentions: Sequence[Mention]) -> Iterator[Token]:
+    """ "EGFR L858R" describes the cancer beside it, and leaves the rest of the sentence as it is."""
+    named = [m for m in mentions if m.concept.domain == "condition"]
+    taken: list[Token | Mention] = [*(token for token in found if token.tag is Tag.VALUE), *named]
+    for run in runs_in(text):
+        is_plain = all(item.traits and item.entry.denial is None for item in run.items)
+        is_free = not any(each.start < run.end and run.start < each.end for each in taken)
+        if (
+            is_plain
+            and is_free
+            and not all(
+                item.entry.kind == "whole" and item.entry.whole in EXTENTS for item in run.items
+            )
+        ):
+            yield Token(Tag.MODIFIER, run.start, run.end)
 
 
 def _written(token: Token, text: str, terms: Terms) -> Token:

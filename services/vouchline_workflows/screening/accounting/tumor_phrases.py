@@ -1,0 +1,234 @@
+"""Finds where a criterion describes a tumour: "HR+/HER2- locally advanced or metastatic" cancer.
+
+Such a phrase is one name, to the compiler and to the checker, as a term of the terminology is.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from vouchline_clinical.terms.vocabulary import Mention, Terms
+from vouchline_clinical.tumors.cancers import is_kind_of
+from vouchline_clinical.tumors.notation import Item, Run, runs_in
+from vouchline_clinical.tumors.words import EXTENTS, RECEPTORS
+from vouchline_contracts.views.rules import Span, Term, TumorTest
+from vouchline_contracts.views.traits import STEPPED, Trait, Traits, each_trait
+
+Tree = Trait | Traits
+_BEFORE_THE_CANCER = re.compile(
+    r"(?i),? (?:(?:invasive|primary|early|muscle[- ]invasive|malignant|squamous|high[- ]grade"
+    r"|(?:histo|cyto|patho)logically[- ](?:confirmed|documented|proven)) ){0,2}"
+)
+_HAVING = (
+    r"(?:with|harbou?r(?:s|ing)?|carr(?:y|ies|ying)|expressing|(?:that|which) (?:is|are|has|harbou?rs))"
+    r"(?: an?)?(?: (?:known|documented|confirmed))? "
+)
+_AFTER_THE_CANCER = re.compile(rf"(?i)(?: \([A-Z]{{2,6}}\))?,? (?P<link>{_HAVING})")
+_ANY_TUMOR = re.compile(
+    rf"(?i)\b(?:whose )?(?:tumou?rs?|disease) (?:{_HAVING}|must be |is |(?=tested))$"
+)
+_METHOD = (
+    r"(?:an? |the )?(?:current |local(?:ly)? |validated |certified |CLIA[- ]certified |FDA[- ]approved )*"
+    r"(?:lab(?:oratory)?(?: test(?:ing)?| results?| assessment)?|test(?:ing)?|assay|NGS|PCR"
+    r"|next[- ]generation sequencing|ASCO[/ -]CAP(?: (?:guidelines?|criteria))?"
+    r"|(?:Response Evaluation Criteria in Solid Tumou?rs \(RECIST\)|RECIST)(?: criteria)?"
+    r"(?:,? \(?(?:v|version)? ?1\.1\)?)?(?: criteria)?|AJCC(?: \d+th edition)?)"
+)
+_AFTERWARDS = re.compile(
+    r"(?i)(?P<noun> (?:disease|tumou?rs?|status)\b)?(?:,? (?:as )?(?:(?:determined|assessed|defined"
+    rf"|confirmed|documented|detected) )?(?:by|per|according to|based on) {_METHOD}(?=[.;,)]|$))?"
+)
+# What brackets say that only repeats the usual definition.
+_USUAL = {
+    "HER2 positive": {"HER2 IHC 3+", "HER2 ISH positive"},
+    "HER2 negative": {"HER2 IHC 0+", "HER2 IHC 1+", "HER2 ISH negative"},
+    "HER2-low": {"HER2 IHC 1+", "HER2 ISH negative"},
+    "ER positive": {"ER >= 1%"},
+    "HR positive": {"ER positive", "PR positive"},
+    "metastatic": {"stage IV"},
+}
+_OF_EXTENT = (*EXTENTS, "stage")
+_LOCAL = {"unresectable", "locally advanced", "advanced", "stage"}
+_ONLY_OF_TUMORS = ("locally advanced", "unresectable")
+
+
+@dataclass(frozen=True)
+class TumorPhrase:
+    test: TumorTest
+    # The cancer that it describes, if it names one.
+    cancer: Mention | None
+
+
+@lru_cache(maxsize=64)
+def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
+    described: dict[Mention, list[tuple[Span, Tree]]] = {}
+    alone: list[tuple[Span, Tree]] = []
+    runs = runs_in(text, is_chart=False)
+    cancers = _cancers(text, runs, terms)
+    for run in runs:
+        if (tree := tree_of(run.items)) is None:
+            alone += _one_by_one(run)
+            continue
+        after = _AFTERWARDS.match(text, run.end)
+        end = after.end() if after else run.end
+        later = next(
+            (c for c in cancers if _BEFORE_THE_CANCER.fullmatch(text, run.end, c.start)), None
+        )
+        links = ((c, _AFTER_THE_CANCER.fullmatch(text, c.end, run.start)) for c in cancers)
+        earlier, link = next(((c, link) for c, link in links if link), (None, None))
+        if cancer := later or earlier:
+            if not _may_be_shared(text, cancer, cancers, runs, bool(later)):
+                span = (link.start("link"), end) if link and not later else (run.start, run.end)
+                described.setdefault(cancer, []).append((span, tree))
+        elif _stands_alone(tree, bool(after and after["noun"])):
+            opening = _ANY_TUMOR.search(text, max(0, run.start - 50), run.start)
+            alone.append(((opening.start() if opening else run.start, end), tree))
+    phrases = [_phrase(parts, cancer) for cancer, parts in described.items()]
+    phrases += [_phrase([part], None) for part in alone]
+    # A stage by itself is a measurement.
+    return tuple(each for each in phrases if _markers(each.test.traits) != {"stage"})
+
+
+def _phrase(parts: list[tuple[Span, Tree]], cancer: Mention | None) -> TumorPhrase:
+    spans, trees = zip(*parts, strict=True)
+    of = Term(concept=cancer.concept.id, name=cancer.concept.name) if cancer else None
+    return TumorPhrase(TumorTest(traits=_joined("all", trees), of=of, spans=spans), cancer)
+
+
+def _cancers(text: str, runs: Sequence[Run], terms: Terms) -> list[Mention]:
+    """Without the runs, which would make one term of "HER2-positive breast cancer"."""
+    for run in runs:
+        text = text[: run.start] + ";" * (run.end - run.start) + text[run.end :]
+    found = terms.mentions(text, ("condition",)) if runs else []
+    return [each for each in found if is_kind_of(each.concept.id, ["cancer"], terms)]
+
+
+def _may_be_shared(
+    text: str, cancer: Mention, cancers: list[Mention], runs: Sequence[Run], leads: bool
+) -> bool:
+    """In "metastatic melanoma or lung cancer", it may describe both."""
+    for other in cancers:
+        start, end = (cancer.end, other.start) if leads else (other.end, cancer.start)
+        has_its_own = leads and any(start <= run.start < end for run in runs)
+        is_listed = (
+            re.search(r"\b(?:or|and)\b|[,/(]", text[start:end]) and ". " not in text[start:end]
+        )
+        if is_listed and not has_its_own and other.concept != cancer.concept:
+            return True
+    return False
+
+
+def _stands_alone(tree: Tree, has_a_noun: bool) -> bool:
+    """Parkinson's is an advanced disease too, and a spine has a T1."""
+    markers = _markers(tree)
+    if markers <= {*_OF_EXTENT, "non-squamous"}:
+        return (
+            has_a_noun
+            and len(markers) > 1
+            and not markers.isdisjoint(("metastatic", *_ONLY_OF_TUMORS))
+        )
+    return not markers <= set(STEPPED) or len(markers - {"stage"}) > 1
+
+
+def _one_by_one(run: Run) -> Iterator[tuple[Span, Tree]]:
+    """Where a list's logic is in doubt, its whole items are left to the sentence's grammar."""
+    if all(
+        item.entry.has_own_name and not (item.entry.head or item.entry.is_denied)
+        for item in run.items
+    ):
+        for item in run.items:
+            if tree := _of_an_item(item, run.items):
+                yield (item.entry.start, item.entry.end), tree
+
+
+def tree_of(items: Sequence[Item], among: Sequence[Item] = ()) -> Tree | None:
+    """None when an item has no result, or it isn't sure how the items combine."""
+    listed = [item for item in items if among or not item.entry.head]
+    found = [_of_an_item(item, among or items) for item in listed]
+    trees = [tree for tree in found if tree]
+    if not trees or len(trees) < len(found):
+        return None
+    joiners = [item.entry.joiner for item in listed]
+    # All of the groups, any of a group's choices, and all of a choice's parts.
+    groups = [[[trees[0]]]]
+    for at in range(1, len(trees)):
+        is_in_a_choice = next((each for each in joiners[at:] if each != ","), "") == "or"
+        link = _link(trees[at - 1], joiners[at], trees[at], is_in_a_choice)
+        if link is None or (link == "apart" and joiners[at] == "and" and "or" in joiners):
+            return None
+        if link == "apart":
+            groups.append([[]])
+        elif link == "or":
+            groups[-1].append([])
+        groups[-1][-1].append(trees[at])
+    return _joined("all", [_joined("any", [_joined("all", c) for c in group]) for group in groups])
+
+
+def _link(
+    one: Tree, joiner: str, other: Tree, is_in_a_choice: bool
+) -> Literal["tight", "or", "apart"] | None:
+    last, first = list(each_trait(one))[-1], next(each_trait(other))
+    pair = {last.marker, first.marker}
+    are_genes, are_extents = bool(last.change and first.change), pair <= set(_OF_EXTENT)
+    if are_genes and not (last.present or first.present):
+        return None if joiner == "or" else "tight"
+    if joiner == "or":
+        return "or"
+    is_local = len(pair) > 1 and pair <= _LOCAL and (joiner == "" or "unresectable" in pair)
+    if pair == {"HER2 IHC", "HER2 ISH"} or (is_local and joiner != "/"):
+        return "tight"
+    if are_genes or are_extents or len(pair) == 1:
+        if joiner == "/" or (joiner == "," and is_in_a_choice):
+            return "or"
+        return "apart" if are_extents and len(pair) > 1 and joiner != "and" else None
+    if joiner == "/":
+        return (
+            "tight"
+            if all(marker.split()[0].split("-low")[0] in RECEPTORS for marker in pair)
+            else None
+        )
+    return "tight" if pair <= set(STEPPED[1:]) else "apart"
+
+
+def _of_an_item(item: Item, items: Sequence[Item]) -> Tree | None:
+    entry, traits = item.entry, item.traits
+    if len(traits) < max(1, len(entry.names)):
+        return None
+    is_lacked = not traits[0].present or bool(traits[0].range and traits[0].range.low is None)
+    if len(entry.names) < 2:
+        needs: Literal["all", "any"] = "all" if is_lacked else "any"
+    elif is_lacked and (entry.between != "or" or entry.denial is not None):
+        needs = "all"
+    elif not is_lacked and entry.between in ("or", "/"):
+        needs = "any"
+    elif not is_lacked and entry.between == "and" and not traits[0].change:
+        needs = "all"
+    else:
+        return None
+    own = _joined(needs, traits)
+    if not (inner := [each for each in items if each.entry.head is entry]):
+        return own
+    if (defined := tree_of(inner, items)) is None:
+        return None
+    said = {str(trait) for trait in each_trait(defined)} - {"HER2 IHC 2+"}
+    if said == _USUAL.get(str(own)) and getattr(defined, "needs", "any") == "any":
+        return own
+    is_narrowed = _markers(own) <= set(_OF_EXTENT) or _markers(own).isdisjoint(
+        {"HER2", "HER2-low", "HR", "RAS", "PD-L1", "triple negative", *_markers(defined)}
+    )
+    return _joined("all", [own, defined]) if is_narrowed else defined
+
+
+def _markers(tree: Tree) -> set[str]:
+    return {trait.marker for trait in each_trait(tree)}
+
+
+def _joined(needs: Literal["all", "any"], trees: Sequence[Tree]) -> Tree:
+    parts = dict.fromkeys(
+        part
+        for tree in trees
+        for part in (tree.parts if isinstance(tree, Traits) and tree.needs == needs else (tree,))
+    )
+    return Traits(needs=needs, parts=tuple(parts)) if len(parts) > 1 else next(iter(parts))
