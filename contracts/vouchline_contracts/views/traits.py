@@ -18,7 +18,7 @@ _OPPOSITES = {
     "MSI-H/dMMR": "MSS/pMMR",
     "metastatic": "non-metastatic",
     "unresectable": "resectable",
-    "non-squamous": "squamous",
+    "muscle-invasive": "non-muscle-invasive",
 }
 _SIGNED = ("ER", "PR", "HR", "HER2", "HER2 ISH", "PD-L1")
 
@@ -37,11 +37,13 @@ class Trait(Model):
     origin: Literal["", "germline", "somatic"] = ""
     activating: bool = False
     range: Interval | None = None
+    # Of a T, N or M: clinical, pathological, or pathological after treatment.
+    prefix: str = ""
 
     def __str__(self) -> str:
         if self.range:
-            steps = self.marker in STEPPED
-            return _steps(self.marker, self.range) if steps else _score(self.marker, self.range)
+            spell = _steps if self.marker in STEPPED else _score
+            return self.prefix + spell(self.marker, self.range)
         if self.marker in _SIGNED:
             return f"{self.marker} {'positive' if self.present else 'negative'}"
         if not self.present and self.marker in _OPPOSITES:

@@ -55,6 +55,9 @@ class Entry:
     has_own_name: bool = False
     is_in_doubt: bool = False
     is_shared: bool = False
+    # "EGFR mutation status" doesn't say that there is one.
+    needs_a_result: bool = False
+    prefix: str = ""
 
     @property
     def is_denied(self) -> bool:
@@ -111,6 +114,11 @@ class Entry:
                 self.figure = text.lower()
             case _:
                 self.whole = sense or text
+                self.prefix = (
+                    found[0]
+                    if kind == "tnm" and (found := re.match("y?[cp]", text.lower()))
+                    else ""
+                )
         self.kind = kind
 
     def _conclude(self, result: str) -> None:
@@ -128,6 +136,15 @@ class Entry:
         if head:
             head.scale = self.scale or head.scale
             head.pathogenic |= self.pathogenic
+
+    def follow(self, other: "Entry") -> None:
+        """Takes the "no" of "no measurable disease", and the "c" of "cT2N0"."""
+        self.prefix = self.prefix or other.prefix * (self.kind == "tnm")
+        if other.denial is not None and not other.names and self.joiner in ("", "or"):
+            self.denial = other.denial
+            self.is_in_doubt = self.whole != "measurable disease"
+        elif other.denial is not None and self.joiner != ",":
+            self.is_in_doubt = True
 
     def inherit(self, earlier: list["Entry"], later: list["Entry"], before: "Entry | None") -> None:
         """Takes the name that it leaves unsaid: "HER2 2+, FISH negative", "EGFR del19 or L858R"."""
@@ -162,7 +179,8 @@ def _sort(name: str) -> str:
 
 def traits_of(entry: Entry, is_chart: bool) -> Iterator[Trait]:
     is_contrary = entry.denial is not None and (entry.result not in ("", "seen") or entry.figure)
-    if entry.is_in_doubt or is_contrary:
+    is_unanswered = entry.needs_a_result and not (entry.result or entry.figure or entry.is_whole)
+    if entry.is_in_doubt or is_contrary or is_unanswered:
         return
     if entry.is_whole:
         yield _whole(entry)
@@ -193,16 +211,20 @@ def _is_said_of_each(entry: Entry, is_chart: bool) -> bool:
 
 def _whole(entry: Entry) -> Trait:
     if entry.kind == "whole":
-        return Trait(marker=entry.whole.lstrip("-"), present=not entry.whole.startswith("-"))
+        return Trait(
+            marker=entry.whole.lstrip("-"),
+            present=not (entry.whole.startswith("-") or entry.is_denied),
+        )
     marker = re.findall("[TNM]", entry.whole)[0] if entry.kind == "tnm" else "stage"
-    said = re.sub("STAGES?|TO", "", entry.whole.upper())
+    said = re.sub(r"\w+AL |\w+IC |STAGES?|TO|\bY?[CP]", "", entry.whole.upper())
     steps = [
         (int(step) if step.isdigit() else STAGES.index(step) + 1, " ABCD".index(letter or " "))
         for step, letter in re.findall(r"(IV|I{1,3}|\d)([A-D]?)", said)
     ]
     (low, first), (high, last) = steps[0], steps[-1]
     ends = (10 * low + first) / 10, (10 * high + (last or 9) + 1) / 10
-    return Trait(marker=marker, range=Interval(low=min(ends), high=max(ends), high_open=True))
+    span = Interval(low=min(ends), high=max(ends), high_open=True)
+    return Trait(marker=marker, range=span, prefix=entry.prefix * (marker != "M"))
 
 
 def _of_a_gene(entry: Entry, gene: str, is_chart: bool) -> Iterator[Trait]:

@@ -38,6 +38,8 @@ _IMPLICATIONS = """
     PD-L1 CPS >= 10 -> PD-L1 positive
     PD-L1 CPS < 1 -> PD-L1 negative
     PD-L1 negative -> PD-L1 TPS < 1%; PD-L1 CPS < 10
+    T2-T4 -> muscle-invasive
+    locally recurrent -> recurrent
     M1 -> metastatic
     M0 -> non-metastatic
     stage I-III -> non-metastatic
@@ -86,6 +88,8 @@ def concerns(stated: str, wanted: str) -> bool:
 def settles(stated: Trait, wanted: Trait) -> bool | None:
     """Whether a tumour that has the one trait has the other. None if that doesn't follow."""
     if not concerns(stated.marker, wanted.marker) or bool(stated.range) != bool(wanted.range):
+        return None
+    if stated.prefix not in ("", wanted.prefix) and (wanted.prefix or "y" in stated.prefix):
         return None
     if stated.range and wanted.range:
         found = _lies_in(stated.range, wanted.range)

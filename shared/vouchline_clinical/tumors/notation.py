@@ -13,7 +13,7 @@ from vouchline_clinical.tumors.entries import Entry, traits_of
 from vouchline_clinical.tumors.words import GENES, SIGN, WORD, WORDS
 from vouchline_contracts.views.traits import Trait
 
-_OPENING = re.compile(r"(?<![\w.])\w")
+_OPENING = re.compile(r"(?i)(?<![\w.])(?<!\bnon[- ])(?<!\banti[- ])\w")
 _GAP = re.compile(r"[ \t]*")
 _WHOLE = ("whole", "stage", "next stage", "tnm")
 _OPENS_NO_RUN = ("idle", "joiner", "figure", "next stage")
@@ -116,10 +116,14 @@ def _entries(words: list[_Word], before: Entry | None) -> list[Entry]:
                 entries.append(entry)
             entry.take(word.kind, _sense(word), word.text, joiner)
             joiner = None
+        elif entry and word.text.lower() == "status":
+            entry.needs_a_result = True
         if entry and word.kind not in ("open", "joiner", "idle"):
             entry.end = word.end
     for at, each in enumerate(entries):
-        if not (each.names or each.is_whole):
+        if each.is_whole and at:
+            each.follow(entries[at - 1])
+        elif not (each.names or each.is_whole):
             each.inherit(entries[:at], entries[at + 1 :], before)
     return entries if any(each.names or each.is_whole for each in entries) else []
 

@@ -22,7 +22,7 @@ GENES = {gene: usual for usual, genes in _GENES_BY_CHANGE.items() for gene in ge
 RECEPTORS = ("ER", "PR", "HR", "HER2")
 REPAIR_PROTEINS = ("MLH1", "PMS2", "MSH2", "MSH6")
 UNSTABLE = "MSI-H/dMMR"
-EXTENTS = ("metastatic", "locally advanced", "advanced", "unresectable", "recurrent")
+EXTENTS = ("metastatic", "locally advanced", "advanced", "unresectable", "recurrent", "locally recurrent")
 
 _SPELLINGS = {
     "ER": r"o?estrogen[- ]receptors?|estrogen(?= (?:and|or|and/or) progest)|(?-i:ER)",
@@ -58,7 +58,10 @@ _WHOLE = {
     "advanced": r"advanced(?![- ]stage)",
     "unresectable": r"(?:surgically )?(?:(?:un|non-?|ir)resectable|inoperable)",
     "-unresectable": r"resectable|operable",
+    "locally recurrent": r"(?:locally|loco-?regionally)[- ]recurrent",
     "recurrent": r"recurrent",
+    "-muscle-invasive": r"non[- ]?muscle[- ]invasive",
+    "muscle-invasive": r"muscle[- ]invasive",
     "non-squamous": r"non[- ]?squamous",
     "measurable disease": r"measurable disease|(?:at least (?:one|1) )?measurable lesions?",
 }
@@ -78,8 +81,13 @@ WORDS: list[tuple[str, str, str]] = [
     ("name", "", rf"(?-i:{'|'.join((*GENES, *REPAIR_PROTEINS))})"),
     ("stage", "", rf"stages? {_ROMAN}(?:(?: ?[-–] ?| to )(?:stage )?{_ROMAN})?"),
     ("next stage", "", r"(?-i:IV|I{1,3})[A-D]?"),
-    ("tnm", "", r"(?-i:(?:y?[cp])?(?:T[0-4]|N[0-3]|M[01])[a-d]?(?:-[cp]?[TN]?[1-4][a-d]?)?)"),
-    ("idle", "", r"(?-i:[cp]?[NM][xX])|(?:clinical|pathologic(?:al)?) stage(?= [cp]?T\d)"),
+    (
+        "tnm",
+        "",
+        r"(?:(?:clinical|pathologic(?:al)?) )?(?:stage )?"
+        r"(?-i:(?:y?[cp])?(?:T[0-4]|N[0-3]|M[01])[a-d]?(?:-[cp]?[TN]?[1-4][a-d]?)?)",
+    ),
+    ("idle", "", r"(?-i:[cp]?[NM][xX])"),
     ("exon", "deletion", r"del ?\(?19\)?|(?:e|ex|exon)? ?19[- ]?del(?:etions?)?"),
     ("exon", "insertion", r"ex(?:on)? ?20[- ]?ins"),
     ("exon", "", r"ex(?:on)?[- ]?\d\d?(?! ?[-–,/] ?\d)"),
@@ -94,7 +102,11 @@ WORDS: list[tuple[str, str, str]] = [
     ),
     ("others", "", r"no (?:other|additional)"),
     ("denial", "all", r"(?:tested )?(?:negative|neg|wild[- ]?type|wt) for"),
-    ("denial", "", r"no(?: evidence of| detectable)?(?= \w)(?! loss| mutations? (?:det|id|fo))"),
+    (
+        "denial",
+        "",
+        r"(?:no(?: evidence of| detectable)?|without)(?= \w)(?! loss| mutations? (?:det|id|fo))",
+    ),
     ("result", "stable", r"no loss of(?: nuclear)? expression|stable|intact|retained|proficien\w+"),
     (
         "result",
@@ -176,5 +188,5 @@ SIGN = re.compile(
     rf"{'|'.join((*GENES, *REPAIR_PROTEINS))}|\b(?:ER|Pg?R|HR|MSS)\b|MMR|T\d|[NM][01]\b|L858R|V600"
     r"|(?i:receptor|her[- ]?2|ras\b|raf\b|ros[- ]?1|brca|c-?met\b|pd-?l|ligand|tmb|msi\b|burden|tnbc"
     r"|microsat|mismatch|triple|metastatic|advanced|resectable|operable|recurrent|squamous|kinase"
-    r"|measurable|stage|growth factor)"
+    r"|measurable|invasive|stage|growth factor)"
 )

@@ -155,7 +155,11 @@ class Claims:
             claim.names = self._named(spans, analyte, "measurement")
         elif isinstance(test, rules.TumorTest):
             for phrase in tumor_phrases(self._text, self._terms):
-                if phrase.test == test and set(phrase.test.spans) <= set(spans):
+                if (
+                    phrase.test == test
+                    and not phrase.is_in_doubt
+                    and set(phrase.test.spans) <= set(spans)
+                ):
                     claim.names += [
                         self._piece(Kind.NAME, span, "condition", "") for span in phrase.test.spans
                     ]

@@ -18,7 +18,7 @@ from vouchline_contracts.views.traits import STEPPED, Trait, Traits, each_trait
 
 Tree = Trait | Traits
 _BEFORE_THE_CANCER = re.compile(
-    r"(?i),? (?:(?:invasive|primary|early|muscle[- ]invasive|malignant|squamous|high[- ]grade"
+    r"(?i),? (?:(?:invasive|primary|early|malignant|squamous|high[- ]grade"
     r"|(?:histo|cyto|patho)logically[- ](?:confirmed|documented|proven)) ){0,2}"
 )
 _HAVING = (
@@ -26,19 +26,23 @@ _HAVING = (
     r"(?: an?)?(?: (?:known|documented|confirmed))? "
 )
 _AFTER_THE_CANCER = re.compile(rf"(?i)(?: \([A-Z]{{2,6}}\))?,? (?P<link>{_HAVING})")
-_ANY_TUMOR = re.compile(
-    rf"(?i)\b(?:whose )?(?:tumou?rs?|disease) (?:{_HAVING}|must be |is |(?=tested))$"
-)
+_ANY_TUMOR = re.compile(rf"(?i)\b(?:whose )?(?:tumou?rs?|disease) (?:{_HAVING}|must be |is )?$")
 _METHOD = (
-    r"(?:an? |the )?(?:current |local(?:ly)? |validated |certified |CLIA[- ]certified |FDA[- ]approved )*"
+    r"(?:an? |the )?(?:(?:current|local(?:ly)?|site|validated|CLIA[- ]certified|FDA[- ]approved) )*"
     r"(?:lab(?:oratory)?(?: test(?:ing)?| results?| assessment)?|test(?:ing)?|assay|NGS|PCR"
     r"|next[- ]generation sequencing|ASCO[/ -]CAP(?: (?:guidelines?|criteria))?"
-    r"|(?:Response Evaluation Criteria in Solid Tumou?rs \(RECIST\)|RECIST)(?: criteria)?"
-    r"(?:,? \(?(?:v|version)? ?1\.1\)?)?(?: criteria)?|AJCC(?: \d+th edition)?)"
+    r"|investigator(?:/radiology| assessment)?|AJCC(?: \d+th edition)?"
+    r"|(?:Response Evaluation Criteria in Solid Tumou?rs(?: \(RECIST(?: v?1\.1)?\))?|RECIST)"
+    r"(?: criteria)?(?:,? (?:v\.?|version)? ?1\.1| \((?:v|version )?1\.1\))?(?: criteria)?)"
+)
+_BY = (
+    r"(?:as )?(?:(?:determined|assessed|defined|confirmed|documented|detected) )?"
+    rf"(?:by|per|according to|based on) {_METHOD}"
 )
 _AFTERWARDS = re.compile(
-    r"(?i)(?P<noun> (?:disease|tumou?rs?|status)\b)?(?:,? (?:as )?(?:(?:determined|assessed|defined"
-    rf"|confirmed|documented|detected) )?(?:by|per|according to|based on) {_METHOD}(?=[.;,)]|$))?"
+    r"(?i)(?P<noun> (?:disease|tumou?rs?|status)\b)?"
+    r"(?: that is (?:predicted to be )?deleterious or suspected deleterious)?"
+    rf"(?:(?:,? {_BY}){{1,2}}(?=[;,)]|\.(?!\d)|$)| \((?:{_BY}|{_METHOD})\))?"
 )
 # What brackets say that only repeats the usual definition.
 _USUAL = {
@@ -51,6 +55,7 @@ _USUAL = {
 }
 _OF_EXTENT = (*EXTENTS, "stage")
 _LOCAL = {"unresectable", "locally advanced", "advanced", "stage"}
+_UNRESECTABLE = Trait(marker="unresectable")
 _ONLY_OF_TUMORS = ("locally advanced", "unresectable")
 
 
@@ -59,12 +64,15 @@ class TumorPhrase:
     test: TumorTest
     # The cancer that it describes, if it names one.
     cancer: Mention | None
+    # It may describe one cancer of a list, or all, and so is not understood.
+    is_in_doubt: bool = False
 
 
 @lru_cache(maxsize=64)
 def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
     described: dict[Mention, list[tuple[Span, Tree]]] = {}
     alone: list[tuple[Span, Tree]] = []
+    shared: list[TumorPhrase] = []
     runs = runs_in(text, is_chart=False)
     cancers = _cancers(text, runs, terms)
     for run in runs:
@@ -79,16 +87,31 @@ def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
         links = ((c, _AFTER_THE_CANCER.fullmatch(text, c.end, run.start)) for c in cancers)
         earlier, link = next(((c, link) for c, link in links if link), (None, None))
         if cancer := later or earlier:
+            span = (link.start("link"), end) if link and not later else (run.start, run.end)
             if not _may_be_shared(text, cancer, cancers, runs, bool(later)):
-                span = (link.start("link"), end) if link and not later else (run.start, run.end)
                 described.setdefault(cancer, []).append((span, tree))
+            elif not _markers(tree) <= set(_OF_EXTENT):
+                shared.append(TumorPhrase(TumorTest(traits=tree, spans=(span,)), None, True))
+        elif repeated := _repeated(text, run, tree, described):
+            described[repeated].append(((run.start - 1, run.end + 1), tree))
         elif _stands_alone(tree, bool(after and after["noun"])):
             opening = _ANY_TUMOR.search(text, max(0, run.start - 50), run.start)
             alone.append(((opening.start() if opening else run.start, end), tree))
     phrases = [_phrase(parts, cancer) for cancer, parts in described.items()]
-    phrases += [_phrase([part], None) for part in alone]
+    phrases += [_phrase([part], None) for part in alone] + shared
     # A stage by itself is a measurement.
     return tuple(each for each in phrases if _markers(each.test.traits) != {"stage"})
+
+
+def _repeated(
+    text: str, run: Run, tree: Tree, described: dict[Mention, list[tuple[Span, Tree]]]
+) -> Mention | None:
+    """The cancer in "triple-negative breast cancer (TNBC)"."""
+    for cancer, parts in described.items():
+        is_bracketed = text[cancer.end : run.start] == " (" and text.startswith(")", run.end)
+        if is_bracketed and any(tree in each_trait(said) for _, said in parts):
+            return cancer
+    return None
 
 
 def _phrase(parts: list[tuple[Span, Tree]], cancer: Mention | None) -> TumorPhrase:
@@ -123,7 +146,7 @@ def _may_be_shared(
 def _stands_alone(tree: Tree, has_a_noun: bool) -> bool:
     """Parkinson's is an advanced disease too, and a spine has a T1."""
     markers = _markers(tree)
-    if markers <= {*_OF_EXTENT, "non-squamous"}:
+    if markers <= {*_OF_EXTENT, "non-squamous", "muscle-invasive"}:
         return (
             has_a_noun
             and len(markers) > 1
@@ -154,14 +177,20 @@ def tree_of(items: Sequence[Item], among: Sequence[Item] = ()) -> Tree | None:
     # All of the groups, any of a group's choices, and all of a choice's parts.
     groups = [[[trees[0]]]]
     for at in range(1, len(trees)):
-        is_in_a_choice = next((each for each in joiners[at:] if each != ","), "") == "or"
+        is_in_a_choice = (
+            next((each for each in joiners[at:] if each != ","), "or" if among else "") == "or"
+        )
         link = _link(trees[at - 1], joiners[at], trees[at], is_in_a_choice)
         if link is None or (link == "apart" and joiners[at] == "and" and "or" in joiners):
             return None
         if link == "apart":
             groups.append([[]])
         elif link == "or":
-            groups[-1].append([])
+            # "Resectable stage II or III" is said of both. Stage IV needs no "unresectable".
+            *words, last = groups[-1][-1]
+            are_stages = _markers(last) == _markers(trees[at]) == {"stage"}
+            is_shared = are_stages and ("IV" not in str(trees[at]) or _UNRESECTABLE not in words)
+            groups[-1].append(words if is_shared else [])
         groups[-1][-1].append(trees[at])
     return _joined("all", [_joined("any", [_joined("all", c) for c in group]) for group in groups])
 

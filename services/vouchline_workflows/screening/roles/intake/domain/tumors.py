@@ -27,6 +27,8 @@ from vouchline_workflows.screening.roles.intake.domain.staging import (
 
 _MEASURED_WITHIN = timedelta(days=90)
 _SELDOM_TESTED = ("basal cell carcinoma", "skin squamous cell carcinoma", "carcinoma in situ")
+# In these, distant spread has a stage below IV.
+_STAGED_APART = ("testicular cancer", "germ cell tumor", "thyroid cancer", "choriocarcinoma", "hematologic malignancy")
 _SHORTHAND = ("ER", "PR", "HR")
 
 
@@ -73,18 +75,7 @@ def settle_traits(
     ]
     stated = [fact for fact in facts if isinstance(fact, TumorFact)]
     stated += [fact for finding in own for fact in _of_a_diagnosis(reading, finding)]
-    stated += [
-        TumorFact(
-            trait=trait,
-            tumor=primary(f.tumor or "", reading.terms),
-            recorded=f.when,
-            expires=f.expires,
-            evidence=f.evidence,
-        )
-        for f in facts
-        if isinstance(f, Measurement) and f.analyte == STAGE and f.grade
-        for trait in traits_in(f"stage {f.grade.rstrip('0123456789')}")
-    ]
+    stated += _of_stages(reading, facts)
     if not stated:
         return ()
     named = [c for f in own if f.assertion != "absent" for c in f.concepts]
@@ -109,6 +100,21 @@ def settle_traits(
         fact = fact.model_copy(update=changes)
         settled.setdefault((fact.trait, tumor, fact.when, fact.is_proof, fact.of_others), fact)
     return tuple(settled.values())
+
+
+def _of_stages(reading: Reading, facts: Sequence[object]) -> Iterator[TumorFact]:
+    unread = [f for f in facts if isinstance(f, Lead) and STAGE in f.concepts and f.hint == "present"]
+    for stage in (f for f in facts if isinstance(f, Measurement) and f.analyte == STAGE):
+        if stage.grade and stage.tumor and not is_kind_of(stage.tumor, _STAGED_APART, reading.terms):
+            for trait in traits_in(f"stage {stage.grade.rstrip('0123456789')}"):
+                yield TumorFact(
+                    trait=trait,
+                    tumor=primary(stage.tumor, reading.terms),
+                    recorded=stage.when,
+                    expires=stage.expires,
+                    is_proof=not (unread and stage.expires),
+                    evidence=stage.evidence,
+                )
 
 
 def _of_a_diagnosis(reading: Reading, finding: Finding) -> Iterator[TumorFact]:

@@ -17,6 +17,9 @@ def tumor_tokens(text: str, terms: Terms, offset: int) -> Iterator[Token]:
         start, end = (cancer.start, cancer.end) if cancer else spans[0]
         concept = cancer.concept if cancer else terms.named("cancer", "condition")
         name = Token(Tag.CONCEPT, start, end, text, text[start:end].lower(), offset=offset)
-        yield replace(name, concept=concept, tumor=test)
+        if phrase.is_in_doubt:
+            yield replace(name, tag=Tag.WORD)
+        else:
+            yield replace(name, concept=concept, tumor=test)
         for start, end in spans if cancer else ():
             yield replace(name, tag=Tag.FILLER, start=start, end=end, word="tumor")

@@ -8,7 +8,7 @@ from vouchline_clinical.documents import Document
 from vouchline_clinical.facts import TumorFact
 from vouchline_clinical.tumors.cancers import is_kind_of, primary
 from vouchline_clinical.tumors.notation import Item, Run, runs_in
-from vouchline_clinical.tumors.words import EXTENTS
+from vouchline_clinical.tumors.words import EXTENTS, GENES
 from vouchline_contracts.views.traits import STEPPED, Trait
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
@@ -57,6 +57,13 @@ _SPECIMEN = re.compile(
 _OF_THE_PAST = re.compile(
     r"(?i)\b(?:initially|previously|originally|was|resect(?:ed|ion)|\w+ectomy)\b"
 )
+_A_TEST = re.compile(r"(?i)\b(?:test|analys|assay|panel|pcr|screen|pending|sen[dt]\b|order)")
+_FINDS = re.compile(r"(?i)\b(?:show|reveal|found|identif|confirm|demonstr|detect|harbo|with\b)")
+_LOOKS_FOR = re.compile(r"(?i)(?<!notable )(?<!significant )(?<!remarkable )\bfor (?:an? |the )?$")
+_ANSWERS = re.compile(
+    r"(?i)\W*(?:result\W*)?(?:neg\w*|not \w+|no|none|absent|wild.?type|pending)\W*$"
+)
+_MAY_BE_FOUND = re.compile(r"(?i)\b(?:pos|amplif|mutat|mutant|convert|overexpress|3\+)")
 _NEAR = 300
 
 
@@ -78,6 +85,8 @@ def traits_stated(
         is_taken_back = bool(_TAKES_BACK.search(following)) and _refers_back(following)
         for item in run.items:
             is_read = not is_taken_back and place.is_read(item) and note.is_confirmed
+            if place.only_names_a_test(item, following):
+                continue
             yield from place.facts(item, is_read, is_poor, calendar)
 
 
@@ -164,6 +173,32 @@ class _Place:
         said = beyond[: other.start()] if other and is_anothers else beyond
         return not (_hold_doubt(clause) or _TAKES_BACK.search(said))
 
+    def only_names_a_test(self, item: Item, following: str) -> bool:
+        """Without a result of its own, "EGFR mutation" is as often what was looked for."""
+        entry = item.entry
+        if entry.result or entry.figure or entry.is_whole or entry.is_denied or not item.traits:
+            return False
+        before = self._rest[: self._run.start - self._start]
+        is_a_test = _A_TEST.search(self._rest) and not (entry.protein or entry.pathogenic or _FINDS.search(before))
+        return bool(is_a_test or _LOOKS_FOR.search(before) or _ANSWERS.match(following))
+
+    def _hinted(self, item: Item) -> list[Trait]:
+        """What an entry that wasn't read may say, so that an older result doesn't decide."""
+        entry, said = item.entry, self._rest[self._run.end - self._start :].partition(";")[0]
+        is_said = entry.is_in_doubt and not entry.is_denied or entry.protein or entry.exon
+        signs = [True] * bool(is_said or _MAY_BE_FOUND.search(said))
+        signs += [False] * bool(re.search(r"(?i)\b(?:neg|lost|loss)", said) or entry.is_denied)
+        details = {"protein": entry.protein, "exon": entry.exon}
+        return [
+            Trait.model_validate(
+                {"marker": name, "present": sign}
+                | ({"change": GENES[name] or "mutation", **details} if name in GENES else {})
+            )
+            for name in entry.names
+            for sign in signs
+            if sign or name not in GENES
+        ]
+
     def _ends_its_clause(self, token: Token) -> bool:
         return token.tag in _ENDS_A_CLAUSE or any(each.end == token.end for each in self._cancers)
 
@@ -187,8 +222,7 @@ class _Place:
             entry.start,
             first if 0 <= run.start - first < LONGEST_QUOTE and first >= 0 else run.start,
         )
-        unread = [Trait(marker=name) for name in entry.names if entry.is_in_doubt or entry.protein]
-        for trait in item.traits or unread:
+        for trait in item.traits or self._hinted(item):
             if trait.marker in ("stage", "metastatic") or not self._is_of_a_tumor(trait):
                 continue  # Measurements and findings say those.
             if (
