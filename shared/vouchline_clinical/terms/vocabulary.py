@@ -1,6 +1,7 @@
 """The terminology as the rest of the product asks it. Safe to share between threads."""
 
 import re
+from bisect import insort
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +22,7 @@ from vouchline_clinical.terms.displays import (
 from vouchline_clinical.terms.index import Domain, Entry, Index
 from vouchline_clinical.terms.results import Result
 from vouchline_clinical.terms.scanning import Scanner
+from vouchline_clinical.terms.spread import sites_of_spread
 from vouchline_clinical.terms.words import normal_word, phrase_key
 
 __all__ = ["Analyte", "Concept", "Domain", "Mention", "Result", "Terms"]
@@ -80,11 +82,19 @@ class Terms:
 
     def mentions(self, text: str, domains: Collection[Domain] | None = None) -> list[Mention]:
         """Longest matches, in order and not overlapping. Knows nothing of negation."""
-        return [
+        found = [
             Mention(hit.start, hit.end, concept)
             for hit in in_context(text, self._scanner.hits(text))
             if (concept := self._first(hit.concept_ids, domains))
         ]
+        may_have_spread = "met" in (lower := text.lower()) or "intracranial" in lower
+        for start, end, name in sites_of_spread(text) if may_have_spread else ():
+            site = self.named(name)
+            is_named = any(each.start < start < each.end for each in found)
+            if site and not is_named and (domains is None or site.domain in domains):
+                found = [each for each in found if each.end <= start or end <= each.start]
+                insort(found, Mention(start, end, site), key=lambda each: each.start)
+        return found
 
     def alluded(self, text: str, domains: Collection[Domain]) -> list[Mention]:
         """The mentions or, failing those, the terms that a longer phrase hides: "heparin lock"."""

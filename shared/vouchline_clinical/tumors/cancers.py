@@ -41,7 +41,7 @@ def primary(concept: str, terms: Terms) -> str | None:
     ):
         return None
     named = terms.concept(concept)
-    if named and "metastasis" in named.name:
+    if named and ("metastasis" in named.name or "carcinomatosis" in named.name):
         return None
     organs = filter(None, (terms.named(name, "condition") for name in _ORGANS))
     return next((organ.id for organ in organs if terms.is_a(concept, organ.id)), concept)

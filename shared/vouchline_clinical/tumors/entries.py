@@ -153,7 +153,17 @@ class Entry:
         source = earlier[-1] if earlier and earlier[-1].head is self.head else source
         if hotspot := _HOTSPOTS.match(self.protein):
             self.names = [hotspot.lastgroup or ""]
-        elif source and source.names and (is_specific or self.change or self.scale or self.figure):
+        elif (
+            source
+            and source.names
+            and (
+                is_specific
+                or self.change
+                or self.scale
+                or self.figure
+                or self.result == "overexpressed"
+            )
+        ):
             self.names, self.between = source.names, source.between
             self.origin = self.origin or source.origin
             self.scale = self.scale or (source.scale if self.figure else "")

@@ -32,7 +32,7 @@ class _Word(NamedTuple):
 
 @dataclass
 class Item:
-    """One thing that a run says. It has no traits if it gives no result, or one that is in doubt."""
+    """One thing that a run says. It has no traits if its result is missing or in doubt."""
 
     entry: Entry
     traits: list[Trait] = field(default_factory=list)
@@ -151,9 +151,7 @@ def _share(entries: list[Entry], is_chart: bool) -> None:
             if other.joiner == "," and not other.is_shared:
                 one.is_in_doubt |= is_alike and not (one.protein or one.exon)
                 one.is_in_doubt |= bool(one.protein and other.protein and other.has_own_name)
-            elif is_alike and other.joiner != ",":
-                one.result, one.is_shared = "no", True
-            elif is_alike and not (one.protein or one.exon):
+            elif is_alike and other.joiner != "," or is_alike and not (one.protein or one.exon):
                 one.result, one.is_shared = "no", True
             else:
                 one.is_in_doubt = True

@@ -11,7 +11,8 @@ FAMILIES = {
     "FGFR": ("FGFR1", "FGFR2", "FGFR3", "FGFR4"),
 }
 _GENES_BY_CHANGE = {
-    "mutation": """EGFR KRAS NRAS HRAS RAS BRAF BRCA BRCA1 BRCA2 PALB2 ATM CHEK2 PIK3CA AKT1 ESR1 IDH
+    "mutation": """EGFR KRAS NRAS HRAS RAS
+        BRAF BRCA BRCA1 BRCA2 PALB2 ATM CHEK2 PIK3CA AKT1 ESR1 IDH
         IDH1 IDH2 FLT3 NPM1 TP53 STK11 KEAP1 PDGFRA JAK2 CALR MPL POLE EZH2 NF1 VHL BAP1 ARID1A TERT
         CTNNB1 SMARCA4 MAP2K1 GNAQ GNA11 SF3B1 ASXL1 RUNX1 DNMT3A TET2 MYD88 CDK12 RAD51C RAD51D""",
     "fusion": "ALK ROS1 RET NTRK NTRK1 NTRK2 NTRK3 NRG1 KMT2A",
@@ -22,7 +23,14 @@ GENES = {gene: usual for usual, genes in _GENES_BY_CHANGE.items() for gene in ge
 RECEPTORS = ("ER", "PR", "HR", "HER2")
 REPAIR_PROTEINS = ("MLH1", "PMS2", "MSH2", "MSH6")
 UNSTABLE = "MSI-H/dMMR"
-EXTENTS = ("metastatic", "locally advanced", "advanced", "unresectable", "recurrent", "locally recurrent")
+EXTENTS = (
+    "metastatic",
+    "locally advanced",
+    "advanced",
+    "unresectable",
+    "recurrent",
+    "locally recurrent",
+)
 
 _SPELLINGS = {
     "ER": r"o?estrogen[- ]receptors?|estrogen(?= (?:and|or|and/or) progest)|(?-i:ER)",
@@ -75,7 +83,7 @@ _SIGN = r"[<>]/?=?|[≤≥]|at least|(?:greater|more|less) than(?: or equal to)?
 # By kind and sense. The first that fits is taken.
 WORDS: list[tuple[str, str, str]] = [
     *(("whole", sense, words) for sense, words in _WHOLE.items()),
-    ("partner", "", rf"(?-i:[A-Z][A-Z0-9]{{2,7}})(?:-|::)(?=(?-i:ALK|ROS1|RET|NTRK\d|NRG1)\b)"),
+    ("partner", "", r"(?-i:[A-Z][A-Z0-9]{2,7})(?:-|::)(?=(?-i:ALK|ROS1|RET|NTRK\d|NRG1)\b)"),
     ("partner", "", r"(?:(?<=FGFR\d)-|::)(?-i:[A-Z]{3,}\d[A-Z0-9]*)"),
     *(("name", name, words) for name, words in _SPELLINGS.items()),
     ("name", "", rf"(?-i:{'|'.join((*GENES, *REPAIR_PROTEINS))})"),
@@ -107,11 +115,15 @@ WORDS: list[tuple[str, str, str]] = [
         "",
         r"(?:no(?: evidence of| detectable)?|without)(?= \w)(?! loss| mutations? (?:det|id|fo))",
     ),
-    ("result", "stable", r"no loss of(?: nuclear)? expression|stable|intact|retained|proficien\w+"),
+    (
+        "result",
+        "stable",
+        r"no loss of(?: nuclear)? expression|(?:ms-)?stable|intact|retained|proficien\w+",
+    ),
     (
         "result",
         "unstable",
-        r"unstable|deficien(?:t|cy)|loss of(?: nuclear)?(?: expression of)?|lost",
+        r"unstable|deficien(?:t|cy)|loss of(?: nuclear)?(?: expression of)?|lost|loss",
     ),
     ("result", "high", r"high|(?<=-)H"),
     ("result", "low", r"low(?! positive)|(?<=-)L"),
@@ -156,7 +168,11 @@ WORDS: list[tuple[str, str, str]] = [
     ("scale", "ISH", r"(?-i:[FCSD]?ISH)|(?:fluorescen\w+ )?in[- ]situ hybridi[sz]ation"),
     ("scale", "TPS", r"tps|tumou?r proportion score"),
     ("scale", "CPS", r"cps|combined positive score"),
-    ("idle", "", r"(?:clone )?(?:22c3|sp263|28-8)(?: pharmdx)?|(?:of|in) (?:the )?tumou?r cells"),
+    (
+        "idle",
+        "",
+        r"(?:clone )?(?:22c3|d5f3|4b5|sp263|28-8)(?: pharmdx)?|(?:of|in) (?:the )?tumou?r cells",
+    ),
     (
         "figure",
         "",
@@ -186,7 +202,8 @@ WORD = re.compile(
 # Far quicker to look for than the words themselves.
 SIGN = re.compile(
     rf"{'|'.join((*GENES, *REPAIR_PROTEINS))}|\b(?:ER|Pg?R|HR|MSS)\b|MMR|T\d|[NM][01]\b|L858R|V600"
-    r"|(?i:receptor|her[- ]?2|ras\b|raf\b|ros[- ]?1|brca|c-?met\b|pd-?l|ligand|tmb|msi\b|burden|tnbc"
+    r"|(?i:receptor|her[- ]?2|ras\b|raf\b|ros[- ]?1|brca|c-?met\b|pd-?l|ligand|tmb|msi\b"
+    r"|burden|tnbc"
     r"|microsat|mismatch|triple|metastatic|advanced|resectable|operable|recurrent|squamous|kinase"
     r"|measurable|invasive|stage|growth factor)"
 )

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from vouchline_clinical.terms.vocabulary import Mention, Terms
-from vouchline_clinical.tumors.cancers import is_kind_of
+from vouchline_clinical.tumors.cancers import is_distant_at_four, is_kind_of
 from vouchline_clinical.tumors.notation import Item, Run, runs_in
 from vouchline_clinical.tumors.words import EXTENTS, RECEPTORS
 from vouchline_contracts.views.rules import Span, Term, TumorTest
@@ -22,7 +23,8 @@ _BEFORE_THE_CANCER = re.compile(
     r"|(?:histo|cyto|patho)logically[- ](?:confirmed|documented|proven)) ){0,2}"
 )
 _HAVING = (
-    r"(?:with|harbou?r(?:s|ing)?|carr(?:y|ies|ying)|expressing|(?:that|which) (?:is|are|has|harbou?rs))"
+    r"(?:with|harbou?r(?:s|ing)?|carr(?:y|ies|ying)|expressing|(?:that|which) (?:is|are|has"
+    r"|harbou?rs))"
     r"(?: an?)?(?: (?:known|documented|confirmed))? "
 )
 _AFTER_THE_CANCER = re.compile(rf"(?i)(?: \([A-Z]{{2,6}}\))?,? (?P<link>{_HAVING})")
@@ -44,6 +46,7 @@ _AFTERWARDS = re.compile(
     r"(?: that is (?:predicted to be )?deleterious or suspected deleterious)?"
     rf"(?:(?:,? {_BY}){{1,2}}(?=[;,)]|\.(?!\d)|$)| \((?:{_BY}|{_METHOD})\))?"
 )
+_HOW = re.compile(rf"(?i),? (?P<how>(?:{_BY})(?=[;,)]|\.(?!\d)|$)|\((?:{_BY}|{_METHOD})\))")
 # What brackets say that only repeats the usual definition.
 _USUAL = {
     "HER2 positive": {"HER2 IHC 3+", "HER2 ISH positive"},
@@ -90,6 +93,11 @@ def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
             span = (link.start("link"), end) if link and not later else (run.start, run.end)
             if not _may_be_shared(text, cancer, cancers, runs, bool(later)):
                 described.setdefault(cancer, []).append((span, tree))
+                if later and (method := _HOW.match(text, later.end)):
+                    described[cancer].append((method.span("how"), tree))
+            elif later and (listed := _with_one_noun(text, later, cancers)):
+                for each in listed:
+                    described.setdefault(each, []).append((span, tree))
             elif not _markers(tree) <= set(_OF_EXTENT):
                 shared.append(TumorPhrase(TumorTest(traits=tree, spans=(span,)), None, True))
         elif repeated := _repeated(text, run, tree, described):
@@ -99,8 +107,15 @@ def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
             alone.append(((opening.start() if opening else run.start, end), tree))
     phrases = [_phrase(parts, cancer) for cancer, parts in described.items()]
     phrases += [_phrase([part], None) for part in alone] + shared
-    # A stage by itself is a measurement.
-    return tuple(each for each in phrases if _markers(each.test.traits) != {"stage"})
+    return tuple(each for each in phrases if not _is_only_a_stage(each.test, terms))
+
+
+def _is_only_a_stage(test: TumorTest, terms: Terms) -> bool:
+    """That is a measurement, unless it is one that metastases would prove."""
+    is_distant = is_distant_at_four(test.of.concept if test.of else None, terms)
+    return _markers(test.traits) == {"stage"} and not (
+        is_distant and str(test.traits).endswith("IV")
+    )
 
 
 def _repeated(
@@ -109,7 +124,9 @@ def _repeated(
     """The cancer in "triple-negative breast cancer (TNBC)"."""
     for cancer, parts in described.items():
         is_bracketed = text[cancer.end : run.start] == " (" and text.startswith(")", run.end)
-        if is_bracketed and any(tree in each_trait(said) for _, said in parts):
+        if is_bracketed and any(
+            any(tree == each for each in each_trait(said)) for _, said in parts
+        ):
             return cancer
     return None
 
@@ -124,8 +141,22 @@ def _cancers(text: str, runs: Sequence[Run], terms: Terms) -> list[Mention]:
     """Without the runs, which would make one term of "HER2-positive breast cancer"."""
     for run in runs:
         text = text[: run.start] + ";" * (run.end - run.start) + text[run.end :]
-    found = terms.mentions(text, ("condition",)) if runs else []
+    found = terms.mentions(text) if runs else []
     return [each for each in found if is_kind_of(each.concept.id, ["cancer"], terms)]
+
+
+def _with_one_noun(text: str, first: Mention, cancers: list[Mention]) -> list[Mention]:
+    """The cancers of "gastric or esophageal cancer", if the list ends there."""
+    listed = cancers[cancers.index(first) :]
+    return (
+        listed
+        if all(
+            re.fullmatch(r",? or |, |/", text[one.end : other.start])
+            and not re.search(r"(?i)cancer|oma|tumo|(?-i:[A-Z]{3})", text[one.start : one.end])
+            for one, other in pairwise(listed)
+        )
+        else []
+    )
 
 
 def _may_be_shared(

@@ -61,6 +61,8 @@ class Tumors:
         concept = self._terms.named(name.removesuffix("-low").removesuffix("-H/dMMR"))
         unread = [lead.evidence for lead in self._leads.naming(concept.id)] if concept else []
         unread += self._leads.like(wanted.marker)
+        if wanted.marker in _OF_EXTENT:
+            unread += [lead.evidence for lead in self._leads.naming("cancer_stage")]
         return unknown("no_record", (), [*tumor.about(wanted), *unread])
 
 

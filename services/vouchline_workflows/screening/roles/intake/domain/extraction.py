@@ -33,7 +33,10 @@ from vouchline_workflows.screening.roles.intake.domain.profile import unnamed_di
 from vouchline_workflows.screening.roles.intake.domain.reading import Reading
 from vouchline_workflows.screening.roles.intake.domain.social_history import implied_smoking
 from vouchline_workflows.screening.roles.intake.domain.staging import STAGE, settle_stages
-from vouchline_workflows.screening.roles.intake.domain.tumors import settle_traits
+from vouchline_workflows.screening.roles.intake.domain.tumors import (
+    settle_traits,
+    with_spread_as_current,
+)
 from vouchline_workflows.screening.roles.intake.domain.unconfirmed import as_leads
 from vouchline_workflows.screening.roles.intake.domain.unread.parts import unread_parts
 from vouchline_workflows.screening.roles.intake.domain.unread.searching import search_the_rest
@@ -80,6 +83,8 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
     measurements = compaction.thin_measurements(f for f in every if isinstance(f, Measurement))
     noted_death = _first_death(written)
     death = demographics.read_death(patient, as_of) if patient else noted_death
+    traits = settle_traits(reading, every, notes)
+    written = with_spread_as_current(reading, written, traits)
     facts = PatientFacts(
         as_of=as_of,
         terminology=terms.version,
@@ -97,7 +102,7 @@ def extract_facts(record: PatientRecord, as_of: datetime, terms: Terms) -> Patie
             [fact for fact in every if isinstance(fact, NoKnownAllergies)]
         ),
         measurements=tuple(measurements),
-        traits=settle_traits(reading, every, notes),
+        traits=traits,
         leads=tuple(compaction.thin_leads(fact for fact in every if isinstance(fact, Lead))),
         phrases=tuple(reader.complaint.phrases),
         quarantined_passages=len(reading.quarantined),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from typing import TypeVar
 
 from vouchline_clinical.documents import Document
 from vouchline_clinical.facts import Finding, Lead, Measurement, Moment, TumorFact
@@ -25,10 +26,17 @@ from vouchline_workflows.screening.roles.intake.domain.staging import (
     may_have_spread,
 )
 
+T = TypeVar("T")
 _MEASURED_WITHIN = timedelta(days=90)
 _SELDOM_TESTED = ("basal cell carcinoma", "skin squamous cell carcinoma", "carcinoma in situ")
 # In these, distant spread has a stage below IV.
-_STAGED_APART = ("testicular cancer", "germ cell tumor", "thyroid cancer", "choriocarcinoma", "hematologic malignancy")
+_STAGED_APART = (
+    "testicular cancer",
+    "germ cell tumor",
+    "thyroid cancer",
+    "choriocarcinoma",
+    "hematologic malignancy",
+)
 _SHORTHAND = ("ER", "PR", "HR")
 
 
@@ -102,10 +110,38 @@ def settle_traits(
     return tuple(settled.values())
 
 
+def with_spread_as_current(
+    reading: Reading, facts: Sequence[T], traits: Sequence[TumorFact]
+) -> list[T]:
+    """A cancer that was found years ago is not over if it has lately spread."""
+    spread = {
+        fact.tumor
+        for fact in traits
+        if fact.trait == Trait(marker="metastatic") and fact.is_proof and fact.tumor
+        if start_of(fact.recorded) + HOLDS_FOR >= reading.as_of
+    }
+    return [
+        fact.model_copy(update={"current": True})
+        if spread
+        and isinstance(fact, Finding)
+        and fact.current is None
+        and (fact.subject, fact.assertion) == ("patient", "present")
+        and any(primary(concept, reading.terms) in spread for concept in fact.concepts)
+        else fact
+        for fact in facts
+    ]
+
+
 def _of_stages(reading: Reading, facts: Sequence[object]) -> Iterator[TumorFact]:
-    unread = [f for f in facts if isinstance(f, Lead) and STAGE in f.concepts and f.hint == "present"]
+    unread = [
+        f for f in facts if isinstance(f, Lead) and STAGE in f.concepts and f.hint == "present"
+    ]
     for stage in (f for f in facts if isinstance(f, Measurement) and f.analyte == STAGE):
-        if stage.grade and stage.tumor and not is_kind_of(stage.tumor, _STAGED_APART, reading.terms):
+        if (
+            stage.grade
+            and stage.tumor
+            and not is_kind_of(stage.tumor, _STAGED_APART, reading.terms)
+        ):
             for trait in traits_in(f"stage {stage.grade.rstrip('0123456789')}"):
                 yield TumorFact(
                     trait=trait,

@@ -29,7 +29,7 @@ class TumorCheck:
     def objection(
         self, holds: bool, citation: Citation, cited: Sequence[Citation]
     ) -> Objection | None:
-        """The citation must be among the grounds of a trait, and all that are cited must suffice."""
+        """The citation must be among the grounds of a trait."""
         passage = citation.passage
         if citation.type == "FamilyMemberHistory" or (
             passage and passage.wording(passage.start, passage.end).is_of_a_relative()

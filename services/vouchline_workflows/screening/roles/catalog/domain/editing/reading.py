@@ -217,7 +217,7 @@ def _traits(value: object, fields: Fields, depth: int = 0) -> Trait | Traits:
         case {"all": [_, *_] as parts, **rest} | {"any": [_, *_] as parts, **rest} if (
             not rest and depth < _DEEPEST
         ):
-            needs = "all" if "all" in value else "any"
+            needs = "all" if value == {"all": parts} else "any"
             return Traits.model_validate(
                 {"needs": needs, "parts": [_traits(p, fields, depth + 1) for p in parts]}
             )
@@ -225,7 +225,7 @@ def _traits(value: object, fields: Fields, depth: int = 0) -> Trait | Traits:
             if value[runs[0].start : runs[0].end] == value.strip():
                 return tree
     fields.fail(
-        f"can't read {value!r:.60}; write a trait such as 'KRAS G12C', or list them under all or any"
+        f"can't read {value!r:.60}; write a trait such as 'KRAS G12C', or all or any of several"
     )
 
 

@@ -48,7 +48,7 @@ class _Piece(NamedTuple):
 
 
 def tag(text: str, terms: Terms, offset: int = 0) -> list[Token]:
-    described = list(tumor_tokens(text, terms, offset))
+    described = list({each.start: each for each in tumor_tokens(text, terms, offset)}.values())
     rest = text
     for each in described:
         rest = rest[: each.start] + ";" * (each.end - each.start) + rest[each.end :]

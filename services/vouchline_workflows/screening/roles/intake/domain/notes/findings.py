@@ -21,7 +21,7 @@ _JUST_STARTED = timedelta(days=60)
 _TUMOR_ANYWHERE = ("neoplasm", "cancer", "carcinoma", "adenocarcinoma", "metastasis")
 _ONE_SITE = re.compile(
     r"(?i)\b(?:margins?|nodes?|nodal|brain|head|bone|marrow|liver|cytology|washings|specimen|chest"
-    r"|biopsy|pathology)\b"
+    r"|biopsy|pathology|abdomen|abdominal|pelvi[cs]|neck|spine|lungs?(?! (?:ca|adeno)))\b"
 )
 _NODES = re.compile(
     r"(?i)\b(?:nodes?|nodal|lymph|sentinel|axilla\w*|neck|cervical meta\w+|regional)\b|M0\b"
@@ -111,8 +111,11 @@ def _denied(said: Said, concept: Concept, finding: Finding) -> dict[str, object]
     )
     if frame.time and frame.time.sense == "point" and recorded is None:
         return None
+    # "No metastatic disease" denies every metastasis, and not only some kind.
+    idle = "metastatic" if concept.name.endswith("metastasis") else ""
     return {
         "assertion": "absent",
+        "qualifiers": tuple(word for word in finding.qualifiers if word != idle),
         "current": None if is_ever and not is_limited else False,
         "recorded": recorded or said.note.written,
     }

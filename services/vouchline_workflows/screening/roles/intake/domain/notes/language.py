@@ -31,6 +31,8 @@ _FOREIGN_STEM = re.compile(
     r"|choroba|cukrzyca|udar|zawa[lł]|agud[oa]|cronic[oa]|cardiac[oa]|pulmon(?:ar|are|aire)?|poumon"
     r"|demenz|gicht|asthme|cirrosi|embolie|avc|bpco|khk|z[. ]+n)\b)"
 )
+# The "del" of "exon 19 del" is no Spanish.
+_DELETION = re.compile(r"\d ?del(?![a-z])|\bdel ?\(?\d")
 _SYMBOLS = frozenset("µμαβγκλø")
 # Two letters in a row of a script that isn't Latin. One alone is a symbol, as in "Δ".
 _OTHER_SCRIPT = re.compile(
@@ -56,7 +58,7 @@ def names_another_language(tag: str | None) -> bool:
 
 def is_foreign(text: str) -> bool:
     english = foreign = 0
-    words = _WORD.findall(text.lower())
+    words = _WORD.findall(_DELETION.sub("", text.lower()))
     if text.isascii() and _FOREIGN.isdisjoint(words):
         return False
     for word in words:

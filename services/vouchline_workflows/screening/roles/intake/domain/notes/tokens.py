@@ -155,7 +155,7 @@ def tokens_of(text: str, terms: Terms) -> tuple[Token, ...]:
 
 
 def _tumor_notation(text: str, found: Tokens, mentions: Sequence[Mention]) -> Iterator[Token]:
-    """ "EGFR L858R" describes the cancer beside it, and leaves the rest of the sentence as it is."""
+    """ "EGFR L858R" describes the cancer beside it, and leaves the sentence as it is."""
     named = [m for m in mentions if m.concept.domain == "condition"]
     taken: list[Token | Mention] = [*(token for token in found if token.tag is Tag.VALUE), *named]
     for run in runs_in(text):

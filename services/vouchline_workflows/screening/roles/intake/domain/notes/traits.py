@@ -1,4 +1,4 @@
-"""What a note says of a tumour's markers and extent. It is proof only if the words around are read."""
+"""What a note says of a tumour's markers and extent: proof, if the words around are read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,9 +20,12 @@ from vouchline_workflows.screening.roles.intake.domain.reading import Reading
 LIQUID = r"liquid|ct ?dna|cf ?dna|cell[- ]free|plasma|guardant(?: ?360)?|blood"
 _OF_A_REPORT = re.compile(
     rf"(?i)\b(?:{LIQUID}|ngs|next[- ]generation|sequencing|molecular|genom\w+|genetics?|profil\w+"
-    r"|foundation ?(?:one|medicine)?(?: cdx)?|tempus(?: x[tf])?|caris|msk[- ]impact|oncomine|invitae"
-    r"|myriad|ambry|pcr|[dr]na|[fc]?ish|ihc|immuno\w+|(?:bio)?markers?|receptors?|panel|assay|testing"
-    r"|analysis|results?|findings|alterations?|mutations?|variants?|drivers?|germline|somatic|tissue"
+    r"|foundation ?(?:one|medicine)?(?: cdx)?|tempus(?: x[tf])?|caris|msk[- ]impact"
+    r"|oncomine|invitae"
+    r"|myriad|ambry|pcr|[dr]na|[fc]?ish|ihc|immuno\w+|(?:bio)?markers?|receptors?|panel"
+    r"|assay|testing"
+    r"|analysis|results?|findings|alterations?|mutations?|variants?|drivers?|germline"
+    r"|somatic|tissue"
     r"|path(?:ology)?|bx|core|specimen|tumou?r|primary|recurrence|progression|harbou?r(?:s|ing)?"
     r"|carries|carrier|adeno(?:ca)?|idc|ilc|histology|grade [1-3]|g[1-3]|nottingham|ki-?67|strong"
     r"|moderate|weak|intensity|staining|nuclei|cells|allred|pathogenic|clinically significant|dx"
@@ -39,15 +42,22 @@ _ENDS_A_CLAUSE = (Tag.COMMA, Tag.SEMICOLON, Tag.BUT, Tag.WHO, Tag.LINK)
 _TAKES_BACK = re.compile(
     r"(?i)\b(?:vus|(?:uncertain|unknown|unclear) (?:clinical )?significance|benign|polymorphism"
     r"|subclonal|hematopoiesis|artifact|false|error|incorrect|unconfirmed|preliminary|pending|sent"
-    r"|ordered|requested|awaited|not (?:done|performed|tested|assessed|covered|confirmed)|control)\b|\?"
+    r"|ordered|requested|awaited|not (?:done|performed|tested|assessed|covered|confirmed)"
+    r"|control)\b|\?"
+)
+_REFERS_BACK = re.compile(
+    r"(?i)\W*(?:this|that|these|it|the (?:variant|result)|class|signif|interp|correct|vus"
+    r"|variant of)"
 )
 _POOR_SAMPLE = re.compile(
-    r"(?i)\b(?:insufficient|inadequate|qns|low (?:tumou?r|cellularity)|limited (?:sample|tissue)|decalcif)"
+    r"(?i)\b(?:insufficient|inadequate|qns|low (?:tumou?r|cellularity)|limited (?:sample"
+    r"|tissue)|decalcif)"
 )
 # What is listed under a line with one of these is no finding.
 _NO_FINDINGS = re.compile(
     r"(?i)significance|vus|negative|not |\bno\b|tested|analy[sz]ed|assayed|covered|includ|pending"
-    r"|order|criteria|eligib|trial|reference|method|comment|interpret\w+ (?:guide|crit)|therap|famil"
+    r"|order|criteria|eligib|trial|reference|method|comment|interpret\w+ (?:guide|crit)"
+    r"|therap|famil"
     r"|benign|indeterminate|wild"
 )
 _TITLE = re.compile(r"(?m)^\W*(?:[A-Za-z][^\n:.]{2,70}:|[A-Z][A-Z ()/-]{5,70})\W*$")
@@ -64,6 +74,7 @@ _ANSWERS = re.compile(
     r"(?i)\W*(?:result\W*)?(?:neg\w*|not \w+|no|none|absent|wild.?type|pending)\W*$"
 )
 _MAY_BE_FOUND = re.compile(r"(?i)\b(?:pos|amplif|mutat|mutant|convert|overexpress|3\+)")
+_DESCRIBING = re.compile(r"(?i)(?: (?:high[- ]grade|serous|epithelial|invasive|squamous))* ")
 _NEAR = 300
 
 
@@ -82,17 +93,12 @@ def traits_stated(
         title = next((each[0] for each in reversed(titles) if each.end() <= run.start), "")
         place = _Place(reading, note, sentences[at], run, runs, title)
         following = sentences[at + 1].passage.text if at + 1 < len(sentences) else ""
-        is_taken_back = bool(_TAKES_BACK.search(following)) and _refers_back(following)
+        is_taken_back = bool(_TAKES_BACK.search(following)) and bool(_REFERS_BACK.match(following))
         for item in run.items:
             is_read = not is_taken_back and place.is_read(item) and note.is_confirmed
             if place.only_names_a_test(item, following):
                 continue
             yield from place.facts(item, is_read, is_poor, calendar)
-
-
-def _refers_back(sentence: str) -> bool:
-    opening = r"(?i)\W*(?:this|that|these|it|the (?:variant|result)|class|signif|interp|correct|vus|variant of)"
-    return bool(re.match(opening, sentence))
 
 
 class _Place:
@@ -116,7 +122,7 @@ class _Place:
         self._rest = "".join(rest)
         cancers = [
             each
-            for each in self._terms.mentions(self._rest, ("condition",))
+            for each in self._terms.mentions(self._rest)
             if is_kind_of(each.concept.id, ["cancer"], self._terms)
         ]
         self._cancers = cancers
@@ -153,7 +159,14 @@ class _Place:
         last = max(
             (at for at, token in enumerate(before) if token.tag is Tag.SEMICOLON), default=-1
         )
-        if _hold_doubt(before[last + 1 :]) or any(t.tag in _REACHES_FAR for t in self._tokens):
+        comma = max((token.start for token in before if token.tag is Tag.COMMA), default=0)
+        # An abbreviation in an earlier clause is a place or a stain: "RUL mass, TTF-1 positive,".
+        before = [
+            t
+            for t in before[last + 1 :]
+            if not (t.tag is Tag.UNKNOWN and t.text.isupper() and t.start < comma)
+        ]
+        if _hold_doubt(before) or any(t.tag in _REACHES_FAR for t in self._tokens):
             return False
         if any(statement.frame.subject != "patient" for statement in self._sentence.statements):
             return False
@@ -179,7 +192,9 @@ class _Place:
         if entry.result or entry.figure or entry.is_whole or entry.is_denied or not item.traits:
             return False
         before = self._rest[: self._run.start - self._start]
-        is_a_test = _A_TEST.search(self._rest) and not (entry.protein or entry.pathogenic or _FINDS.search(before))
+        is_a_test = _A_TEST.search(self._rest) and not (
+            entry.protein or entry.pathogenic or _FINDS.search(before)
+        )
         return bool(is_a_test or _LOOKS_FOR.search(before) or _ANSWERS.match(following))
 
     def _hinted(self, item: Item) -> list[Trait]:
@@ -250,7 +265,8 @@ class _Place:
         if trait.marker in STEPPED:
             return sum(item.entry.kind == "tnm" for item in self._run.items) > 1
         if trait.marker in ("advanced", "recurrent", "non-squamous"):
-            return any(0 <= each.start + self._start - self._run.end <= 1 for each in self._cancers)
+            end = self._run.end - self._start
+            return any(_DESCRIBING.fullmatch(self._rest, end, each.start) for each in self._cancers)
         return True
 
 
