@@ -166,6 +166,10 @@ class Entry:
         ):
             self.names, self.between = source.names, source.between
             self.origin = self.origin or source.origin
+            # HER2 is scored on more than a tenth of the cells.
+            source.is_in_doubt |= self.names == ["HER2"] and bool(
+                re.fullmatch(r"<.*%|(?:\d|10) ?%", self.figure)
+            )
             self.scale = self.scale or (source.scale if self.figure else "")
             if self.protein and self.joiner in ("or", "/") and not self.change:
                 self.activating = source.activating
@@ -173,9 +177,10 @@ class Entry:
             self.names = next((each.names for each in later if each.has_own_name), [])
         elif before and (before.names, self.scale) in _GOES_ON and not earlier:
             self.names, self.start = before.names, before.start
-        elif source and source.names:
+        elif source:
             # A result that stands apart may be its neighbour's: "EGFR mutation, negative".
-            source.is_in_doubt |= self.result in ("no", "low")
+            is_opposite = self.result == "yes" and source.is_denied
+            source.is_in_doubt |= is_opposite or self.result in ("no", "low")
 
 
 _GOES_ON = ((["HER2"], "ISH"), (["HER2"], "IHC"), (["PD-L1"], "TPS"), (["PD-L1"], "CPS"))
@@ -190,6 +195,10 @@ def _sort(name: str) -> str:
 def traits_of(entry: Entry, is_chart: bool) -> Iterator[Trait]:
     is_contrary = entry.denial is not None and (entry.result not in ("", "seen") or entry.figure)
     is_unanswered = entry.needs_a_result and not (entry.result or entry.figure or entry.is_whole)
+    # "No KRAS" may be no result for it.
+    is_unanswered |= entry.denial == "denial" and not (
+        entry.change or entry.protein or entry.exon or entry.is_whole
+    )
     if entry.is_in_doubt or is_contrary or is_unanswered:
         return
     if entry.is_whole:

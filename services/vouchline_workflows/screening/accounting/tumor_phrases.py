@@ -67,7 +67,7 @@ class TumorPhrase:
     test: TumorTest
     # The cancer that it describes, if it names one.
     cancer: Mention | None
-    # It may describe one cancer of a list, or all, and so is not understood.
+    # It isn't sure how its parts combine, or which cancers of a list it describes.
     is_in_doubt: bool = False
 
 
@@ -80,7 +80,13 @@ def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
     cancers = _cancers(text, runs, terms)
     for run in runs:
         if (tree := tree_of(run.items)) is None:
-            alone += _one_by_one(run)
+            items = list(_one_by_one(run))
+            alone += items
+            if not items and (said := [i for i in run.items if _says_something(i)]):
+                test = TumorTest(
+                    traits=Trait(marker=said[0].entry.names[0]), spans=((run.start, run.end),)
+                )
+                shared.append(TumorPhrase(test, None, True))
             continue
         after = _AFTERWARDS.match(text, run.end)
         end = after.end() if after else run.end
@@ -184,6 +190,10 @@ def _stands_alone(tree: Tree, has_a_noun: bool) -> bool:
             and not markers.isdisjoint(("metastatic", *_ONLY_OF_TUMORS))
         )
     return not markers <= set(STEPPED) or len(markers - {"stage"}) > 1
+
+
+def _says_something(item: Item) -> bool:
+    return bool(item.entry.names and (item.traits or item.entry.is_in_doubt))
 
 
 def _one_by_one(run: Run) -> Iterator[tuple[Span, Tree]]:

@@ -106,7 +106,7 @@ def test_the_target_of_a_trial(title, conditions, inclusions, expected):
         ("breast cancer", "Like her mother, she has breast cancer.", "lead"),
         ("breast cancer", "Breast cancer, NED.", "past"),
         ("breast cancer", "Colon cancer.", "none"),
-        ("triple-negative breast cancer", "Invasive ductal carcinoma of breast.", "related"),
+        ("triple-negative breast cancer", "Invasive ductal carcinoma of breast.", "diagnosis"),
         ("gastric adenocarcinoma", "Gastric cancer.", "related"),
         ("solid tumor", "Colon cancer.", "diagnosis"),
         ("type 2 diabetes", "Takes metformin.", "treatment"),

@@ -37,6 +37,8 @@ _STAGED_APART = (
     "choriocarcinoma",
     "hematologic malignancy",
 )
+# These arise under treatment, so an old test that missed them says little.
+_ACQUIRED = frozenset({"T790M", "C797S", "ESR1"})
 _SHORTHAND = ("ER", "PR", "HR")
 
 
@@ -182,10 +184,13 @@ def _aged(reading: Reading, fact: TumorFact, has_spread: bool) -> TumorFact:
     trait = fact.trait
     is_early = trait.marker in STEPPED[1:] or (trait.marker in EXTENTS and not trait.present)
     is_early &= not str(trait).startswith("M1")
-    if not (is_early or trait.marker in (*EXTENTS[1:], "measurable disease")):
+    is_passing = trait.marker == "measurable disease" or (
+        not trait.present and not _ACQUIRED.isdisjoint((trait.marker, trait.protein))
+    )
+    if not (is_early or is_passing or trait.marker in EXTENTS[1:]):
         return fact
     when = fact.when or fact.recorded
-    lasts = _MEASURED_WITHIN if trait.marker == "measurable disease" else HOLDS_FOR
+    lasts = _MEASURED_WITHIN if is_passing else HOLDS_FOR
     expires = when.latest + lasts if when else UNDATED
     holds = expires >= reading.as_of and not (is_early and has_spread)
     return fact.model_copy(update={"expires": expires, "is_proof": fact.is_proof and holds})

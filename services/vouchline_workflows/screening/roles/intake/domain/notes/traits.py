@@ -75,6 +75,8 @@ _ANSWERS = re.compile(
 )
 _MAY_BE_FOUND = re.compile(r"(?i)\b(?:pos|amplif|mutat|mutant|convert|overexpress|3\+)")
 _DESCRIBING = re.compile(r"(?i)(?: (?:high[- ]grade|serous|epithelial|invasive|squamous))* ")
+_A_PLACE = re.compile(r"(?i)\b(?:in|at|to|from|max)(?: the)? $")
+_NARROWS = re.compile(r"(?i) (?:therap|treatment|regimen|in \d+ ?%|focal)")
 _NEAR = 300
 
 
@@ -94,11 +96,17 @@ def traits_stated(
         place = _Place(reading, note, sentences[at], run, runs, title)
         following = sentences[at + 1].passage.text if at + 1 < len(sentences) else ""
         is_taken_back = bool(_TAKES_BACK.search(following)) and bool(_REFERS_BACK.match(following))
+        is_taken_back |= at > 0 and _may_be_a_relative(sentences[at - 1], sentences[at])
         for item in run.items:
             is_read = not is_taken_back and place.is_read(item) and note.is_confirmed
             if place.only_names_a_test(item, following):
                 continue
             yield from place.facts(item, is_read, is_poor, calendar)
+
+
+def _may_be_a_relative(before: Sentence, sentence: Sentence) -> bool:
+    has_a_pronoun = re.match(r"(?i)(?:s?he|they|his|her)\b", sentence.passage.text)
+    return bool(has_a_pronoun) and any(t.tag in (Tag.KIN, Tag.PERSON) for t in flat(before.tokens))
 
 
 class _Place:
@@ -170,6 +178,8 @@ class _Place:
             return False
         if any(statement.frame.subject != "patient" for statement in self._sentence.statements):
             return False
+        if self._names_something_else(item):
+            return False
         # What follows is said of the last entry, and of those that wait for a result with it.
         later = run.items[run.items.index(item) :]
         is_closed = (
@@ -185,6 +195,16 @@ class _Place:
         is_anothers = (other := re.search(r"[,;] {4,}|; ", beyond)) is not None
         said = beyond[: other.start()] if other and is_anothers else beyond
         return not (_hold_doubt(clause) or _TAKES_BACK.search(said))
+
+    def _names_something_else(self, item: Item) -> bool:
+        """As in "no KRAS mutation testing", "inoperable aneurysm" and "CT in the ER negative"."""
+        start, end = self._run.start - self._start, self._run.end - self._start
+        if item.entry.names in (["ER"], ["HR"]) and _A_PLACE.search(self._rest, 0, start):
+            return True
+        following = next((t for t in self._after if t.start == end + 1 and t.tag is Tag.TERM), None)
+        is_another = following and all(each.start != following.start for each in self._cancers)
+        is_a_test = item.entry.denial == "denial" and _A_TEST.match(self._rest, end + 1)
+        return bool(is_another or is_a_test or _NARROWS.match(self._rest, end))
 
     def only_names_a_test(self, item: Item, following: str) -> bool:
         """Without a result of its own, "EGFR mutation" is as often what was looked for."""
