@@ -1,6 +1,7 @@
 """What a cancer's name says of the tumour, and which names are of one tumour."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.tumors.notation import traits_in
@@ -33,6 +34,7 @@ def named_traits(concept: str, terms: Terms) -> Iterator[Trait]:
         yield from (each for each in traits_in(named.name) if each.marker in ("HER2", "ER", "PR"))
 
 
+@lru_cache(maxsize=4096)
 def primary(concept: str, terms: Terms) -> str | None:
     """The tumour that a name is of. None for "adenocarcinoma" or "liver metastasis"."""
     general = filter(None, (terms.named(name, "condition") for name in _OF_ANY_ORGAN))
@@ -47,5 +49,6 @@ def primary(concept: str, terms: Terms) -> str | None:
     return next((organ.id for organ in organs if terms.is_a(concept, organ.id)), concept)
 
 
+@lru_cache(maxsize=256)
 def is_distant_at_four(tumor: str | None, terms: Terms) -> bool:
     return tumor is not None and is_kind_of(tumor, _FOUR_IS_DISTANT, terms)

@@ -24,11 +24,15 @@ class Knowledge:
     def __init__(self, stated: Iterable[tuple[Trait, bool]], is_distant_at_four: bool) -> None:
         self._known = [Known(t, frozenset({at}), others) for at, (t, others) in enumerate(stated)]
         same = [([_FOUR], [_METASTATIC]), ([_METASTATIC], [_FOUR])] * is_distant_at_four
-        for given, follows in (*same, *implications()) if self._known else ():
+        markers = {known.trait.marker for known in self._known}
+        for given, follows in (*same, *implications()):
+            if markers.isdisjoint((given[0].marker, *FAMILIES.get(given[0].marker, ()))):
+                continue
             found = [self._saying(each, True) for each in given]
             if all(found):
                 rest = frozenset[int]().union(*(each[0] for each in found[1:]))
                 self._known += [Known(t, one | rest) for t in follows for one in set(found[0])]
+                markers.update(trait.marker for trait in follows)
 
     def grounds(self, wanted: Trait, holds: bool) -> list[frozenset[int]]:
         """Each set of statements that shows the trait to hold, or not to."""

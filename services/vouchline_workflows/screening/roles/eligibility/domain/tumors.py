@@ -48,7 +48,7 @@ class Tumors:
             if not (fact.expires and fact.expires < as_of)
         ]
         tumor = named or next((fact.tumor for fact in facts if fact.tumor), None)
-        doubts = [fact for fact in facts if fact not in proofs]
+        doubts = [fact for fact in facts if not any(fact is proof for proof in proofs)]
         return _Tumor(proofs, doubts, is_distant_at_four(tumor, self._terms))
 
     def _answer(self, tumor: "_Tumor", wanted: Trait | Traits) -> Answer:
@@ -71,10 +71,9 @@ class _Tumor:
         self, proofs: Sequence[TumorFact], doubts: Sequence[TumorFact], is_four: bool
     ) -> None:
         self._proofs, self._every = proofs, [*proofs, *doubts]
-        self._proven, self._said = (
-            Knowledge(((fact.trait, fact.of_others) for fact in facts), is_four)
-            for facts in (proofs, self._every)
-        )
+        stated = [(fact.trait, fact.of_others) for fact in self._every]
+        self._proven = Knowledge(stated[: len(proofs)], is_four)
+        self._said = Knowledge(stated, is_four) if doubts else self._proven
 
     def answer(self, wanted: Trait) -> Answer | None:
         sides = {

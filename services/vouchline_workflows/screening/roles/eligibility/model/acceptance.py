@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from vouchline_clinical.facts import PatientFacts
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_clinical.tumors.notation import traits_in
 from vouchline_contracts.views import rules
 from vouchline_contracts.views.assessments import CriterionStatus, Verdict
 from vouchline_contracts.views.rules import Criterion, Rule
@@ -73,6 +74,8 @@ class Grounds:
                 analyte = self._terms.analyte(leaf.analyte)
                 is_a_grade = analyte is not None and analyte.kind != "quantity"
                 return is_a_grade and not any(self._was_read(e, leaf.analyte) for e in quoted)
+            case rules.TumorTest():
+                return not any(any(traits_in(entry.text)) for entry in quoted)
         return False
 
     def _was_read(self, entry: Entry, concept: str) -> bool:
