@@ -16,6 +16,7 @@ from vouchline_clinical.tumors.notation import Item, Run, runs_in
 from vouchline_clinical.tumors.words import EXTENTS, RECEPTORS
 from vouchline_contracts.views.rules import Span, Term, TumorTest
 from vouchline_contracts.views.traits import STEPPED, Trait, Traits, each_trait
+from vouchline_workflows.screening.accounting.set_phrases import set_phrases
 
 Tree = Trait | Traits
 _BEFORE_THE_CANCER = re.compile(
@@ -76,7 +77,12 @@ def tumor_phrases(text: str, terms: Terms) -> tuple[TumorPhrase, ...]:
     described: dict[Mention, list[tuple[Span, Tree]]] = {}
     alone: list[tuple[Span, Tree]] = []
     shared: list[TumorPhrase] = []
-    runs = runs_in(text, is_chart=False)
+    # In "therapy for metastatic disease", the words describe the therapy.
+    runs = [
+        run
+        for run in runs_in(text, is_chart=False)
+        if not any(start < run.end and run.start < end for start, end in set_phrases(text, terms))
+    ]
     cancers = _cancers(text, runs, terms)
     for run in runs:
         if (tree := tree_of(run.items)) is None:
