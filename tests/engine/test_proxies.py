@@ -16,7 +16,7 @@ from vouchline_services.cli.client import Api
 from vouchline_services.review.settings import SignOnSettings
 from vouchline_services.review.single_sign_on import SingleSignOn
 from vouchline_shared.addresses import may_use_proxy
-from vouchline_workflows.screening.roles.eligibility.model.client import open_http
+from vouchline_workflows.screening.language_model.client import open_http
 from vouchline_workflows.screening.settings import ModelSettings
 
 CONTAINERS = yaml.safe_load(compose_file())["services"]

@@ -60,6 +60,8 @@ class ProposedCriterion(Model):
     editable: str
     corrected: bool = False
     problem: str | None = None
+    # The language model that drafted its rule.
+    drafted_by: str | None = None
 
 
 class ProtocolProposal(Model):
@@ -76,6 +78,8 @@ class ProtocolProposal(Model):
     problems: tuple[str, ...] = ()
     # What whoever approves it should answer first.
     questions: tuple[str, ...] = ()
+    # What a language model drafted, and why each other draft was dropped.
+    notices: tuple[str, ...] = ()
     target: Target = Target()
     # As a person edits it. If it can't be read, what they wrote.
     editable_target: str = ""

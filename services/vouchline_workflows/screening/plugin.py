@@ -61,10 +61,10 @@ _ROLES = (
         own_tables=READ_WRITE,
         tables=_VERSIONS,
         keys=None,
-        permissions=("protocols:publish", "registry:read"),
+        permissions=("protocols:publish", "registry:read", "model:ask"),
         background=True,
         scans=True,
-        settings=(f"{_HERE}.settings:RegistrySettings",),
+        settings=(f"{_HERE}.settings:RegistrySettings", f"{_HERE}.settings:ModelSettings"),
     ),
     Role(
         name="retrieval",
@@ -128,7 +128,11 @@ _FOR_REVIEW = Grants(
         "governance.screening_log_v1",
     ),
     tables=_VERSIONS,
-    settings=(f"{_FHIR}:FhirAddress", f"{_HERE}.settings:WebhookAddress"),
+    settings=(
+        f"{_FHIR}:FhirAddress",
+        f"{_HERE}.settings:WebhookAddress",
+        f"{_HERE}.settings:ModelName",
+    ),
 )
 
 PLUGIN = Plugin(

@@ -63,15 +63,20 @@ def _web_address(written: object) -> httpx.URL:
 _WebAddress = Annotated[httpx.URL, PlainValidator(_web_address)]
 
 
-class ModelSettings(Settings):
+class ModelName(Settings):
     """The optional language model"""
 
     model_config = {"env_prefix": "VOUCHLINE_MODEL_"}
 
+    name: str = Field("", description="The request's `model`. It is needed with the address.")
+
+
+class ModelSettings(ModelName):
+    """Asking the language model"""
+
     url: _WebAddress | None = Field(
         None, description="The API's root, such as `http://127.0.0.1:8080/v1`. Unset, none is used."
     )
-    name: str = Field("", description="The request's `model`. It is needed with the address.")
     key: Token | None = Field(None, description="It is sent as a bearer token.")
     allow_remote: bool = Field(
         False, description="`1` lets patient text go to an address that isn't loopback."

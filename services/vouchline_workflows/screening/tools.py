@@ -127,10 +127,10 @@ READ_RECORD_ENTRY = Tool(
 )
 ASK_MODEL = Tool(
     name="ask_model",
-    description="Sends a criterion and entries of the record to the configured language model.",
+    description="Sends a criterion, with any entries of a record, to the language model.",
     input=ChatRequest,
     output=ChatReply,
-    roles=("eligibility",),
+    roles=("eligibility", "catalog"),
     permission="model:ask",
     risk="high",
     timeout_seconds=600,

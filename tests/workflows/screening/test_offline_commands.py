@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.records import bundle, study
+from tests.support.scripted_model import Raw, quoting, scripted_model
 from vouchline_services.cli import main
 
 CRITERIA = "Inclusion Criteria:\n* HbA1c 7-10%\n* Has zorbitis\nExclusion Criteria:\n* Asthma"
@@ -72,3 +73,35 @@ def test_a_bad_case_is_named_and_the_others_are_assessed(vouchline, tmp_path):
 def test_a_time_that_is_not_one_moment_is_bad_input(time, capsys):
     assert main(["screen", "p", "--as-of", time]) == 2
     assert time in capsys.readouterr().err
+
+
+def test_a_model_is_scored_beside_the_rules_and_never_sees_the_labels(
+    vouchline, tmp_path, monkeypatch
+):
+    bees = {"kind": "inclusion", "criterion": "Keeps bees", "note": "He tends six hives."}
+    cases = [
+        bees | {"expected": ["met"]},
+        bees | {"expected": ["not_met"]},
+        bees | {"expected": ["not_met"], "kind": "exclusion"},
+        bees | {"expected": ["not_met"], "note": "He is scared of insects."},
+        bees | {"expected": ["met"], "criterion": "Asthma", "note": "He has asthma."},
+    ]
+    lines = (json.dumps(case | {"id": number}) for number, case in enumerate(cases))
+    (tmp_path / "cases.jsonl").write_text("\n".join(lines))
+    command = ("eval", "criteria", "cases.jsonl", "--model")
+    assert "VOUCHLINE_MODEL_URL" in vouchline(*command, status=2).err
+
+    with scripted_model() as server:
+        monkeypatch.setenv("VOUCHLINE_MODEL_URL", server.url)
+        monkeypatch.setenv("VOUCHLINE_MODEL_NAME", "tiny")
+        server.script = quoting("six hives")
+        assert len(vouchline(*command[:-1]).out.splitlines()) == 5 and not server.requests
+        scores = json.loads(vouchline(*command, "--json").out.splitlines()[-1])["scores"]
+        assert not any("not_met" in each.text for each in server.requests)
+        server.script = lambda request: Raw(503)
+        assert "HTTP status 503" in vouchline(*command, status=2).err
+
+    assert scores == {
+        "rules": {"right": 1, "open": 4, "wrong": 0, "wrongly_ruled_out": 0, "blocked": 0},
+        "with_model": {"right": 2, "open": 1, "wrong": 2, "wrongly_ruled_out": 1, "blocked": 0},
+    }

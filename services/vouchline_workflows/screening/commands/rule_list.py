@@ -15,10 +15,13 @@ def print_target(target: Target) -> None:
     print(harmless(f"     target  {target.in_english}") + "  [corrected]" * target.corrected)
 
 
-def print_rules(criteria: Sequence[Criterion], corrected: Container[int] = ()) -> None:
+def print_rules(
+    criteria: Sequence[Criterion], corrected: Container[int] = (), drafted: Container[int] = ()
+) -> None:
     for position, criterion in enumerate(criteria):
         cohort = f" (cohort: {criterion.cohort})" if criterion.cohort else ""
         by = "  [corrected]" if position in corrected else ""
+        by = "  [drafted by the model]" if position in drafted else by
         print(harmless(f"  {criterion.kind}  {' '.join(criterion.text.split())}{cohort}"))
         print(harmless(f"  {criterion.understood:>9}  => {describe(criterion.rule)}{by}"))
     print()

@@ -45,7 +45,8 @@ def print_table(run: RunView, *, brief: bool) -> None:
         proposed = run.proposal.criteria
         print_target(run.proposal.target)
         corrected = [position for position, each in enumerate(proposed) if each.corrected]
-        print_rules([each.criterion for each in proposed], corrected)
+        drafted = [position for position, each in enumerate(proposed) if each.drafted_by]
+        print_rules([each.criterion for each in proposed], corrected, drafted)
     out.print(_about(run))
     if run.candidates:
         out.print(_summary(run))
@@ -187,7 +188,7 @@ def _unread(run: RunView) -> Iterator[str]:
 
 
 def _conclusion(run: RunView) -> Iterator[str]:
-    yield from run.notices
+    yield from run.proposal.notices if run.proposal else run.notices
     yield from _unread(run)
     if run.ranking and run.ranking.startswith("unranked"):
         yield f"The search found nothing:{run.ranking.partition(':')[2]}."

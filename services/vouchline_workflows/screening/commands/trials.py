@@ -52,14 +52,16 @@ def correct(
     *,
     rules: Path | None = None,
     criteria: Path | None = None,
+    draft: bool = False,
     thread_id: str | None = None,
 ) -> int:
     """
     :param rules: A file edited from `trials show --yaml`.
     :param criteria: A text file with the amended criteria.
+    :param draft: Have the language model draft rules for what isn't understood.
     :param thread_id: Your name for the run.
     """
-    body: Json = {"trial": trial, "thread_id": thread_id}
+    body: Json = {"trial": trial, "thread_id": thread_id, "draft": draft}
     if criteria:
         body["criteria"] = text = read_text(criteria)
         if not text.strip():

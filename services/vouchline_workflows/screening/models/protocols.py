@@ -28,6 +28,9 @@ class RuleEdit(Model):
     new_kind: CriterionKind | None = Field(
         default=None, description="Sets its kind. Without a rule, it is compiled anew as that."
     )
+    drafted_by: str | None = Field(
+        default=None, max_length=500, description="The model that wrote the rule, if one did."
+    )
 
 
 class ProtocolDraft(Model):
@@ -38,6 +41,8 @@ class ProtocolDraft(Model):
     # In place of the text that the trial in the catalogue has.
     criteria_text: str | None = None
     edits: tuple[RuleEdit, ...] = ()
+    # The language model is to draft rules for what then is still not understood.
+    ask_model: bool = False
     # In YAML. None leaves it as it is.
     target: str | None = None
 

@@ -244,6 +244,9 @@ class ProtocolBody(Body):
         description="With `trial`: the amended text of its criteria.",
     )
     edits: tuple[RuleEdit, ...] = Field(default=(), max_length=1000)
+    draft: bool = Field(
+        default=False, description="Has the language model draft rules for what isn't understood."
+    )
     target: str | None = Field(
         default=None,
         max_length=100_000,

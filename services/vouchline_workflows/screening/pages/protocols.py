@@ -1,5 +1,6 @@
 """The catalogue, and the drafts in which a person corrects or amends a protocol."""
 
+from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import quote
 from uuid import uuid4
@@ -90,7 +91,7 @@ async def revise_draft(run_id: RunId, page: Publisher) -> Response:
             return redirect(published if run.status == "approved" else f"/runs/{run_id}")
         if proposal and (draft.protocol or draft.criteria_text):
             await context.of(Protocols).check_not_amended(draft.trial_id, proposal.based_on)
-        latest = {wording(each): each for each in (*draft.edits, *edits)}
+        latest = {wording(each): each for each in (*draft.edits, *_drafted(proposal), *edits)}
         body = checked(
             ProtocolBody,
             trial=None if draft.protocol else draft.trial_id,
@@ -122,6 +123,15 @@ def _edited_target(page: PageRequest, proposal: ProtocolProposal) -> str | None:
     written = page.field("target")
     is_rewritten = "target" in page.form and written != proposal.editable_target.strip()
     return (written or "automatic") if is_rewritten else None
+
+
+def _drafted(proposal: ProtocolProposal | None) -> Iterator[RuleEdit]:
+    """The model's rules go on into the next draft as they were read, and it isn't asked again."""
+    for each in proposal.criteria if proposal else ():
+        if each.drafted_by:
+            kind, text, cohort = listed_wording(each.criterion)
+            named = {"kind": kind, "text": text, "cohort": cohort or None}
+            yield checked(RuleEdit, rule=each.editable, drafted_by=each.drafted_by, **named)
 
 
 def _edits(page: PageRequest, proposal: ProtocolProposal) -> list[RuleEdit]:

@@ -28,8 +28,15 @@ from vouchline_workflows.screening.models.worklists import (
     TrialList,
 )
 from vouchline_workflows.screening.review.scopes import check_trials
+from vouchline_workflows.screening.settings import ModelName
 
 SQL = load_queries(__file__)
+
+
+def _unset(draft: ProtocolDraft) -> dict[str, Any]:
+    """What a draft of an earlier version lacks, so that sending it again is still a repeat."""
+    later = {name: True for name in ("target", "ask_model") if not getattr(draft, name)}
+    return later | {"edits": {"__all__": {"drafted_by"}}}
 
 
 class Protocols(Component):
@@ -85,6 +92,9 @@ class Protocols(Component):
             trial_id = row["trial_id"]
         else:
             raise invalid("unknown_trial", "No trial in the catalogue has this id.")
+        if body.draft and not ModelName().name:
+            detail = "Start Vouchline with VOUCHLINE_MODEL_URL and VOUCHLINE_MODEL_NAME."
+            raise invalid("no_model", f"No language model is set to draft rules. {detail}")
         if body.based_on:
             await self.check_not_amended(trial_id, body.based_on)
         draft = ProtocolDraft(
@@ -93,9 +103,10 @@ class Protocols(Component):
             criteria_text=body.criteria,
             edits=body.edits,
             target=body.target,
+            ask_model=body.draft,
         )
         documents = (Thread(thread_id=thread_id), draft)
-        as_sent = canonical_json(draft.model_dump(exclude=None if body.target else {"target"}))
+        as_sent = canonical_json(draft.model_dump(exclude=_unset(draft)))
         return await self._runs.start(
             NewRun(self._runs.id_of(thread_id), PROTOCOL, documents, caller.id, as_sent)
         )

@@ -34,3 +34,24 @@ def test_a_models_verdicts_are_labelled_verified_and_audited(spare_stack, model,
     assert {"search_record", "ask_model"} <= used
     logs = [path.read_text() for path in stack.home.path.rglob("*.log")]
     assert logs and "hives" not in json.dumps(audit) + "".join(logs)
+
+
+@pytest.mark.slow
+def test_a_drafted_rule_applies_only_once_it_is_approved(spare_stack, model, monkeypatch):
+    stack, text = spare_stack, "Inclusion Criteria:\n* 7% or more HbA1c\n* Keeps bees"
+    (trial,) = stack.import_items("trials", study("NCT92000002", "Gout", criteria=text))
+    rule = {"measurement": "HbA1c", "at_least": 7, "unit": "%"}
+    monkeypatch.setattr(model, "script", lambda request: {"rule": rule})
+
+    shown = stack.run("trials", "correct", trial, "--draft", "--thread-id", "drafted").stdout
+
+    assert "[drafted by the model]" in shown and 'No draft for "Keeps bees"' in shown
+    assert stack.json("trials", "show", trial)["corrected"] == []
+    stack.run("review", "drafted", "--approve")
+    assert stack.json("trials", "show", trial)["criteria"][0]["understood"] == "whole"
+
+
+def test_a_draft_is_refused_without_a_model(stack):
+    (trial,) = stack.import_items("trials", study("NCT92000003", "Gout", criteria=CRITERIA))
+    answer = stack.http("POST", "/v1/protocols", {"trial": trial, "draft": True})
+    assert answer.json()["code"] == "no_model"

@@ -65,6 +65,7 @@ def propose(
             )
             unreadable = target
     corrections = corrections.model_copy(update={"target": own})
+    drafters = {wording(each): each.drafted_by for each in edits}
     proposed = []
     for criterion in compiled.criteria:
         written, problem = draft.unreadable.get(key := listed_wording(criterion), (None, None))
@@ -74,6 +75,7 @@ def propose(
                 editable=rule_to_yaml(criterion.rule, terms) if written is None else written,
                 corrected=key in draft.corrections,
                 problem=problem,
+                drafted_by=drafters.get(key),
             )
         )
     return ProtocolProposal(

@@ -4,12 +4,14 @@ import asyncio
 
 from vouchline_clinical.inputs.trials import parse_trial
 from vouchline_clinical.terms.vocabulary import Terms
-from vouchline_contracts.views.protocols import Corrections, ProtocolProposal
+from vouchline_contracts.views.protocols import Corrections, ProtocolProposal, wording
 from vouchline_contracts.views.trials import Trial
 from vouchline_sdk.roles import Attempt, Done, StepFailure
-from vouchline_workflows.screening.models.protocols import NO_EXCLUSIONS, ProtocolDraft
+from vouchline_workflows.screening.models.protocols import NO_EXCLUSIONS, ProtocolDraft, RuleEdit
 from vouchline_workflows.screening.roles.catalog.corrections import propose
+from vouchline_workflows.screening.roles.catalog.drafting import Drafter
 from vouchline_workflows.screening.roles.catalog.importing import Registrar
+from vouchline_workflows.screening.settings import ModelSettings
 from vouchline_workflows.screening.tools import PUBLISH_PROTOCOL
 
 
@@ -17,6 +19,7 @@ class Corrector:
     def __init__(self, registrar: Registrar, terms: Terms) -> None:
         self._registrar = registrar
         self._terms = terms
+        self._model = ModelSettings()
 
     async def compile_protocol(self, attempt: Attempt) -> Done:
         draft = await attempt.read(ProtocolDraft)
@@ -33,12 +36,24 @@ class Corrector:
         if known and known.corrections:
             (standing,) = await attempt.read_many(Corrections, [known.corrections])
         based_on = known.protocol if known else None
-        proposal = await asyncio.to_thread(
-            propose, trial, based_on, standing, draft.edits, self._terms, draft.target
-        )
+
+        def proposed(*edits: RuleEdit) -> ProtocolProposal:
+            return propose(trial, based_on, standing, edits, self._terms, draft.target)
+
+        proposal = await asyncio.to_thread(proposed, *draft.edits)
+        drafter = Drafter(self._model, attempt.tools, self._terms)
+        if draft.ask_model:
+            if not self._model.url:
+                raise StepFailure("no_model", retryable=False)
+            await drafter.draft(proposal)
+            edits = {wording(each): each for each in drafter.edits}
+            # A file of rules repeats those that its editor left as they were.
+            own = (each for each in draft.edits if wording(each) not in edits)
+            proposal = await asyncio.to_thread(proposed, *own, *edits.values())
         is_pasted = draft.protocol is not None or draft.criteria_text is not None
         excludes = any(each.criterion.kind == "exclusion" for each in proposal.criteria)
         more = {
+            "notices": tuple(drafter.notices),
             "read_from": known and known.trial,
             "questions": (NO_EXCLUSIONS,) if is_pasted and not excludes else (),
         }

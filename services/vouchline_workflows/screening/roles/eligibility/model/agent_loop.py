@@ -7,10 +7,10 @@ from datetime import datetime
 
 from vouchline_contracts.views.rules import Criterion
 from vouchline_sdk.roles import Executor
+from vouchline_workflows.screening.language_model.budget import TokenBudget
+from vouchline_workflows.screening.language_model.client import Chat
 from vouchline_workflows.screening.roles.eligibility.entries import Entry
 from vouchline_workflows.screening.roles.eligibility.model import protocol
-from vouchline_workflows.screening.roles.eligibility.model.budget import TokenBudget
-from vouchline_workflows.screening.roles.eligibility.model.client import Chat
 from vouchline_workflows.screening.roles.eligibility.model.lookup import Lookup
 from vouchline_workflows.screening.roles.eligibility.model.protocol import (
     Action,

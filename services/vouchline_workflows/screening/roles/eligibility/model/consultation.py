@@ -13,12 +13,12 @@ from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_contracts.views.assessments import Candidate, Verdict, recommend
 from vouchline_contracts.views.rules import CompiledCriteria, Criterion
 from vouchline_sdk.roles import Executor
+from vouchline_workflows.screening.language_model.budget import TokenBudget
+from vouchline_workflows.screening.language_model.client import Chat, Stopped, open_http
 from vouchline_workflows.screening.models.assessments import Assessment
 from vouchline_workflows.screening.roles.eligibility.entries import visible_entries
 from vouchline_workflows.screening.roles.eligibility.model.acceptance import Grounds
 from vouchline_workflows.screening.roles.eligibility.model.agent_loop import Inquiry, Proposal
-from vouchline_workflows.screening.roles.eligibility.model.budget import TokenBudget
-from vouchline_workflows.screening.roles.eligibility.model.client import Chat, Stopped, open_http
 from vouchline_workflows.screening.roles.eligibility.model.lookup import Lookup
 from vouchline_workflows.screening.roles.eligibility.model.redaction import Redactor
 from vouchline_workflows.screening.settings import ModelSettings
@@ -53,15 +53,17 @@ class Consultation:
         self._grounds = Grounds(facts, terms)
         self._proposed: dict[Criterion, Verdict] = {}
         self._outcomes: Counter[_Outcome] = Counter()
+        # Why it ended early, if it did.
+        self.stopped: str | None = None
 
     async def revise(
         self, assessment: Assessment, compiled: Mapping[str, CompiledCriteria]
     ) -> Assessment:
         """With the model's verdicts and a notice. `compiled` is by trial id."""
         questions = await asyncio.to_thread(self._questions, assessment.candidates, compiled)
-        stopped = await self._try(questions) if questions else None
+        self.stopped = await self._try(questions) if questions else None
         candidates = tuple(self._revised(c, compiled[c.trial_id]) for c in assessment.candidates)
-        notices = (*assessment.notices, self._notice(len(questions), stopped))
+        notices = (*assessment.notices, self._notice(len(questions), self.stopped))
         return assessment.model_copy(update={"candidates": candidates, "notices": notices})
 
     def _questions(

@@ -6,7 +6,6 @@ No action has a field for reasoning, so none can be kept.
 
 import contextlib
 import json
-import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Literal
@@ -15,6 +14,7 @@ from pydantic import Field, TypeAdapter
 
 from vouchline_contracts.model import Json, Model
 from vouchline_contracts.views.rules import Criterion
+from vouchline_workflows.screening.language_model.replies import objects_in
 
 _MOST_QUOTES = 4
 
@@ -35,8 +35,6 @@ _QUESTIONS = {
     "inclusion": "Does the patient meet this inclusion criterion?",
     "exclusion": "Does this exclusion criterion apply to the patient?",
 }
-_THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
-_MOST_OBJECTS_TRIED = 20
 
 
 class Search(Model):
@@ -99,21 +97,9 @@ def observation(lines: Mapping[int, str]) -> str:
     return "\n".join(["Entries of the record:", *listed]) if listed else "No entry was found."
 
 
-def without_thinking(reply: str) -> str:
-    return _THINKING.sub("", reply)
-
-
-def before_the_cut(reply: str) -> str:
-    """What counts of an unfinished reply. An action amid its prose may be only a draft."""
-    text = without_thinking(reply).lstrip()
-    return text if text.startswith(("{", "```")) else ""
-
-
 def read_action(reply: str) -> Action | None:
-    """The first action in a reply, which may stand in a code fence or among other words."""
-    text = without_thinking(reply)
-    for brace in list(re.finditer("{", text))[:_MOST_OBJECTS_TRIED]:
-        with contextlib.suppress(ValueError, RecursionError):
-            _, end = json.JSONDecoder().raw_decode(text, brace.start())
-            return _ACTION.validate_json(text[brace.start() : end])
+    """The first action in a reply."""
+    for written in objects_in(reply):
+        with contextlib.suppress(ValueError):
+            return _ACTION.validate_json(written)
     return None

@@ -8,7 +8,7 @@ import orjson
 from vouchline_clinical.fhir.shapes import at, number, string
 from vouchline_contracts.model import Json
 from vouchline_shared.addresses import may_use_proxy
-from vouchline_workflows.screening.roles.eligibility.model import protocol
+from vouchline_workflows.screening.language_model import replies
 from vouchline_workflows.screening.settings import ModelSettings
 from vouchline_workflows.screening.tools import ChatReply, ChatRequest
 
@@ -98,7 +98,7 @@ def _reply(body: bytes) -> ChatReply:
         raise Stopped("its server's answer was not a chat completion")
     content = string(message, "content") or ""
     if at(completion, "choices", 0, "finish_reason") == "length":
-        if not protocol.without_thinking(content).strip():
+        if not replies.without_thinking(content).strip():
             raise Stopped("its reply ran out of tokens while it was thinking; turn thinking off")
-        content = protocol.before_the_cut(content)
+        content = replies.before_the_cut(content)
     return ChatReply(content=content, tokens=int(number(completion, "usage", "total_tokens") or 0))

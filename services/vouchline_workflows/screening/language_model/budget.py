@@ -1,6 +1,6 @@
 """Counts a run's tokens, whether or not the server does."""
 
-from vouchline_workflows.screening.roles.eligibility.model.client import Stopped
+from vouchline_workflows.screening.language_model.client import Stopped
 from vouchline_workflows.screening.tools import ChatReply, ChatRequest
 
 # Ordinary English has about four. Clinical text, with its numbers, has fewer.
