@@ -307,6 +307,7 @@ services:
       VOUCHLINE_OIDC_SCOPE: null
       VOUCHLINE_FHIR_URL: null
       VOUCHLINE_WEBHOOK_URL: null
+      VOUCHLINE_MODEL_NAME: null
       SSL_CERT_FILE: /vouchline/trust/bundle.pem
       VOUCHLINE_SYNTHETIC_DATA: '1'
       VOUCHLINE_TRACE_URL: http://127.0.0.1:16686/trace/{trace_id}
@@ -401,6 +402,14 @@ services:
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
       VOUCHLINE_REGISTRY_URL: null
       VOUCHLINE_REGISTRY_PER_MINUTE: null
+      VOUCHLINE_MODEL_NAME: null
+      VOUCHLINE_MODEL_URL: null
+      VOUCHLINE_MODEL_KEY: null
+      VOUCHLINE_MODEL_ALLOW_REMOTE: null
+      VOUCHLINE_MODEL_MAX_STEPS: null
+      VOUCHLINE_MODEL_MAX_CRITERIA: null
+      VOUCHLINE_MODEL_MAX_TOKENS: null
+      VOUCHLINE_MODEL_MAX_SECONDS: null
       SSL_CERT_FILE: /vouchline/trust/bundle.pem
     depends_on:
       provision:
@@ -485,8 +494,8 @@ services:
       VOUCHLINE_HEALTH_PORT: '8080'
       VOUCHLINE_HEALTH_HOST: 0.0.0.0
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
-      VOUCHLINE_MODEL_URL: null
       VOUCHLINE_MODEL_NAME: null
+      VOUCHLINE_MODEL_URL: null
       VOUCHLINE_MODEL_KEY: null
       VOUCHLINE_MODEL_ALLOW_REMOTE: null
       VOUCHLINE_MODEL_MAX_STEPS: null
