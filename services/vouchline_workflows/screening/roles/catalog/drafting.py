@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from vouchline_clinical.quarantine import addresses_system
 from vouchline_clinical.terms.vocabulary import Terms
+from vouchline_contracts.model import Json
 from vouchline_contracts.views.protocols import ProtocolProposal
 from vouchline_contracts.views.rules import Criterion, Unknown, leaves
 from vouchline_sdk.roles import Executor
@@ -115,7 +116,7 @@ class Drafter:
             self._budget.admit(request)
             reply = await self._tools.call(ASK_MODEL, chat.ask, request)
             self._budget.charge(request, reply)
-            answer = next(
+            answer: Json = next(
                 (o for o in map(json.loads, objects_in(reply.content)) if "rule" in o), {}
             )
             if answer.get("rule", True) is None:
