@@ -12,6 +12,7 @@ import re
 from collections import Counter, defaultdict
 from copy import copy
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 
@@ -33,6 +34,7 @@ from vouchline_workflows.screening.roles.retrieval.text_store import words
 
 DEPTH = 10
 FUSED = 1000
+all_terms = cache(load_terms)
 
 
 def measure() -> dict:
@@ -73,7 +75,7 @@ def measure_corpus(trials, notes, gains, product=None):
     }
     runs, embedder = {"vouchline": product} if product else {}, configured_embedder()
     for name, model in (("before_assessment", embedder), ("lexical_before_assessment", None)):
-        with temporary_index(trials, load_terms(), model) as index:
+        with temporary_index(trials, all_terms(), model) as index:
             runs[name] = index_run(index, notes)
             for reading in (lacking_main_problems, lacking_conditions):
                 runs[f"{name}_{reading.__name__}"] = index_run(index, notes, reading)
@@ -122,7 +124,7 @@ def product_run(folder):
     return run
 
 
-def index_run(index, notes, reading=lambda note: load_terms()):
+def index_run(index, notes, reading=lambda note: all_terms()):
     run = {}
     for patient, note in notes.items():
         profile = profile_of(note, reading(note))
@@ -137,7 +139,7 @@ def profile_of(note, terms):
 
 
 def lacking_main_problems(note):
-    main = {problem.concept for problem in profile_of(note, load_terms()).problems[:2]}
+    main = {problem.concept for problem in profile_of(note, all_terms()).problems[:2]}
     return terms_lacking(lambda concept: concept.id in main)
 
 
@@ -147,7 +149,7 @@ def lacking_conditions(note):
 
 
 def terms_lacking(is_lacking):
-    whole = load_terms()
+    whole = all_terms()
     terms = copy(whole)
     terms.mentions = lambda *args: [m for m in whole.mentions(*args) if not is_lacking(m.concept)]
     return terms
@@ -155,7 +157,7 @@ def terms_lacking(is_lacking):
 
 def hybrid_run(trials, notes, embedder):
     """Reciprocal rank fusion of BM25 and the embedding of the whole note."""
-    passages = [document_of(trial, load_terms()).card.passage for trial in trials]
+    passages = [document_of(trial, all_terms()).card.passage for trial in trials]
     vectors = np.array(LazyModel(embedder).for_trials().embed(passages))
     run = {}
     for patient, by_words in bm25_run(trials, notes).items():
