@@ -69,7 +69,7 @@ _AFTER_THE_NAME = {
     "progression": " with progression on or after it",
     "steady": " at a stable dose",
 }
-_OF_AN_EVENT = {
+_OF_AN_EVENT = {"treated": ", moderate or severe,"} | {
     "exacerbation": " with an exacerbation",
     "hospitalized": " with an admission for it",
 }

@@ -64,12 +64,12 @@ _PROGRESSED = (
     r"(?:(?:radiographic|radiologic(?:al)?) )?"
     r"(?:(?:disease )?progress(?:ion|ed)|progressive disease)"
     r" (?:(?:while )?on|during|after|following)(?:(?: or | and/or |/)(?:after|following))?"
-    rf" (?:(?:treatment|therapy) with )?{_PRIOR}(?:an? )?"
+    rf" (?:{_PRIOR}(?:treatment|therapy) with )?{_PRIOR}(?:an? )?"
 )
 _ADMISSION = r"(?:hospitali[sz]ations?|(?:hospital )?admissions?)"
 _TIMES = rf"(?:(?P<bound>{_AT_LEAST}) )"
 _DAILY = r"(?:daily|(?:per|a) day|/ ?d(?:ay)?)\b"
-_MG = rf"(?P<bound>{_UP}{NUMBER}(?= ?mg)|{NUMBER}(?= ?mg[a-z/ ]{{0,10}}{_ONWARDS})) ?mg"
+_MG = rf"(?P<bound>(?:{_UP}|{_DOWN}){NUMBER}(?= ?mg)|{NUMBER}(?= ?mg[a-z/ ]{{0,10}}{_ONWARDS})) ?mg"
 _STEROID = r"(?:(?:gluco)?(?:cortico)?steroid|glucocorticoid)s?"
 _EQUIVALENT = rf"(?:{_DAILY}|{_ONWARDS}|prednis(?:ol)?one|equivalents?(?: dose)?|\))"
 _OF_A_DOSE = (
@@ -77,7 +77,9 @@ _OF_A_DOSE = (
     r"|(?:in|at|an?|the|of|or|its|to|oral|use|dos(?:es?|age|ing))\b))"
 )
 _STEROIDS = (
-    rf"(?:(?:(?:systemic|oral) )*{_STEROID}(?: (?:therapy|treatment))?"
+    r"(?:(?:(?:an? )?conditions? (?:that )?)?requir(?:es|ing) "
+    r"(?:(?:systemic )?treatment with (?:either )?)?)?"
+    rf"(?:(?P<chronic>chronic )?(?:(?:systemic|oral) )*{_STEROID}(?: (?:therapy|treatment))?"
     rf"{_OF_A_DOSE}{{0,8}}?[ (]{{0,2}}"
     rf"|(?=daily|prednis){_OF_A_DOSE}{{1,8}}? ?)?{_MG}(?:{_OF_A_DOSE}{{0,10}} ?{_EQUIVALENT})?"
 )
@@ -107,6 +109,9 @@ _FORMS = (
     _Form(rf"(?:{_ANY})(?:{_SETTING}|{_ADJUVANT})"),
     _Form(rf"(?:(?<=prior )|(?<=previous ))systemic {_THERAPY}(?! (?:with|for|of)\b)"),
     _Form(r"(?:systemic )?(?:treatment|therapy)(?=[- ]na[iï]ve(?: patients| subjects)?\W*$)"),
+    _Form(r"(?P<names>\x01+),? including investigational (?:agents|drugs)", is_past=False),
+    _Form(rf"(?<=since )(?:the |their )?last (?:dose of )?{_TREATMENTS}"),
+    _Form(r"(?P<both>(?P<names>(?:\x01+-,? )+and \x01+))(?:-based (?:\x01+|therapy|regimens?))"),
     _Form(rf"{_GRADE} {_CONDITIONS}{_BY_CTCAE}", "grade", is_past=False),
     _Form(rf"{_CONDITIONS},? (?:of |that is )?\(?{_GRADE}{_BY_CTCAE}\)?", "grade", is_past=False),
     *(
@@ -118,7 +123,13 @@ _FORMS = (
             ("exacerbation", r"(?P<names>\x02+) exacerbations?"),
         )
     ),
-    _Form(rf"{_TIMES}exacerbations?", "episodes", "exacerbation", about="chronic lung disease"),
+    _Form(
+        rf"{_TIMES}(?P<marked>moderate(?: or |/|[- ]to[- ])severe )?"
+        r"(?:(?P<names>\x02+) )?exacerbations?",
+        "episodes",
+        "exacerbation",
+        about="chronic lung disease",
+    ),
     _Form(rf"{_TIMES}(?:(?:episodes?|attacks?) of )(?P<names>\x02+)", "episodes"),
     _Form(rf"stable (?:daily )?dos(?:es?|age) of (?:an? )?{_TREATMENTS}", None, "steady", False),
     _Form(rf"{_TREATMENTS} (?:at|on) (?:a )?stable dos(?:es?|age)", None, "steady", False),
@@ -137,7 +148,7 @@ _T_CELL_RECEPTORS = _Form(
 )
 _SIGNS = re.compile(
     r"\blines?\b|regimen|progress|systemic|therapies|setting|advanced|metastatic|na[iï]ve|grade"
-    r"|hospitali|admission|exacerb|episode|attack|stable|mg|receptor"
+    r"|hospitali|admission|exacerb|episode|attack|stable|mg|receptor|investigational|since|based"
 )
 _OF_A_SETTING = re.compile(r"metastatic(?: disease)?|(?:locally )?advanced.*|progressive disease")
 _MAY_GO_ON = re.compile(
@@ -242,12 +253,18 @@ def _phrase(
         or (not is_whole and text[start] in "\x01\x02s" and _IN_A_LIST.search(text, 0, start))
         or (is_capped and said.get("progression"))
         or (is_list and _IN_A_LIST.search(text, 0, start))
-        or (is_list and found.start("names") == start and "," in said["names"])
+        or (
+            is_list
+            and found.start("names") == start
+            and "," in said["names"]
+            and not said.get("both")
+        )
     ):
         return None
     concepts = named("names", "name") or tuple(filter(None, [terms.named(form.about)]))
     qualifiers = [form.qualifier, said.get("aim")]
-    qualifiers += [word for word in ("progression", "advanced") if said.get(word)]
+    qualifiers += [word for word in ("progression", "advanced", "chronic") if said.get(word)]
+    qualifiers += ["moderate-or-worse"] if said.get("marked") else []
     return (
         SetPhrase(
             start,

@@ -64,6 +64,11 @@ class Amounts:
         return answers.pop(), [finding for finding, _ in fresh]
 
     def _dose(self, allowed: Interval) -> Shown:
+        if allowed.high is not None:
+            is_over, shown = self._dose(Interval(low=allowed.high, low_open=not allowed.high_open))
+            if is_over is not False or allowed.low is None:
+                return None if is_over is None else not is_over, shown
+            allowed = Interval(low=allowed.low, low_open=allowed.low_open)
         doses = [self._daily(finding) for finding in self.supporting]
         known = [dose for dose in doses if dose]
         if not known:

@@ -18,7 +18,8 @@ _TIMES_A_DAY = {
 _STRENGTH = rf"(?P<figure>\d{{1,3}},\d{{3}}|\d+(?:\.\d+)?) ?(?P<unit>{'|'.join(_MILLIGRAMS)})\b"
 _ROUTE = r"(?: (?:po|iv|orally|by mouth))?"
 _OFTEN = rf"{_ROUTE} ?(?P<often>{'|'.join(_TIMES_A_DAY)})\b"
-DOSE = re.compile(rf"(?: (?:er|xr|xl|sr))? (?:take )?{_STRENGTH}{_OFTEN}")
+_ONE_PILL = r"(?: (?:oral )?tab(?:let)?(?:[,:]? (?:take )?(?:1|one) tab(?:let)?)?)?"
+DOSE = re.compile(rf"(?: (?:er|xr|xl|sr))? \(?(?:take )?{_STRENGTH}{_ONE_PILL}{_OFTEN}")
 _PILLS = re.compile(
     rf"(?:take )?(?P<count>[1-9]|one|two) (?:tab(?:let)?|cap(?:sule)?)s?{_OFTEN}\W*"
 )
@@ -26,7 +27,7 @@ _PILLS = re.compile(
 VARIES = re.compile(
     r"(?i)taper|wean|\bthen\b|\bprn\b|as needed|altern|burst|pulse|pre-?med|\bdays? \d|cycle|up to"
     r"|(?:\bx ?|for )\d+ ?d|(?:in|de)creas|reduc|titrat|\bnow\b|\bmwf\b|weekly|a week|weekends?"
-    r"|\b(?:and|plus|\+) \d+(?:\.\d+)? ?mg|\b(?:half|two|\d) tab|before|day after"
+    r"|\b(?:and|plus|\+) \d+(?:\.\d+)? ?mg|\b(?:half|two|[2-9]|1/2|0\.5) tab|before|day after"
     r"|\bfor (?:flares?|attacks?|exacerbations?|rescue)"
 )
 

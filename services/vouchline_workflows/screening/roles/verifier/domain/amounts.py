@@ -25,7 +25,8 @@ _N = rf"(\d+|\b(?:{'|'.join(_NUMBERS)})\b)"
 _FIGURES = {
     "grade": rf"\bg(?:rade|r\.?)? ?{_N}",
     "lines": rf"{_N}(?:l\b|\D{{0,40}}?(?:line|regimen|therap))",
-    "episodes": rf"{_N}\D{{0,60}}?(?:episode|attack|exacerb|admission|hospitali)",
+    "episodes": rf"{_N}\D{{0,60}}?(?:episode|attack|exacerb|admission|hospitali)"
+    rf"|\b(?:x ?|hospitali\w+ ){_N}",
 }
 _OFTEN = rf"{_N} ?(?:times|x |tab|cap)|\b(twice|b\.?i?\.?d|tid|tds|qid|qds)\b"
 _UNITS = {"g": 1000, "gm": 1000, "mcg": 0.001, "ug": 0.001}
@@ -58,7 +59,9 @@ def may_show(amount: Amount, holds: bool, citation: Citation, cited: int, terms:
     """`cited` is how many citations the verdict has, each of which may be one episode."""
     text = citation.passage.quote.lower() if citation.passage else words_of(citation)
     if amount.of in _FIGURES:
-        figures = [_number(each) for each in re.findall(_FIGURES[amount.of], text)]
+        figures = [
+            _number(each[each.lastindex or 0]) for each in re.finditer(_FIGURES[amount.of], text)
+        ]
         figures += {"lines": [] if figures else [1], "episodes": [cited]}.get(amount.of, [])
         if amount.of == "lines":
             # The line that is being given may or may not be counted.

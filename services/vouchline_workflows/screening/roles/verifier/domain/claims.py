@@ -39,7 +39,10 @@ _ANSWERS_FORMERLY = {"8517006", "LA15920-4"}
 _SMOKING = ("smoking", "never smoker", "former smoker")
 # Words that are no term, yet by which a note can speak of one.
 _BEARS_ON = {
-    "anticancer therapy": re.compile(r"(?i)\b(?:therap(?:y|ies)|treatment|tx|lines|regimens)\b"),
+    "cancer immunotherapy": re.compile(r"(?i)\bio\b"),
+    "anticancer therapy": re.compile(
+        r"(?i)\b(?:therap(?:y|ies)|treatment|tx|lines|regimens|untreated)\b"
+    ),
     **dict.fromkeys(("COPD", "asthma"), re.compile(r"(?i)\bexacerbations?\b")),
     "alcohol use": re.compile(r"(?i)\b(?:alcohol|etoh)\b(?![- ](?:abuse|depend|use disorder))"),
     "tobacco use": re.compile(r"(?i)\btobacco\b"),
@@ -104,7 +107,7 @@ def _in_prose(
             concepts=frozenset({mention.concept.id}),
             words=passage.quote,
             may_affirm=not (denied or wording.is_unsure()),
-            may_deny=wording.may_be_denied(),
+            may_deny=wording.may_be_denied() or passage.quote.lower().endswith("untreated"),
             may_be_patient=not wording.is_of_a_relative(),
             may_be_relative=wording.may_be_of_a_relative(),
             may_be_allergy=wording.may_be_an_allergen(),

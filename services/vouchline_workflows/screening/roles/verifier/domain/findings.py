@@ -21,7 +21,7 @@ from vouchline_workflows.screening.roles.verifier.domain.dates import ago
 from vouchline_workflows.screening.roles.verifier.domain.objections import Objection, least
 from vouchline_workflows.screening.roles.verifier.domain.snapshot import Citation, Snapshot
 
-_ENDED = re.compile(r"(?i)\b(?:last|final|stopped|discontinued|d/?c'?e?d|no longer)\b")
+_ENDED = re.compile(r"(?i)\b(?:last|final|stopped|discontinued|d/?c'?e?d|no longer|off)\b")
 _NO_KNOWN_ALLERGY = re.compile(
     r"\bnk\w?a\b|\b(?:no|not|denies|without|none|nil)\b.*allerg|allerg.*\b(?:none|nil|denies)\b"
     r"|^(?:716186003|160244002|409137002)$",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 
 from vouchline_clinical.facts import Finding, Moment
 from vouchline_clinical.fhir.times import UNDATED, between
@@ -16,6 +17,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.timing import count
 
 _NEAR = 160
 _QUALIFIERS = ("progression", "advanced", "exacerbation", "hospitalized")
+_LONG_USE = timedelta(days=30)
 _GRADES = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _REGRADED = re.compile(
     r"(?i)(?:\b(?:now|to|from|currently|today|previously|was)|->|→),? ?(?:grade |gr ?|g)[\di]"
@@ -26,7 +28,7 @@ _UNSPREAD = re.compile(r"(?i)adjuvant|\b(?:no|not|without|never)\b")
 _NONE_SINCE = re.compile(
     r"(?i)[.,;] (?:none|no (?:further )?(?P<name>[\w -]{2,30})) since(?: then)?\b\.?(?! ?\w*\d)"
 )
-_STOPPED = re.compile(r"(?i)\b(?:stopped|discontinued|d/c'?e?d|dc'd|no longer)\b")
+_STOPPED = re.compile(r"(?i)\b(?:stopped|discontinued|d/c'?e?d|dc'd|no longer|off(?=.* since ))\b")
 _ONLY_A_PAUSE = re.compile(
     r"(?i)continue\b|hospital|admi|inpatient|temporar|until|before|\bfor \d"
     r"|morning|evening|bedtime"
@@ -46,7 +48,9 @@ def _details(said: Said) -> dict[str, str]:
 def with_course(said: Said) -> Said:
     """ "Two prior lines" and "dose unchanged" need no verb to show that they are no plan."""
     own, frame = _details(said), said.statement.frame
-    course = frame.course
+    course, words = frame.course, said.statement.head.word
+    if "unnamed" in own and words.startswith(("prior", "previously")):
+        frame = replace(frame, denial="never")
     if not {"count", "progression", "last", "hospitalized"}.isdisjoint(own) and not frame.denial:
         course = "did" if course in ("", "has") and "until" not in own else course
     elif "steady" in own or "changed" in own:
@@ -67,6 +71,12 @@ def detailed(said: Said, finding: Finding) -> Finding | None:
     before = _text(said, -_NEAR)
     if "line" in own and _SPREAD.search(before) and not _UNSPREAD.search(before):
         qualifiers.append("advanced")
+    if "exacerbation" in own and "marked" in own:
+        qualifiers.append("moderate-or-worse")
+    began, written = finding.onset, said.note.written
+    is_long = finding.current and began and written and written.earliest - began.latest > _LONG_USE
+    if finding.domain == "medication" and (is_long or "chronic" in finding.qualifiers):
+        qualifiers.append("chronic")
     kept = finding.qualifiers if finding.domain == "condition" else ()
     finding = finding.model_copy(
         update={
@@ -107,6 +117,7 @@ def aftermath(said: Said, finding: Finding) -> Iterator[Finding]:
     if (is_stopped or (is_last and finding.ended)) and not _RESUMED.search(said.note.text):
         first = details.start if details else said.statement.start
         first = start + stop.start() if (stop := _STOPPED.search(words)) else first
+        end = finding.ended or (finding.onset if " since " in words else None)
         yield Finding(
             domain=finding.domain,
             concepts=finding.concepts,
@@ -114,7 +125,7 @@ def aftermath(said: Said, finding: Finding) -> Iterator[Finding]:
             subject=finding.subject,
             assertion="absent",
             current=False,
-            none_since=finding.ended and finding.ended.latest,
+            none_since=end and end.latest,
             recorded=said.note.written,
             evidence=said.cite(
                 finding.display,
@@ -151,7 +162,8 @@ def _placed(said: Said, finding: Finding) -> Finding:
     if not named or not all(reading.is_kind_of(each.id, kind) for each in named):
         return finding.model_copy(update={"concepts": ()})
     if is_of_a_drug:
-        return finding
+        is_of_one_site = any(each.name.endswith(" metastasis") for each in named)
+        return finding.model_copy(update={"concepts": ()}) if is_of_one_site else finding
     return finding.model_copy(update={"concepts": (named[0].id,), "display": named[0].name})
 
 
@@ -171,7 +183,11 @@ def _amounts(said: Said, own: dict[str, str]) -> Iterator[Amount]:
             r"(?i)\b(?:then|followed|plus|another|more|further|additional)\b", around
         )
         is_exact &= said.frame.time is None and not _is_of_one_aim(said, own)
-        yield amount("lines" if "lines" in own else "episodes", count_of(count), is_exact)
+        yield amount(
+            "lines" if "lines" in own else "episodes",
+            {"once": 1, "twice": 2}.get(count) or count_of(count),
+            is_exact,
+        )
     elif line := own.get("line"):
         place = ORDINALS.index(line) + 1 if line in ORDINALS else int(line[0])
         yield amount("line", place)
@@ -184,6 +200,8 @@ def _dose_set(said: Said, own: dict[str, str], finding: Finding) -> Moment | Non
     when = said.calendar.moment(words, is_past=True) if words else None
     if "changed" in own:
         return when
+    if said.frame.course == "started" and finding.onset and said.note.written:
+        return between(finding.onset.earliest, max(finding.onset.latest, said.note.written.latest))
     if (
         "steady" not in own
         or _CHANGED.search(_text(said, 60) + said.own_words)

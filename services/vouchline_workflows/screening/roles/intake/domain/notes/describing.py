@@ -140,6 +140,7 @@ THINGS = {
     "history": """
         {|past|prior|previous|personal|relevant} {medical|surgical|oncologic|oncological|oncology|
         cardiac|psychiatric|health|treatment|medical and surgical|medical/surgical} {history|hx};
+        onc {history|hx};
         past {history|hx|illnesses|problems}; history; hx; pmh; pmhx; psh; pshx; background; {|
         past|prior|previous} {surgeries|operations|procedures}
     """,

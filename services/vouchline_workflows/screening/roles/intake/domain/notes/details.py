@@ -27,22 +27,28 @@ _DOSING = r"(?: [\d./]+(?: ?(?:m?c?g|units|po|[btq]i?d|q[ap]m|qhs|daily|once|twi
 _CYCLES = rf"(?:(?:{COUNT}) (?:cycles?|months) of )?"
 _OTHERS = r"(?:\x02+(?: ?[/+] ?| and | plus ))*"
 _AND_OTHERS = r"(?:(?: ?[/+] ?| and | plus |,? or |, (?=.* or ))[\x02\x03]+)*"
-_PROGRESSION = r"(?:(?:disease |radiographic )?progress(?:ed|ion)|progressive disease|pd|pod)"
+_PROGRESSION = (
+    r"(?:(?:disease |radiographic |clinical )?progress(?:ed|ion|ing)|progressive disease|pd|pod)"
+)
 # Words that stand for a term only in a note of a cancer, or of a lung disease.
 _UNNAMED = {
     "anticancer therapy": re.compile(
         r"\bsystemic (?:therapy|treatment)\b|\b(?:treatment|therapy|tx)(?=[- ]na[iï]ve)"
-        r"|(?:(?<=lines of )|(?<=line of )|(?<=line of prior )|(?<=lines of prior ))"
+        r"|(?:(?<=\bno )prior (?:therapy|treatment)|(?<=, )previously untreated)(?=[.;]|$)"
+        r"|(?<=s/p \d )lines(?! of)|(?:(?<=lines of )|(?<=line of )"
+        r"|(?<=line of prior )|(?<=lines of prior ))"
         r"(?:therapy|treatment|tx)\b|(?<=prior )(?:lines|regimens|therapies)\b(?! of)"
     ),
+    "cancer immunotherapy": re.compile(r"(?<=prior )io\b|\bio(?=[- ]na[iï]ve)"),
     "chronic lung disease": re.compile(
-        r"(?:(?<=\d )|(?<=two )|(?<=three )|(?<=\bno ))exacerbations?"
+        r"(?:(?<=\d )|(?<=two )|(?<=three )|(?<=\bno )|(?<=moderate )"
+        r"|(?<=severe ))exacerbations?"
     ),
 }
 _SIGNS = re.compile(
     r"line|\dl\b|regimen|therap|na[iï]ve|systemic|adjuvant|advanced|metastatic|stage iv|progress"
     r"|\bpo?d\b|gr(?:ade|\.? ?\d)|\bg\d|hospitali|admi|exacerb|episodes|attacks|dos|\d ?m?c?g"
-    r"|creased|titrated|reduced|\blast\b"
+    r"|creased|\bio\b|prior treatment|untreated|titrated|reduced|\blast\b"
 )
 
 
@@ -67,8 +73,14 @@ def _after(of: str, words: str, qualifier: str = "", taken: bool = True) -> _For
 
 # In order from the term outwards. "cancer drug" is any anticancer therapy.
 _FORMS = (
-    _after("condition", r"(?:,| -|:)? " + _GRADE + r"(?! [\x01a-z](?<! [ifs]))", "graded"),
-    _after("condition", rf" \({_GRADE}\)", "graded"),
+    _after(
+        "condition", r"(?:,| -|:| is| remains)? " + _GRADE + r"(?! [\x01a-z](?<! [ifs]))", "graded"
+    ),
+    _after(
+        "condition",
+        rf"(?: in (?:the )?(?:feet|hands|fingertips|fingers|toes))? \({_GRADE}\)",
+        "graded",
+    ),
     _before("condition", _GRADE + " ", "graded"),
     _after("condition", " exacerbations?", "exacerbation"),
     _before("condition", "exacerbations? of ", "exacerbation"),
@@ -82,10 +94,16 @@ _FORMS = (
         "hospitalized",
         taken=False,
     ),
+    _before("condition", r"(?P<marked>moderate|severe) ", "marked"),
+    _after("condition", r" ?x ?(?P<count>[2-9])", "episodes"),
+    _before("condition", r"hospitali[sz]ed (?P<count>twice) for ", "hospitalized"),
+    _before("condition", r"(?<=never )(?:been )?hospitali[sz]ed for ", "hospitalized"),
     _before("condition", rf"{_COUNT} (?P<episodes>(?:episodes|attacks) of )?", "episodes"),
     _before("cancer drug", rf"(?P<aim>(?:neo)?adjuvant) {_OTHERS}", taken=False),
     _before("cancer drug", rf"{_ORDINAL}:? "),
     _before("cancer drug", rf"{_ORDINAL}:? {_OTHERS}", taken=False),
+    _before("cancer drug", r"(?:c|cycle )\d\d? of "),
+    _before("cancer drug", "maintenance "),
     _after("cancer drug", r"(?P<lines> (?:regimens?|lines?))"),
     _before(
         "cancer drug", rf"{_COUNT} {_PRIOR}(?P<lines>(?:lines?|regimens?) of {_PRIOR})?", "lines"
@@ -106,7 +124,8 @@ _FORMS = (
     _after("cancer drug", rf"{_SETTING} (?:setting|(?<!metastatic )disease)"),
     _after(
         "cancer drug",
-        rf"{_AND_OTHERS}(?: ?x ?\d+(?: cycles)?)?(?: \(?[\d/ -]+\)?)?,? "
+        rf"{_AND_OTHERS}(?: ?x ?\d+(?: cycles)?)?(?: \(?(?:from )?[\d/ -]+(?:to [\d/]+)?\)?)?"
+        r",? "
         r"(?:with|(?P<until>until)|then|followed by|(?:stopped|discontinued) (?:for|due to))"
         rf" {_PROGRESSION}",
         "progression",
@@ -128,9 +147,12 @@ _FORMS = (
 )
 # An outcome after a treatment, with its own date, which is not the treatment's.
 OUTCOME = re.compile(
-    rf"(?:(?<=\x02)|(?<=[\d)s])),? (?:with|until|then|followed by) {_PROGRESSION}"
+    rf"(?:(?<=\x02)|(?<=[\d)s])),? (?:with|until|then|followed by|(?:stopped"
+    rf"|discontinued) (?:for|due to))"
+    rf" {_PROGRESSION}"
     r"(?: (?:in |on )?(?:[a-z]{3,9} (?=\d{4}))?\d[\d/]{3,9})?(?=[,;]|\.?$)"
 )
+PLUS = re.compile(r"(?<=\x02) ?\+ ?(?=\x02)")
 _DENIAL = re.compile(r"\b(?:no|not|never|den\w+|without|negative|free)\b|n't")
 _LISTED_BEFORE = re.compile(r"(?:\bn?or |/|\x01, )$")
 _LISTED_AFTER = re.compile(r",? n?or |/|, [\x01-\x03]")
@@ -200,6 +222,9 @@ def _read(
     if is_unnamed and "condition" in kinds:
         said["exacerbation"] = ""
     dose = DOSE.match(hidden, end) if "medication" in kinds else None
+    if "medication" in kinds and (strength := _DOSE_FIRST.search(hidden, near, start)):
+        dose = DOSE.match(f" {strength[1]}{hidden[end : end + 40]}")
+        first = start = strength.start()
     dose = None if dose and _ANOTHER_DOSE.match(hidden, dose.end()) else dose
     for form in (each for each in _FORMS if each.of in kinds):
         search = form.pattern.search
@@ -234,6 +259,7 @@ def _read(
 _DENIABLE = ("exacerbation", "hospitalized")
 _SUBJECT = re.compile(r"(\x01),? (?:(?:has|have|had|which|that|also) )*$")
 _ANOTHER_DOSE = re.compile(r"[ ,(;]*(?:\w+ )?\d[\d.]* ?mg")
+_DOSE_FIRST = re.compile(r"(?<![\w.-])(\d+(?:\.\d+)? ?mg) (?:of )?$")
 _DISEASE = re.compile(" disease")
 
 
@@ -243,6 +269,8 @@ def _fits(form: _Form, groups: dict[str, str], said: dict[str, str]) -> bool:
         return any(span == (0, len(words)) for span, _ in times_in(words))
     if form.qualifier == "episodes":
         return not {"episodes", *_DENIABLE}.isdisjoint({*groups, *said})
+    if form.qualifier == "marked":
+        return "exacerbation" in said
     if form.qualifier == "lines":
         return not {"lines", "unnamed"}.isdisjoint({*groups, *said})
     return not (form.qualifier == "graded" and "graded" in said)

@@ -254,7 +254,12 @@ def _with_other_person(frame: Frame, token: Token, previous: Token | None) -> Fr
 
 
 def _with_verb(frame: Frame, token: Token, previous: Token | None) -> Frame | None:
-    if frame.denial and token.tag is Tag.VERB and not _DENIABLE.match(token.word):
+    is_never_given = frame.denial == "never" and token.word == "treated with"
+    if (
+        frame.denial
+        and token.tag is Tag.VERB
+        and not (is_never_given or _DENIABLE.match(token.word))
+    ):
         return None
     if token.sense in ("says", "reason") and frame.subject != "patient":
         # "Her mother reports fever" may be about either of them.

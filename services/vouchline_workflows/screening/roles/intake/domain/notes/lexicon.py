@@ -150,7 +150,7 @@ _PHRASES: dict[Meaning, str] = {
         developed; develops; tested positive for; suffered; sustained; experienced; underwent;
         undergone; undergoes; received; took; taken; used; given; tried; failed; {treated|managed|
         stabilized} with; there {was|were}; {diagnosed|dx|dx'd} {with|w/}; {treatment|treatments|
-        therapy} included; prescribed; progressed on
+        therapy} included; prescribed; progressed on; got
     """,
     (Tag.VERB, "history"): f"""
         {_PAST} {_HISTORY} {{history|hx}} {{of|for}}; h/o; pmh of; pmhx of; {{|

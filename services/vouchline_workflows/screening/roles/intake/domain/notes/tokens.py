@@ -11,6 +11,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes import allergies, a
 from vouchline_workflows.screening.roles.intake.domain.notes.ages import introductions
 from vouchline_workflows.screening.roles.intake.domain.notes.details import (
     OUTCOME,
+    PLUS,
     Details,
     with_details,
 )
@@ -107,6 +108,7 @@ def tokens_of(text: str, terms: Terms) -> tuple[Token, ...]:
     pieces = ValueFinder(text, _without_dates(hidden, times), terms).pieces(mentions)
     # In order of precedence.
     found = [
+        *(Token(Tag.AND, *each.span()) for each in PLUS.finditer(hidden)),
         *(Token(Tag.DOSE, *each.span()) for each in OUTCOME.finditer(hidden) if details),
         *(
             Token(tag, *each.span())
