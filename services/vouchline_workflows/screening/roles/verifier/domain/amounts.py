@@ -36,7 +36,7 @@ SIGNS = {
     "advanced": r"advanced|metasta|stage iv|line|\dl\b",
     "hospitalized": r"hospital|admi|inpatient|\b(?:imp|acute)\b",
     "exacerbation": r"exacerb|j44\.?1",
-    "steady": r"unchanged|stable|same|change|creased|titrat|reduced|dosage",
+    "steady": r"unchanged|stable|same|change|creased|titrat|reduced|start|dosage",
 }
 
 
@@ -62,7 +62,9 @@ def may_show(amount: Amount, holds: bool, citation: Citation, cited: int, terms:
         figures = [
             _number(each[each.lastindex or 0]) for each in re.finditer(_FIGURES[amount.of], text)
         ]
-        figures += {"lines": [] if figures else [1], "episodes": [cited]}.get(amount.of, [])
+        figures += {"lines": [] if figures and cited == 1 else [1], "episodes": [cited]}.get(
+            amount.of, []
+        )
         if amount.of == "lines":
             # The line that is being given may or may not be counted.
             figures += [

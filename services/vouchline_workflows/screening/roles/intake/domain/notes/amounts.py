@@ -200,7 +200,8 @@ def _dose_set(said: Said, own: dict[str, str], finding: Finding) -> Moment | Non
     when = said.calendar.moment(words, is_past=True) if words else None
     if "changed" in own:
         return when
-    if said.frame.course == "started" and finding.onset and said.note.written:
+    is_new = said.frame.course == "started" and "start" in said.sentence.passage.text.lower()
+    if is_new and finding.onset and said.note.written:
         return between(finding.onset.earliest, max(finding.onset.latest, said.note.written.latest))
     if (
         "steady" not in own
