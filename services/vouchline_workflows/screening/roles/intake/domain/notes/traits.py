@@ -123,6 +123,9 @@ class _Place:
     ) -> None:
         self._terms, self._note, self._sentence, self._run = reading.terms, note, sentence, run
         start, end = sentence.passage.start, sentence.passage.end
+        # A sentence is read once for each run, and nobody could check so long a one.
+        self._is_too_long = end - start > LONGEST_QUOTE
+        start, end = (run.start, run.end) if self._is_too_long else (start, end)
         self._start, self._title = start, title
         rest = list(note.text[start:end])
         for each in (each for each in runs if start <= each.start < end):
@@ -156,7 +159,13 @@ class _Place:
             and not runs_in(heading)
             and _hold_doubt(list(flat(tokens_of(heading, self._terms))))
         )
-        if frame.subject != "patient" or frame.denial or frame.asked or is_under_doubt:
+        if (
+            self._is_too_long
+            or frame.subject != "patient"
+            or frame.denial
+            or frame.asked
+            or is_under_doubt
+        ):
             return False
         is_explicit = item.entry.is_denied or bool(item.entry.figure)
         if _NO_FINDINGS.search(self._title) and not (
