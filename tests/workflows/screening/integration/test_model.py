@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.pages import form_token, signed_in
 from tests.support.records import study, verdict
 from tests.support.scripted_model import Raw, quoting
 
@@ -47,7 +48,13 @@ def test_a_drafted_rule_applies_only_once_it_is_approved(spare_stack, model, mon
 
     assert "[drafted by the model]" in shown and 'No draft for "Keeps bees"' in shown
     assert stack.json("trials", "show", trial)["corrected"] == []
-    stack.run("review", "drafted", "--approve")
+    asked, run_id = len(model.requests), stack.json("show", "drafted")["run_id"]
+    with signed_in(stack, stack.token("reviewer")) as client:
+        form = {"form_token": form_token(client), "decision": "check"}
+        page = client.post(f"/runs/{run_id}/rules", data=form, follow_redirects=True)
+    assert "Drafted by the model tiny" in page.text and len(model.requests) == asked
+    (again,) = (d for d in stack.json("trials", "drafts")["drafts"] if d["thread_id"] != "drafted")
+    stack.run("review", again["thread_id"], "--approve")
     assert stack.json("trials", "show", trial)["criteria"][0]["understood"] == "whole"
 
 

@@ -51,6 +51,7 @@ def quotes(cited):
         ("Platinum given in a way that suits the sponsor", "Had FOLFIRINOX x 8."),
         ("Kidneys that work to the sponsor's liking", "Cr 1.1 today."),
         ("Can walk to the sponsor's liking", "Walked 210 m."),
+        ("Had zebra handling syndrome", "Grade 2 ZHS in May."),
         ("Carries the XQ7 marker", "Tested for XQ7 last week."),
     ],
 )

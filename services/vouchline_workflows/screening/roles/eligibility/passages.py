@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from vouchline_clinical.stems import stems_in
 from vouchline_clinical.terms.vocabulary import Terms
@@ -15,6 +16,7 @@ from vouchline_workflows.screening.roles.eligibility.topics import topics_of
 # "EF", "G12C", "HbA1c": too short or too mixed to have a stem.
 _SYMBOL = re.compile(r"\b(?:[A-Z]{2,3}|[A-Za-z]+\d[A-Za-z\d]*)\b")
 _SHOUTED = re.compile("AND|ANY|ARE|FOR|HAS|IN|NO|NOT|OF|ON|OR|THE|TO|ULN|LLN")
+_ACRONYM = re.compile(r"\b[A-Z]{3,4}\b")
 _ENDING = re.compile(r"(?<=\w{4})(?:ed|er|ing?)$")
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d|\b\d\d?/\d\d?/\d{2,4}")
 _MONTH = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?")
@@ -23,6 +25,7 @@ _CONCEPT, _TOPIC, _RELATED, _ROOT, _SYNONYM, _OWN_LEAD = 2.0, 1.2, 1.0, 0.6, 0.4
 # Below this share of the best passage's score, another is only noise.
 _WEAKEST_SHARE = 0.2
 _MOST_COMPARED = 200
+_MOST_NAMES = 6
 
 # By an entry's place: how well it matches one thing that the criterion asks about.
 Matches = Mapping[int, float]
@@ -82,6 +85,7 @@ class Passages:
         words = _words(criterion)
         for word in words:
             yield self._places.get(_root(word), {}) | self._places.get(word, {})
+        yield from (self._places.get(each, {}) for each in _initials(criterion))
         for concept in sorted(self._concepts(criterion)):
             above = self._terms.ancestors(concept)
             ways = [(("kind", concept), _CONCEPT)]
@@ -108,11 +112,12 @@ class Passages:
     def _keys(self, text: str, concepts: set[str]) -> dict[Hashable, float]:
         kinds = concepts.union(*map(self._terms.ancestors, concepts))
         words = _words(text)
-        spelt_out = (word for each in concepts for word in _words(self._name(each)))
+        spelt_out = [word for each in concepts for word in _spelt_out(each, self._terms)]
         return {
-            **dict.fromkeys(spelt_out, _SYNONYM),
+            **dict.fromkeys((*spelt_out, *map(_root, spelt_out)), _SYNONYM),
             **dict.fromkeys(map(_root, words), _ROOT),
             **dict.fromkeys(words, 1.0),
+            **dict.fromkeys(_ACRONYM.findall(text), 1.0),
             **{("is", each): 1.0 for each in concepts},
             **{("kind", each): 1.0 for each in kinds},
         }
@@ -145,6 +150,22 @@ class Passages:
 def _words(text: str) -> list[str]:
     symbols = (each.lower() for each in _SYMBOL.findall(text) if not _SHOUTED.fullmatch(each))
     return list(dict.fromkeys((*stems_in(text), *symbols)))
+
+
+@lru_cache(maxsize=8192)
+def _spelt_out(concept_id: str, terms: Terms) -> list[str]:
+    """The words of its names, and of a drug's classes."""
+    concept = terms.concept(concept_id)
+    classes = terms.ancestors(concept_id) if concept and concept.domain == "medication" else ()
+    names = (name for each in (concept_id, *classes) for name in terms.names(each)[:_MOST_NAMES])
+    return _words("; ".join(names))
+
+
+def _initials(text: str) -> list[str]:
+    """As a chart may shorten a phrase that is no term: "CRS" for "cytokine release syndrome"."""
+    letters = "".join(word[0] if len(word) > 3 else " " for word in re.findall(r"\w+|[,;(]", text))
+    runs = (letters[at : at + size] for size in (3, 4) for at in range(len(letters) - size + 1))
+    return sorted({run.upper() for run in runs if run.isalpha()})
 
 
 def _root(word: str) -> Hashable:
