@@ -19,6 +19,8 @@ def is_free(port: int) -> bool:
 
 
 def free_port(taken: Collection[int] = (), preferred: int | None = None) -> int:
-    candidates = [preferred] if preferred else []
-    candidates += random.sample(_RANGE, 500)
+    """Next to the last of `taken`. Stacks that start together then seldom choose the same."""
+    last = [*taken][-1] if taken else 0
+    start = last - _RANGE.start if last in _RANGE else random.randrange(len(_RANGE))
+    candidates = [*filter(None, [preferred]), *_RANGE[start:], *_RANGE[:start]]
     return next(port for port in candidates if port not in taken and is_free(port))

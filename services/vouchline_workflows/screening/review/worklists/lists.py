@@ -218,7 +218,8 @@ def _work_line(
     if (thread := documents.get(Thread, row["thread"])) is None:
         return None
     fields = {name: value for name, value in row.items() if name in WorkLine.model_fields}
-    fields |= dict(_patient_line(row, documents, named=named), outdated=row["cause"])
+    # The row's own `expires` is encrypted.
+    fields |= dict(_patient_line(row, documents, named=named), outdated=row["cause"], expires=None)
     assessment = documents.get(Assessment, row["assessment"])
     if assessment and _has_a_why(row):
         fields["why"] = why_listed(
