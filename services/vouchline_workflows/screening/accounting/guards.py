@@ -17,6 +17,7 @@ from vouchline_contracts.views.rules import (
 )
 from vouchline_workflows.screening.accounting.claims import Claims
 from vouchline_workflows.screening.accounting.outline import outline
+from vouchline_workflows.screening.accounting.paragraphs import beside_subjects
 from vouchline_workflows.screening.accounting.pieces import Piece
 from vouchline_workflows.screening.accounting.reading import Reading
 from vouchline_workflows.screening.accounting.scope import Scope
@@ -24,7 +25,7 @@ from vouchline_workflows.screening.accounting.study_drugs import is_a_sound_bar
 from vouchline_workflows.screening.accounting.wording import FEMALE, MALE, blanked, pieces_of
 
 # Each test is checked against every word, so the cost grows with the square of the length.
-_LONGEST_TEXT = 3000
+LONGEST_TEXT = 3000
 _TOO_LONG = "the criterion is too long to check word by word"
 
 
@@ -37,10 +38,13 @@ def guarded(criterion: Criterion, terms: Terms) -> Rule:
     outcomes = [outcome for outcome in (True, False) if can_be(rule, outcome)]
     if criterion.corrected or criterion.origin == "registry" or not outcomes:
         return rule
-    if len(criterion.text) > _LONGEST_TEXT:
+    if len(criterion.text) > LONGEST_TEXT:
         everything = Unknown(text=_TOO_LONG, spans=((0, len(criterion.text)),))
         return AnyOf(rules=(AllOf(rules=(rule, everything)), everything))
     if is_a_sound_bar(criterion, terms):
+        return rule
+    rest = beside_subjects(criterion, terms)
+    if rest and guarded(criterion.model_copy(update={"rule": rest}), terms) is rest:
         return rule
     claims = Claims(criterion.text, leaves(rule), terms)
     text = blanked(criterion.text, _sexes_left_to_a_visit(criterion))

@@ -29,6 +29,7 @@ from vouchline_workflows.screening.roles.catalog.domain.layout.splitting import 
     split_criteria,
 )
 from vouchline_workflows.screening.roles.catalog.domain.neighbours import with_neighbours_read
+from vouchline_workflows.screening.roles.catalog.domain.paragraphs import with_paragraph_read
 from vouchline_workflows.screening.roles.catalog.domain.reconciling import reconciled
 from vouchline_workflows.screening.roles.catalog.domain.registry import registry_criteria
 from vouchline_workflows.screening.roles.catalog.domain.study_drugs import with_study_drugs
@@ -52,6 +53,7 @@ def compile_trial(
     written = [with_study_drugs(each, trial.interventions, terms) for each in written]
     written = reconciled(with_neighbours_read(written, entries, terms), trial, terms)
     written = [_accounted_for(each, terms) for each in written]
+    written = [with_paragraph_read(each, trial.conditions, terms) for each in written]
     criteria = (*written, *registry_criteria(trial, written))
     return CompiledCriteria(
         trial_id=trial.trial_id,
@@ -65,7 +67,8 @@ def compile_trial(
 
 def compile_criterion(text: str, kind: CriterionKind, terms: Terms) -> Criterion:
     criterion = _compiled(single_entry(text, kind), terms)
-    return _accounted_for(with_study_drugs(criterion, (), terms), terms)
+    criterion = _accounted_for(with_study_drugs(criterion, (), terms), terms)
+    return with_paragraph_read(criterion, (), terms)
 
 
 def _accounted_for(criterion: Criterion, terms: Terms) -> Criterion:

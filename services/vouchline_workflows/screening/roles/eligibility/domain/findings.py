@@ -177,10 +177,13 @@ class Findings:
 
     def _bears(self, lead: Lead, test: Test) -> bool:
         """A visit for sinusitis years ago says nothing of an infection today."""
+        is_a = self._terms.is_a
+        named = [each for each in lead.concepts if is_a(each, test.concept)]
+        if named and all(any(is_a(each, t.concept) for t in test.excepting) for each in named):
+            return False
         if lead.evidence.span or test.timing == "ever" or self._is_recent(lead.recorded):
             return True
         start = before(self._facts.as_of, test.within) if test.within else self._recent
-        named = [each for each in lead.concepts if self._terms.is_a(each, test.concept)]
         is_over = bool(named) and all(self._passes((each,)) for each in named)
         return not is_over or since(lead.recorded, start) is not False
 

@@ -17,6 +17,7 @@ from vouchline_contracts.views.rules import (
     Rule,
     SexTest,
     Timing,
+    Unknown,
 )
 from vouchline_contracts.views.trials import TimeUnit
 from vouchline_contracts.views.values import Interval
@@ -40,6 +41,17 @@ _LASTING = word_set(
     ectomy plasty ostomy transplant bypass implant pacemaker defibrillator prosthesis stent valve
     device replacement resection amputation sterilization ligation circumcision
     """
+)
+_ONLY_NOW = Unknown(text="whether one that has ended counts")
+# What is barred for having happened at all.
+_EVENTS = (
+    *("stroke", "transient ischemic attack", "myocardial infarction", "cardiac arrest", "cancer"),
+    *("injury", "fracture", "bleeding", "thromboembolism", "thrombosis", "seizure"),
+)
+_ANOTHER_ITEM = re.compile(r"(?! (?:diagnos|episode|histor|or\b|and\b)).*(?:,|/|\b(?:n?or|and)\b)")
+_PERFECT = re.compile(r"\b(?:has|have|having|ever|never)\b")
+_OF_THE_PAST = re.compile(
+    r"\b(?:before|ago|past|last|previous|prior|within|history|recent|former|ever\b)"
 )
 _MARKED_DISEASE = re.compile(
     r"(?P<marker>.+?)[- ](?P<result>positive|negative) (?P<disease>.+)", re.IGNORECASE
@@ -106,6 +118,9 @@ def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
                 unknown_leaf(finding.words),
             ]
         )
+    if concept.domain == "condition" and _may_mean_now(finding, concept, frame, terms):
+        now = _condition(finding, concept, replace(frame, timing=None))
+        return all_of([_condition(finding, concept, frame), any_of([now, _ONLY_NOW])])
     if concept.domain == "condition":
         return any_of([_condition(finding, concept, frame), *_by_marker(finding, frame, terms)])
     if frame.role == "family":
@@ -125,6 +140,21 @@ def finding_rule(finding: Finding, frame: Frame, terms: Terms) -> Rule:
         concept.name, "procedure" if concept.domain == "medication" else "medication"
     )
     return any_of(_treatment(finding, each, frame) for each in (concept, twin) if each)
+
+
+def _may_mean_now(finding: Finding, concept: Concept, frame: Frame, terms: Terms) -> bool:
+    """As a state may in "prior stroke or anemia", or in a text written in the past tense."""
+    if frame.timing != "ever" or frame.window or frame.role or not frame.spans:
+        return False
+    text, name = finding.name.source.lower(), finding.name
+    (start, end), *others = frame.spans
+    said, besides = text[start:end], [text[slice(*span)] for span in others]
+    is_lent = said in ("prior", "previous") and _ANOTHER_ITEM.match(text, end, name.start)
+    is_a_tense = said in ("had", "suffered from") and not _PERFECT.search(text, 0, start)
+    if not (is_lent or is_a_tense) or any(map(_OF_THE_PAST.search, (*besides, text[name.end :]))):
+        return False
+    events = filter(None, (terms.named(event, "condition") for event in _EVENTS))
+    return not any(terms.is_a(concept.id, event.id) for event in events)
 
 
 def _as_phrased(phrase: SetPhrase, finding: Finding, frame: Frame) -> Rule:
