@@ -16,7 +16,6 @@ from vouchline_contracts.views.rules import Criterion, CriterionKind, Rule, Span
 from vouchline_workflows.screening.accounting.word_lists import word_set
 from vouchline_workflows.screening.accounting.wording import blanked, lowered
 
-
 _CNS = r"(?:brain|cns|central nervous system(?: \(cns\))?|cerebral|intracranial|parenchymal)"
 _GERMS = r"(?:bacterial|viral|fungal|systemic|local|localized|acute|chronic)"
 _OR = r"(?:,? (?:and/)?or |,? and |, | ?/ ?| )"
@@ -84,7 +83,8 @@ _LABEL = re.compile(
 # A clause that lists nothing can only narrow: "that might deteriorate with an immunostimulant".
 _LAST_CLAUSE = re.compile(r"\b(?:that|which|not controlled)\b(?:(?!\b(?:or|and)\b)[\w '\0-])*$")
 _EXCEPTION = re.compile(
-    r"\b(?:(?:with (?:the )?(?:following )?)?except(?:ing|ions?)?|unless|other than|excluding|apart from|aside from)\b"
+    r"\b(?:(?:with (?:the )?(?:following )?)?except(?:ing|ions?)?"
+    r"|unless|other than|excluding|apart from|aside from)\b"
 )
 _ALLOWS = re.compile(
     r"\b(?:(?:is|are|be|remain) (?:also |still )?(?:eligible|allowed|permitted|acceptable)"
@@ -97,7 +97,8 @@ _FORBIDS = re.compile(
     r"|(?:will|may) not be (?:eligible|allowed|enrolled|included))\b"
 )
 _DENIAL = re.compile(
-    r"\W*(?:(?:the )?\w+ )?(?:(?P<must>must|should) (?:not have|have no|be free of)|(?:ha(?:s|ve) )?no)\b"
+    r"\W*(?:(?:the )?\w+ )?"
+    r"(?:(?P<must>must|should) (?:not have|have no|be free of)|(?:ha(?:s|ve) )?no)\b"
 )
 _STILL_BARRED = re.compile(
     r"(?:this exception does not include )?(?:carcinomatous meningitis|leptomeningeal disease),?"
@@ -232,11 +233,8 @@ def _besides(
         if concept.domain != "condition":
             continue
         is_covered = any(terms.is_a(concept.id, topic.id) for topic in topics)
-        if _is_a_cancer(concept, terms):
-            # The trial's own cancer is spared as "other cancer", but not if it is barred by name.
-            if name in barred:
-                yield concept
-        elif not is_covered:
+        # What is barred by name is never spared as the trial's cancer, or denied by "no infection".
+        if name in barred or not (is_covered or _is_a_cancer(concept, terms)):
             yield concept
 
 

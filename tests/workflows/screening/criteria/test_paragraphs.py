@@ -61,6 +61,12 @@ def outcome(verdict):
         ("exclusion", "Active infection requiring systemic therapy.", "Has gout.", "presumed"),
         ("exclusion", "Active infection requiring systemic therapy.", "Has sepsis.", "shown"),
         ("exclusion", "Brain metastases unless stable, or epilepsy", "Has epilepsy.", "shown"),
+        (
+            "exclusion",
+            "Active viral infection with HIV unless treated",
+            "No infection.",
+            "presumed",
+        ),
         ("inclusion", TREATED, "Has gout.", "presumed"),
         ("inclusion", TREATED, "Has brain metastases.", "shown"),
         ("inclusion", "Adequate bone marrow, kidney and liver function.", "Has gout.", "presumed"),
