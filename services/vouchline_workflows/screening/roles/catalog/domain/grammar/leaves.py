@@ -45,7 +45,7 @@ _LASTING = word_set(
 _ONLY_NOW = Unknown(text="whether one that has ended counts")
 # What is barred for having happened at all.
 _EVENTS = (
-    *("stroke", "transient ischemic attack", "myocardial infarction", "cardiac arrest", "cancer"),
+    *("stroke", "transient ischemic attack", "myocardial infarction", "cardiac arrest", "neoplasm"),
     *("injury", "fracture", "bleeding", "thromboembolism", "thrombosis", "seizure"),
 )
 _ANOTHER_ITEM = re.compile(r"(?! (?:diagnos|episode|histor|or\b|and\b)).*(?:,|/|\b(?:n?or|and)\b)")

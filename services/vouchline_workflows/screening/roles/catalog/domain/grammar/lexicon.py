@@ -307,8 +307,6 @@ PHRASES: dict[tuple[Tag, str], str] = {
         (intent|interest) (to|in), (given|gave|giving) blood, venous cannulation, venipuncture,
         (speaking|reading|literacy) (level|skills), (own|owns|owning) (a|an), tablet computer,
         community dwelling, homeless(|ness), (move|moving|relocate|relocating) (away|out),
-        (provide|provision of|submit|submission of) (|a |an )(archival|archived|fresh|tumor|tumour),
-        (archival|archived) (|tumor |tumour )(tissue|sample|samples|specimen|specimens),
         (not meeting|not meet|not fulfilling|not fulfill|failure to meet) (|the )inclusion criteria,
         criteria applied, protocol (violation|violations|deviation|deviations), lost to follow up,
         (incomplete|missing) (|clinical |medical |follow up )(data|records|information),
