@@ -63,7 +63,7 @@ def outcome(verdict):
         ("exclusion", "Brain metastases unless stable, or epilepsy", "Has epilepsy.", "shown"),
         (
             "exclusion",
-            "Active viral infection with HIV unless treated",
+            "HIV infection or known active infection with HBV or HCV.",
             "No infection.",
             "presumed",
         ),
