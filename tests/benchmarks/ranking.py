@@ -25,7 +25,10 @@ from vouchline_clinical.inputs.patients import parse_patient
 from vouchline_clinical.inputs.trials import parse_trial
 from vouchline_clinical.terms.loading import load_terms
 from vouchline_workflows.screening.commands.eval_retrieval import trec_run
+from vouchline_workflows.screening.roles.catalog.domain import compile_trial
+from vouchline_workflows.screening.roles.eligibility.domain import assess_trial, order_candidates
 from vouchline_workflows.screening.roles.intake.domain import build_profile, extract_facts
+from vouchline_workflows.screening.roles.retrieval.app import POOL_FACTOR
 from vouchline_workflows.screening.roles.retrieval.documents import document_of
 from vouchline_workflows.screening.roles.retrieval.embedder import configured_embedder
 from vouchline_workflows.screening.roles.retrieval.evaluation import temporary_index
@@ -77,6 +80,10 @@ def measure_corpus(trials, notes, gains, product=None):
     for name, model in (("before_assessment", embedder), ("lexical_before_assessment", None)):
         with temporary_index(trials, all_terms(), model) as index:
             runs[name] = index_run(index, notes)
+            if product and model:
+                runs["vouchline_lacking_main_problems"] = assessed_run(
+                    index, trials, notes, lacking_main_problems
+                )
             for reading in (lacking_main_problems, lacking_conditions):
                 runs[f"{name}_{reading.__name__}"] = index_run(index, notes, reading)
     runs["plain_hybrid"] = hybrid_run(trials, notes, embedder)
@@ -133,9 +140,29 @@ def index_run(index, notes, reading=lambda note: all_terms()):
     return run
 
 
+def assessed_run(index, trials, notes, reading):
+    """As a screening that shows ten trials chooses and orders them."""
+    by_id, run = {trial.trial_id: trial for trial in trials}, {}
+    compiled = cache(lambda key: compile_trial(by_id[key], all_terms()))
+    for patient, note in notes.items():
+        terms = reading(note)
+        facts = facts_of(note, terms)
+        profile = build_profile(facts, terms)
+        pool = index.search(
+            profile, DEPTH * POOL_FACTOR, include_closed=True, include_synthetic=True
+        )
+        found = [hit.trial_id for hit in pool.hits]
+        assessed = [assess_trial(by_id[key], compiled(key), facts, terms) for key in found]
+        run[patient] = [each.trial_id for each in order_candidates(assessed)]
+    return run
+
+
+def facts_of(note, terms):
+    return extract_facts(parse_patient({"note": note}), datetime.now(UTC), terms)
+
+
 def profile_of(note, terms):
-    facts = extract_facts(parse_patient({"note": note}), datetime.now(UTC), terms)
-    return build_profile(facts, terms)
+    return build_profile(facts_of(note, terms), terms)
 
 
 def lacking_main_problems(note):

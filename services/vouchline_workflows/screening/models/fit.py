@@ -1,4 +1,4 @@
-"""The evidence that a patient fits a trial: the one order of patients, and of their trials."""
+"""The evidence that a patient fits a trial: it orders patients, and sways their trials."""
 
 from collections.abc import Sequence
 

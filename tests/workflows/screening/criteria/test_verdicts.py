@@ -252,8 +252,18 @@ def test_a_models_verdict_alone_cannot_rule_out():
 
 def test_the_assessment_reorders_neighbours_and_puts_the_ruled_out_last():
     texts = {"out": "* No gout", "open": "* Asthma", "met": "* Gout"}
-    candidates = [screen(t, patient(finding("gout")), trial_id=name) for name, t in texts.items()]
-    assert [each.trial_id for each in order_candidates(candidates)] == ["met", "open", "out"]
+    out, unmet, met = (screen(text, patient(finding("gout"))) for text in texts.values())
+    ordered = order_candidates([out, *[unmet] * 4, met])
+    assert ordered.index(met) < 4
+    assert ordered[-1] == out
+
+
+def test_a_target_that_the_terminology_cannot_confirm_does_not_sink_the_best_match():
+    facts = patient(finding("gout"))
+    unconfirmed = screen("* Acromegaly", facts, conditions=("Acromegaly",))
+    confirmed = screen("* Gout", facts, conditions=("Gout",))
+    assert (unconfirmed.weakest_sign, confirmed.weakest_sign) == ("none", "diagnosis")
+    assert unconfirmed in order_candidates([unconfirmed, *[confirmed] * 29])[:2]
 
 
 def test_a_far_less_relevant_trial_does_not_jump_the_list():

@@ -110,6 +110,25 @@ def test_names_and_numbers_are_left_out(note):
     assert not any(map(str.isdigit, found))
 
 
+@pytest.mark.parametrize(
+    ("note", "kept", "left_out"),
+    [
+        ("IGF-1 is elevated, insulin is not suppressed.", "IGF-1", "insulin"),
+        ("Anti-Ro antibodies are present. Anti-La antibodies were negative.", "Anti-Ro", "Anti-La"),
+        ("Acetylcholine receptor antibodies are present, says Kowalski.", "Acetylcholine", "owals"),
+        ("Testing shows 44 CAG repeats. Her father has an HFE mutation.", "CAG", "HFE"),
+        ("Plasma metanephrines are elevated. MRN AB-12.", "metanephrines", "AB"),
+        ("Cortisol is high. Seen with LEE and kowalski.", "cortisol", "owals"),
+        ("Name: Rose Brown\nThe Brown mutation is in the GLA gene.", "GLA", "Brown"),
+        ("He has no fever, and MRI shows a natal cleft pit.", ODD, "fever"),
+        ("She has double vision when reading, but no rash.", "double vision", "rash"),
+    ],
+)
+def test_markers_and_findings_beside_a_denial_are_carried(note, kept, left_out):
+    assert kept in complaint(note)
+    assert left_out.lower() not in complaint(note).lower()
+
+
 def test_a_typed_diagnosis_is_carried_without_the_patients_name():
     facts = facts_of(
         condition("Natal Cleft Pit, As Rose Calls It"),

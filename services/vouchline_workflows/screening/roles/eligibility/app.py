@@ -99,7 +99,7 @@ def _choose(
         for each in found[: shortlist.top]
         if each.recommendation == "not_eligible" and each.trial_id not in shown
     ]
-    return (*best_first(named), *best_first(best)), passed_over
+    return (*best_first(named), *best), passed_over
 
 
 def _notices(

@@ -12,8 +12,12 @@ __all__ = ["Scores", "fused"]
 
 Scores = NDArray[np.float64]
 
-# A complaint that is the whole record weighs this much more than the problems that it names.
+# A complaint that is the whole record weighs this much, by its words and by its meaning.
 _COMPLAINT_WEIGHT = 2.0
+_COMPLAINT_MEANING_WEIGHT = 5.0
+# Such a complaint repeats its problems. Counted in full again, a symptom that has a term would
+# drown the telling words that have none.
+_REPEATED = 0.5
 _WHOLE_PICTURE_WEIGHT = 2.0
 _LEADERS = 5
 _LEADERS_WEIGHT = 2.0
@@ -34,14 +38,15 @@ def fused(
     each embedded trial's mean cosine to them.
     """
     share, weights = sought.share, [problem.weight for problem in sought.problems]
-    scores = _standard(by_problems) + _COMPLAINT_WEIGHT * share * _standard(by_complaint)
+    named = 1 - _REPEATED * share
+    scores = named * _standard(by_problems) + _COMPLAINT_WEIGHT * share * _standard(by_complaint)
     if not embedded.any():
         return scores
     # The fourth power lets one close match outweigh many loose ones.
     by_problem = np.square(np.square(likeness[:, 2:].clip(min=0), dtype=np.float64)) @ weights
-    whole = _COMPLAINT_WEIGHT * share * _standard(likeness[:, 0])
-    whole += (1 - share) * _standard(likeness[:, 1])
-    hybrid = scores[embedded] + _WHOLE_PICTURE_WEIGHT * whole + _standard(by_problem)
+    whole = _COMPLAINT_MEANING_WEIGHT * share * _standard(likeness[:, 0])
+    whole += _WHOLE_PICTURE_WEIGHT * (1 - share) * _standard(likeness[:, 1])
+    hybrid = scores[embedded] + whole + named * _standard(by_problem)
     # Trials that resemble the best few are often about the same disease in other words.
     leaders = np.argsort(-hybrid, kind="stable")[:_LEADERS]
     hybrid += (_LEADERS_WEIGHT + share) * _standard(likeness_to_trials(leaders))

@@ -54,7 +54,8 @@ def whole_picture(problems: list[Problem]) -> str:
 
 def telling_words(text: str) -> list[str]:
     """As the index sees them, without those that any note or trial may hold."""
-    return words(" ".join(word for word in text.split() if stems_in(word)))
+    # A short word tells only as an abbreviation, such as IGF-1.
+    return words(" ".join(word for word in text.split() if stems_in(word) or not word.islower()))
 
 
 def complaint_query(complaint: str, store: TextStore) -> Query:

@@ -53,6 +53,9 @@ class Reasons:
         named = set[str]().union(*self._stems.values())
         self._told, self._unnamed = set(told), set(told) - named
         self._told_pairs = set(pairwise(told))
+        self._technical_pairs = {
+            pair for pair in self._told_pairs if max(map(len, pair)) >= _TECHNICAL_LETTERS
+        }
 
     def of(self, card: Card, likeness: Vector | None) -> tuple[str, ...]:
         """None if it doesn't match. `likeness` is its row of cosines, as `fused` takes them."""
@@ -65,6 +68,10 @@ class Reasons:
             reasons.append(f"Shares words with the record: {subject}")
         elif self._told and likeness is not None and likeness[0] >= _CLOSE_TO_A_COMPLAINT:
             reasons += [] if reasons else ["Close in meaning to what the record describes"]
+        if not reasons and not self._technical_pairs.isdisjoint(
+            pairwise(telling_words(card.passage))
+        ):
+            reasons.append("Its description shares a technical phrase with the record")
         return tuple(reasons[:_MOST_REASONS])
 
     def _is_told(self, subject: str) -> bool:

@@ -1,5 +1,6 @@
 """Which words of a note, known or not, are said of the patient and not denied. It is no proof."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
@@ -12,6 +13,7 @@ _DISOWNING = _OTHERS | {Tag.NOT, Tag.ABSENT, Tag.ASIDE, Tag.ALLERGY, Tag.WRONG}
 _SELDOM_ASIDES = frozenset({"study", "scale", "exposure", "exposed", "when"})
 _OPENS_A_PHRASE = frozenset({Tag.COMMA, Tag.LINK, Tag.WHO})
 _NOTHING_FOUND = frozenset({"normal", "unremarkable", "wnl", "intact", "none", "noncontributory"})
+_NEW_FINDING = re.compile(r", and (?!(?:that|which|n?or?) )(?:\w+ ){1,2}(?:show|reveal)(?:s|ed)\b")
 
 
 def affirmed(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, set[int]]]:
@@ -31,20 +33,21 @@ def affirmed(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, set[int]
         if not (is_of_another or is_withdrawn or is_asked or _is_disowned(frame)):
             starts = {token.start for token in _unopposed(tokens)}
             # Of a term, the grammar knows better.
+            when = next((token.start for token in tokens if token.word == "when"), 0)
             for each in sentence.statements:
-                if _is_disowned(each.frame):
+                # "Double vision when reading" is no condition on having it.
+                if _is_disowned(each.frame, Tag.ASIDE if each.head.start < when else None):
                     starts.discard(each.head.start)
-                elif not (each.frame.unread or each.frame.is_object):
+                elif not (each.frame.unread or each.frame.is_object or _is_disowned(each.frame)):
                     starts.add(each.head.start)
             yield sentence, starts
         is_of_another |= any(_is_another(tokens, place) for place in range(len(tokens)))
 
 
-def _is_disowned(frame: Frame) -> bool:
+def _is_disowned(frame: Frame, despite: Tag | None = None) -> bool:
     is_anothers = frame.subject != "patient" and not frame.is_object
-    return bool(
-        is_anothers or frame.denial or frame.allergy or frame.asked or frame.signs & _DISOWNING
-    )
+    signs = frame.signs & _DISOWNING - {despite}
+    return bool(is_anothers or frame.denial or frame.allergy or frame.asked or signs)
 
 
 def _unopposed(tokens: Tokens) -> Iterator[Token]:
@@ -60,6 +63,8 @@ def _unopposed(tokens: Tokens) -> Iterator[Token]:
             is_new = cut.tag is Tag.KIN and token.tag is Tag.PATIENT and cut.sense != token.sense
         else:
             is_new = token.tag in (Tag.SEMICOLON, Tag.BUT)
+            is_new |= not cut and _parts_results(tokens, at)
+            is_new |= bool(_NEW_FINDING.match(" ".join(t.word for t in tokens[at : at + 6])))
         if is_new:
             yield from clause
             clause, cut = [], None
@@ -70,6 +75,12 @@ def _unopposed(tokens: Tokens) -> Iterator[Token]:
         elif not (cut or (at and tokens[at - 1].word == "non")):
             clause.append(token)
     yield from clause
+
+
+def _parts_results(tokens: Tokens, at: int) -> bool:
+    """The comma in "ferritin is high, iron is normal"."""
+    last = [token.tag for token in tokens[max(0, at - 2) : at + 1]]
+    return last == [Tag.AUX, Tag.OF_A_VALUE, Tag.COMMA]
 
 
 def _reaches_back(tokens: Tokens, at: int) -> bool:

@@ -27,7 +27,14 @@ _NAMING = re.compile(
 )
 _NO_NAME = re.compile(
     r".{3,}(?:itis|[oa]sis|emia|oma|pathy|algia|plasia|trophy|uria|penia|rrho?ea|plegia|ism|tomy"
-    r"|plasty|scopy|cele)s?|.{6,}(?:ous|ic|oid|al|ar|ary|ive|ion)"
+    r"|plasty|scopy|cele|metry|graphy)s?|.{6,}(?:ous|ic|oid|al|ar|ary|ive|ion)"
+)
+# What is measured or tested for is no person, whether or not the dictionary has it.
+_MARKER = re.compile(
+    r"(?<![\w-])(?:[Aa]nti-[A-Za-z]{2,12}(?:-?\d)?(?![\w-])|[ACGT]{3}(?= repeat)"
+    r"|[A-Za-z]{2,20}(?:-?\d\d?)?(?= (?:(?:auto)?antibod|antigen|receptor|mutation|deficiency"
+    r"|tit(?:er|re)|genes?\b|levels? (?:is|are|was|were|of)\b"
+    r"|(?:is|are|was|were) (?:\w+ly )?(?:elevated|increased|decreased|reduced)\b)))"
 )
 _NUMERAL = re.compile(
     r"zero|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand"
@@ -62,8 +69,15 @@ class Complaint:
             tokens = list(flat(sentence.tokens))
             places = (at for at, token in enumerate(tokens) if token.start in starts)
             words = {at: word for at in places if (word := self._word(tokens, at))}
+            for marker in _MARKER.finditer(sentence.passage.text):
+                at = next((at for at, t in enumerate(tokens) if t.start == marker.start()), None)
+                if at is None or tokens[at].tag is not Tag.UNKNOWN or marker.start() not in starts:
+                    continue
+                if self._names.isdisjoint(re.findall(r"[a-z]+", marker[0].lower())):
+                    inside = {n for n in words if marker.start() <= tokens[n].start < marker.end()}
+                    words = {n: words[n] for n in words.keys() - inside} | {at: marker[0]}
             if any(tokens[at].tag not in _JOINING for at in words):
-                yield " ".join(words.values()).replace(" ,", ",")
+                yield " ".join(words[at] for at in sorted(words)).replace(" ,", ",")
 
     def _word(self, tokens: Tokens, at: int) -> str | None:
         """A term's own name, or a word of the dictionary that isn't written as a name is."""
@@ -79,6 +93,8 @@ class Complaint:
             }
             is_flagged = any(each.word in _ABNORMAL for each in tokens[max(0, at - 2) : at])
             return token.concept.name if is_flagged or not is_routine else None
+        if token.tag is Tag.VALUE and token.concept and token.word.split()[-1] in _ABNORMAL:
+            return f"{token.word.split()[-1]} {token.concept.name}"
         if token.tag not in _DESCRIBING or not re.fullmatch(r"[a-z][a-z' -]{2,}", word):
             return None
         is_no_name = token.text.islower() or token.sense == "site" or _NO_NAME.fullmatch(word)
