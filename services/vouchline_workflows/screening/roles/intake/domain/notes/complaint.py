@@ -32,9 +32,11 @@ _NO_NAME = re.compile(
 # What is measured or tested for is no person, whether or not the dictionary has it.
 _MARKER = re.compile(
     r"(?<![\w-])(?:[Aa]nti-[A-Za-z]{2,12}(?:-?\d)?(?![\w-])|[ACGT]{3}(?= repeat)"
-    r"|[A-Za-z]{2,20}(?:-?\d\d?)?(?= (?:(?:auto)?antibod|antigen|receptor|mutation|deficiency"
-    r"|tit(?:er|re)|genes?\b|levels? (?:is|are|was|were|of)\b"
-    r"|(?:is|are|was|were) (?:\w+ly )?(?:elevated|increased|decreased|reduced)\b)))"
+    r"|[A-Z][a-z]{5,20}(?= (?:receptor|antigen))"
+    # Not a name's spelling, nor its place in "the PSA for LEE is elevated".
+    r"|(?<!\bfor )(?<!\b(?:of|in|on) )(?:[a-z]{4,20}|[A-Z]{2,5}(?:-?\d\d?)?)"
+    r"(?= (?:(?:auto)?antibod|antigen|receptor|mutation|deficiency|tit(?:er|re)|genes?\b"
+    r"|(?:levels? )?(?:is|are|was|were) (?:\w+ly )?elevated\b)))"
 )
 _NUMERAL = re.compile(
     r"zero|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand"
