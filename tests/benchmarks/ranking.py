@@ -1,8 +1,9 @@
 """nDCG@10 of the ranking on SIGIR 2016 and TREC 2021, beside simpler rankers.
 
 Gains are linear and unjudged trials count 0. A patient is held out when the SHA-256 of the
-stripped note ends in an odd hex digit; no table was tuned on those. The runs that are
-"lacking" read each note with a terminology that lacks its conditions, as it may an unseen note's.
+stripped note ends in an odd hex digit; no table was tuned on those, but the weights were. The runs
+that are "lacking" read each note with a terminology that lacks its conditions, as it may an unseen
+note's.
 """
 
 import hashlib
