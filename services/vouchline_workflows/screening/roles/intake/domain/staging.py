@@ -17,14 +17,17 @@ _LAST = 4
 _SPREAD = re.compile(
     r"(?i)\b(?P<denial>(?:no|without|negative for) (?:(?!but\b)\w+,? ){0,5}?|non-?)?"
     r"(?:recur|relaps|restag|upstag|progress(?:ion|ed|ing|ive dis)|spread|metasta|mets\b|[cp]?M1"
+    r"|stage (?:IV|4)"
     r"|carcinomatosis|new(?:ly)? [^.;\n]{0,40}?(?:lesion|mass|nodule|deposit|disease|involve))"
 )
 _ELSEWHERE = re.compile(
     r"(?i)\b(?:liver|hepatic|bone|osseous|brain|pleura|periton|adrenal|effusion|ascites|distant"
+    r"|spine|spinal|vertebra|skelet|leptomening|oment"
     r"|(?:lung|pulmonary) (?:nodul|lesion|wedge|biops))"
 )
 _LIKE_TUMOR = re.compile(
     r"(?i)malignan|positive|carcinoma|lesion|nodul|\bmass|avid|suspicious|deposit"
+    r"|(?:spine|bone|bony|osseous) disease"
 )
 _AFTER_SURGERY = re.compile(r"\by?p[TN]\d")
 _PART = re.compile(r"[.;]\s|\n|, (?=no )")

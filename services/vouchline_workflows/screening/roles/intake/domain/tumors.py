@@ -18,7 +18,7 @@ from vouchline_clinical.tumors.words import EXTENTS
 from vouchline_contracts.model import Json
 from vouchline_contracts.views.traits import STEPPED, Trait
 from vouchline_workflows.screening.roles.intake.domain.entries import is_voided
-from vouchline_workflows.screening.roles.intake.domain.notes.traits import LIQUID
+from vouchline_workflows.screening.roles.intake.domain.notes.setting import LIQUID
 from vouchline_workflows.screening.roles.intake.domain.reading import Reading
 from vouchline_workflows.screening.roles.intake.domain.staging import (
     HOLDS_FOR,
@@ -40,6 +40,8 @@ _STAGED_APART = (
 # These arise under treatment, so an old test that missed them says little.
 _ACQUIRED = frozenset({"T790M", "C797S", "ESR1"})
 _SHORTHAND = ("ER", "PR", "HR")
+# An operation, or a try at one, overtakes what was said of whether it could be done.
+_OPERATED = re.compile(r"(?i)ectomy|otomy|whipple|resect(?:ed|ion)|downstag|encas|abort|explorat")
 
 
 def observed_traits(
@@ -97,10 +99,12 @@ def settle_traits(
     if not tumors and len(markers) == 1 and markers <= set(_SHORTHAND):
         return ()  # An emergency room, or a heart rate.
     has_spread = may_have_spread(reading, own, notes)
+    is_operated = any(_OPERATED.search(note.text) for note in notes)
     settled: dict[object, TumorFact] = {}
     for fact in sorted(stated, key=lambda each: start_of(each.recorded), reverse=True):
         tumor = fact.tumor or (tumors[0] if len(tumors) == 1 else None)
         is_placed = bool(tumor) or not tumors or fact.trait.origin == "germline"
+        is_placed &= not (is_operated and fact.trait.marker == "unresectable")
         fact = _aged(reading, fact, has_spread)
         changes = {
             "tumor": tumor,

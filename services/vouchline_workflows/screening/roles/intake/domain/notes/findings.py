@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from functools import lru_cache
 
 from vouchline_clinical.facts import Finding, FindingDomain, Moment
 from vouchline_clinical.terms.vocabulary import Concept
@@ -21,8 +22,16 @@ _JUST_STARTED = timedelta(days=60)
 _TUMOR_ANYWHERE = ("neoplasm", "cancer", "carcinoma", "adenocarcinoma", "metastasis")
 _ONE_SITE = re.compile(
     r"(?i)\b(?:margins?|nodes?|nodal|brain|head|bone|marrow|liver|cytology|washings|specimen|chest"
-    r"|biopsy|pathology|abdomen|abdominal|pelvi[cs]|neck|spine|lungs?(?! (?:ca|adeno)))\b"
+    r"|biopsy|pathology|abdomen|abdominal|pelvi[cs]|neck|spine|lungs?(?! (?:ca|adeno))|axilla\w*"
+    r"|ultrasound|radiographs?|x-?rays?|mri|mammogra\w+)\b"
 )
+# A report's title or specimen, which all of the report is about.
+_EXAMINED = re.compile(
+    r"(?im)^\W*(?:(?:exam\w*|study|procedure|specimens?|site|source|part \w)\b[^\n:]{0,20}:"
+    r"\s*.{1,120}"
+    r"|(?:[A-Z][.)] )?[^\n:.]{3,80}:?[ \t\r]*$)"
+)
+_A_REPORT = re.compile(r"(?im)^\W*(?:impression|findings|conclusions?|(?:\w+ )?diagnosis)\b")
 _NODES = re.compile(
     r"(?i)\b(?:nodes?|nodal|lymph|sentinel|axilla\w*|neck|cervical meta\w+|regional)\b|M0\b"
 )
@@ -80,7 +89,7 @@ def _denied(said: Said, concept: Concept, finding: Finding) -> dict[str, object]
     # One relative's lacking it says nothing of the others, nor one organ's of the patient.
     if frame.subject == "kin":
         return None
-    if concept.name in _TUMOR_ANYWHERE and _ONE_SITE.search(said.surroundings):
+    if concept.name in _TUMOR_ANYWHERE and _is_only_of(_ONE_SITE, said):
         return None
     is_disease = concept.domain == "condition" and not said.reading.is_symptom(concept.id)
     words = text[max(frame.start or 0, 0) : said.statement.end]
@@ -121,6 +130,18 @@ def _denied(said: Said, concept: Concept, finding: Finding) -> dict[str, object]
     }
 
 
+def _is_only_of(site: re.Pattern[str], said: Said) -> bool:
+    examined = _examined(site, said.note.text)
+    return bool(site.search(said.surroundings)) or examined <= said.sentence.passage.start
+
+
+@lru_cache(maxsize=8)
+def _examined(site: re.Pattern[str], note: str) -> int:
+    """Where a report first says that it is of such a site. Past its end, if it never does."""
+    titles = _EXAMINED.finditer(note) if _A_REPORT.search(note) else ()
+    return next((title.start() for title in titles if site.search(title[0])), len(note))
+
+
 def _is_of_one_look(said: Said, concept: Concept) -> bool:
     """A treated disease may not show today, nor a treated cancer on a scan."""
     is_kind_of = said.reading.is_kind_of
@@ -144,7 +165,7 @@ def _affirmed(said: Said, concept: Concept, domain: FindingDomain) -> dict[str, 
     if domain in ("medication", "procedure") and not (frame.course or onset or ended):
         return None  # A bare name may be a plan.
     has_spread = said.reading.is_kind_of(concept.id, "metastasis") or "metastatic" in said.own_words
-    if has_spread and _NODES.search(said.surroundings):
+    if has_spread and _is_only_of(_NODES, said):
         return None  # Regional nodes aren't distant disease.
     if domain == "medication" and said.is_before(_DISCHARGE_LIST):
         return None

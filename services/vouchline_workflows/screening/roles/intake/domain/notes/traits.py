@@ -1,49 +1,47 @@
 """What a note says of a tumour's markers and extent: proof, if the words around are read."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 from vouchline_clinical.documents import Document
 from vouchline_clinical.facts import TumorFact
-from vouchline_clinical.tumors.cancers import is_kind_of, primary
+from vouchline_clinical.passages import Passage
+from vouchline_clinical.tumors.cancers import primary
 from vouchline_clinical.tumors.notation import Item, Run, runs_in
-from vouchline_clinical.tumors.words import EXTENTS, GENES
+from vouchline_clinical.tumors.words import EXTENTS, GENES, REPAIR_PROTEINS, UNSTABLE
 from vouchline_contracts.views.traits import STEPPED, Trait
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
 from vouchline_workflows.screening.roles.intake.domain.notes.said import LONGEST_QUOTE
+from vouchline_workflows.screening.roles.intake.domain.notes.setting import (
+    LIQUID,
+    OF_A_REPORT,
+    OTHERS,
+    Words,
+    clear_from_above,
+    clear_from_below,
+    hold_doubt,
+)
 from vouchline_workflows.screening.roles.intake.domain.notes.timing import Calendar
-from vouchline_workflows.screening.roles.intake.domain.notes.tokens import Token, flat, tokens_of
+from vouchline_workflows.screening.roles.intake.domain.notes.tokens import flat, tokens_of
 from vouchline_workflows.screening.roles.intake.domain.reading import Reading
 
-LIQUID = r"liquid|ct ?dna|cf ?dna|cell[- ]free|plasma|guardant(?: ?360)?|blood"
-_OF_A_REPORT = re.compile(
-    rf"(?i)\b(?:{LIQUID}|ngs|next[- ]generation|sequencing|molecular|genom\w+|genetics?|profil\w+"
-    r"|foundation ?(?:one|medicine)?(?: cdx)?|tempus(?: x[tf])?|caris|msk[- ]impact"
-    r"|oncomine|invitae"
-    r"|myriad|ambry|pcr|[dr]na|[fc]?ish|ihc|immuno\w+|(?:bio)?markers?|receptors?|panel"
-    r"|assay|testing"
-    r"|analysis|results?|findings|alterations?|mutations?|variants?|drivers?|germline"
-    r"|somatic|tissue"
-    r"|path(?:ology)?|bx|core|specimen|tumou?r|primary|recurrence|progression|harbou?r(?:s|ing)?"
-    r"|carries|carrier|adeno(?:ca)?|idc|ilc|histology|grade [1-3]|g[1-3]|nottingham|ki-?67|strong"
-    r"|moderate|weak|intensity|staining|nuclei|cells|allred|pathogenic|clinically significant|dx"
-    r"|staging|stage(?: [0-4IV]+[a-c]?)?|recist(?: v? ?1\.1)?|(?:never|non|former)[- ]?smoker"
-    r"|acquired|status|interpretation|re-?biopsy|vaf|s/p)\b"
+_REACHES_FAR = {*OTHERS, Tag.WRONG}
+# What follows is about the patient's care, and no longer about the result.
+_MOVES_ON = re.compile(
+    r"(?i)\b(?:who|(?:here|presents|presenting|returns|seen) (?:today )?(?:for|with|to)|s/p"
+    r"|status post)\b"
 )
-_NO_PROOF = {
-    *(Tag.UNKNOWN, Tag.KIN, Tag.FAMILY, Tag.PERSON, Tag.DOUBT, Tag.PLAN, Tag.ASIDE, Tag.WRONG),
-    *(Tag.NOT, Tag.ABSENT, Tag.ANSWER, Tag.OVER, Tag.OR, Tag.CHANGE, Tag.ALLERGY),
-}
-_REACHES_FAR = {Tag.KIN, Tag.FAMILY, Tag.PERSON, Tag.WRONG}
-_ENDS_A_CLAUSE = (Tag.COMMA, Tag.SEMICOLON, Tag.BUT, Tag.WHO, Tag.LINK)
 # They take back the result before them, even from the next clause or sentence.
 _TAKES_BACK = re.compile(
     r"(?i)\b(?:vus|(?:uncertain|unknown|unclear) (?:clinical )?significance|benign|polymorphism"
     r"|subclonal|hematopoiesis|artifact|false|error|incorrect|unconfirmed|preliminary|pending|sent"
     r"|ordered|requested|awaited|not (?:done|performed|tested|assessed|covered|confirmed)"
-    r"|control)\b|\?"
+    r"|control|failed)\b|\?"
 )
 _REFERS_BACK = re.compile(
     r"(?i)\W*(?:this|that|these|it|the (?:variant|result)|class|signif|interp|correct|vus"
@@ -53,13 +51,15 @@ _POOR_SAMPLE = re.compile(
     r"(?i)\b(?:insufficient|inadequate|qns|low (?:tumou?r|cellularity)|limited (?:sample"
     r"|tissue)|decalcif)"
 )
-# What is listed under a line with one of these is no finding.
-_NO_FINDINGS = re.compile(
-    r"(?i)significance|vus|negative|not |\bno\b|tested|analy[sz]ed|assayed|covered|includ|pending"
-    r"|order|criteria|eligib|trial|reference|method|comment|interpret\w+ (?:guide|crit)"
-    r"|therap|famil"
-    r"|benign|indeterminate|wild"
+_A_FOOTNOTE = re.compile(r"\*(?!\*)|[†‡¹²³]")
+_A_TREATMENT = re.compile(r"(?i)[- ](?:directed|targeted|inhibit|tki|therap|block|antibod)")
+_IN_BLOOD = re.compile(rf"(?i)\b(?:{LIQUID.removesuffix('|blood')}|(?:peripheral|whole) blood)\b")
+_IN_TISSUE = re.compile(r"(?i)\b(?:tissue|tumou?r|somatic)\b")
+_SEVERAL = re.compile(
+    r"(?i)\b(?:bilateral (?:\w+ )?(?:breast c|invasive)|synchronous|multicentric)"
 )
+_NO_LONGER = re.compile(r"(?i)\b(?:initially|previously|originally|formerly)\b")
+_OF_RESULTS = re.compile(r"(?i)(?:molecular|genomic|ngs|tumou?r|tissue) \w+:|results?:")
 _TITLE = re.compile(r"(?m)^\W*(?:[A-Za-z][^\n:.]{2,70}:|[A-Z][A-Z ()/-]{5,70})\W*$")
 _SPECIMEN = re.compile(
     rf"(?i)\b(?:(?P<plasma>{LIQUID})|(?P<germline>germline)|tissue|tumou?r|somatic)\b"
@@ -77,31 +77,50 @@ _MAY_BE_FOUND = re.compile(r"(?i)\b(?:pos|amplif|mutat|mutant|convert|overexpres
 _DESCRIBING = re.compile(r"(?i)(?: (?:high[- ]grade|serous|epithelial|invasive|squamous))* ")
 _A_PLACE = re.compile(r"(?i)\b(?:in|at|to|from|max)(?: the)? $")
 _NARROWS = re.compile(r"(?i) (?:therap|treatment|regimen|in \d+ ?%|focal)")
+_OF_REPAIR = (*REPAIR_PROTEINS, "MSI", "MMR")
+# A negative test of these is mostly of the germline alone.
+_INHERITED = ("BRCA", "PALB2", "ATM", "CHEK2", "RAD51")
 _NEAR = 300
+_LONGEST_ABBREVIATION = 4
 
 
 def traits_stated(
     reading: Reading, note: Document, sentences: Sequence[Sentence], calendar: Calendar
 ) -> Iterator[TumorFact]:
     runs = runs_in(note.text)
-    titles = list(_TITLE.finditer(note.text)) if runs else []
-    is_poor = bool(runs and _POOR_SAMPLE.search(note.text))
-    at = 0
-    for run in runs:
-        while at < len(sentences) and sentences[at].passage.end <= run.start:
-            at += 1
-        if at == len(sentences) or sentences[at].passage.start > run.start:
-            continue  # It is quarantined.
-        title = next((each[0] for each in reversed(titles) if each.end() <= run.start), "")
-        place = _Place(reading, note, sentences[at], run, runs, title)
+    if not runs:
+        return
+    titles, starts = list(_TITLE.finditer(note.text)), [run.start for run in runs]
+    is_poor = bool(_POOR_SAMPLE.search(note.text))
+    blood, has_several = _IN_BLOOD.search(note.text), _SEVERAL.search(note.text)
+    spans = (
+        (bisect_left(starts, at) for at in (s.passage.start, s.passage.end)) for s in sentences
+    )
+    every = [
+        Words(sentence, runs[slice(*span)], note.text, reading.terms)
+        for sentence, span in zip(sentences, spans, strict=True)
+    ]
+    settings = zip(every, clear_from_above(every), clear_from_below(every), strict=True)
+    for at, (words, is_clear, (stands, stands_bare)) in enumerate(settings):
         following = sentences[at + 1].passage.text if at + 1 < len(sentences) else ""
-        is_taken_back = bool(_TAKES_BACK.search(following)) and bool(_REFERS_BACK.match(following))
-        is_taken_back |= at > 0 and _may_be_a_relative(sentences[at - 1], sentences[at])
-        for item in run.items:
-            is_read = not is_taken_back and place.is_read(item) and note.is_confirmed
-            if place.only_names_a_test(item, following):
-                continue
-            yield from place.facts(item, is_read, is_poor, calendar)
+        is_clear &= not (_TAKES_BACK.search(following) and _REFERS_BACK.match(following))
+        is_clear &= not (at > 0 and _may_be_a_relative(sentences[at - 1], sentences[at]))
+        # Nobody could check so long a sentence.
+        is_clear &= note.is_confirmed and not has_several and len(words.text) <= LONGEST_QUOTE
+        for run in words.runs:
+            title = next((each[0] for each in reversed(titles) if each.end() <= run.start), "")
+            place = _Place(reading, note, words, run, title)
+            may_be_blood = blood and blood.start() < run.start and not _IN_TISSUE.search(words.rest)
+            for item in run.items:
+                if not place.only_names_a_test(item, following):
+                    is_read = is_clear and (stands if _is_closed(item) else stands_bare)
+                    is_read = is_read and place.is_read(item)
+                    yield from place.facts(item, is_read, is_poor or bool(may_be_blood), calendar)
+
+
+def _is_closed(item: Item) -> bool:
+    """It gives its own result. A bare "KRAS G12C" leaves that to the words around it."""
+    return bool(item.entry.result or item.entry.figure or item.entry.is_denied)
 
 
 def _may_be_a_relative(before: Sentence, sentence: Sentence) -> bool:
@@ -113,97 +132,85 @@ class _Place:
     """A run in its sentence."""
 
     def __init__(
-        self,
-        reading: Reading,
-        note: Document,
-        sentence: Sentence,
-        run: Run,
-        runs: Sequence[Run],
-        title: str,
+        self, reading: Reading, note: Document, words: Words, run: Run, title: str
     ) -> None:
-        self._terms, self._note, self._sentence, self._run = reading.terms, note, sentence, run
-        start, end = sentence.passage.start, sentence.passage.end
-        # A sentence is read once for each run, and nobody could check so long a one.
-        self._is_too_long = end - start > LONGEST_QUOTE
-        start, end = (run.start, run.end) if self._is_too_long else (start, end)
-        self._start, self._title = start, title
-        rest = list(note.text[start:end])
-        for each in (each for each in runs if start <= each.start < end):
-            rest[each.start - start : each.end - start] = " " * (each.end - each.start)
-        self._rest = "".join(rest)
-        cancers = [
-            each
-            for each in self._terms.mentions(self._rest)
-            if is_kind_of(each.concept.id, ["cancer"], self._terms)
-        ]
-        self._cancers = cancers
-        known = [found.span() for found in _OF_A_REPORT.finditer(self._rest)]
-        tokens = [
-            token
-            for token in flat(tokens_of(self._rest, self._terms))
-            if token.text not in "()[]"
-            and not any(a <= token.start and token.end <= b for a, b in known)
-        ]
-        self._tokens = tokens
-        self._before = [token for token in tokens if token.start < run.start - start]
-        self._after = tokens[len(self._before) :]
+        if len(words.text) > LONGEST_QUOTE:
+            # A sentence is gone through once for each run.
+            passage = Passage(run.start, note.text[run.start : run.end])
+            words = Words(replace(words.sentence, passage=passage), [run], note.text, reading.terms)
+        self._terms, self._note, self._sentence = reading.terms, note, words.sentence
+        self._words, self._run, self._title = words, run, title
+        self._start, self._rest = words.start, words.rest
+        self._cancers, self._tokens = words.cancers, words.tokens
+        self._before = [token for token in self._tokens if token.start < run.start - self._start]
+        self._after = self._tokens[len(self._before) :]
 
     def is_read(self, item: Item) -> bool:
         frame, run = self._sentence.frame, self._run
         heading = (
             self._note.text[self._sentence.heading_start : self._start] if frame.unread else ""
         )
-        heading = _OF_A_REPORT.sub("", heading.partition("\n")[0].partition(":")[0])
+        heading = OF_A_REPORT.sub("", heading.partition("\n")[0].partition(":")[0])
         is_under_doubt = frame.signs - {Tag.DOUBT if not heading else Tag.UNKNOWN} or (
             frame.unread
             and not runs_in(heading)
-            and _hold_doubt(list(flat(tokens_of(heading, self._terms))))
+            and hold_doubt(list(flat(tokens_of(heading, self._terms))))
         )
-        if (
-            self._is_too_long
-            or frame.subject != "patient"
-            or frame.denial
-            or frame.asked
-            or is_under_doubt
-        ):
-            return False
-        is_explicit = item.entry.is_denied or bool(item.entry.figure)
-        if _NO_FINDINGS.search(self._title) and not (
-            is_explicit and "negative" in self._title.lower()
-        ):
-            return False
-        before = self._before
-        last = max(
-            (at for at, token in enumerate(before) if token.tag is Tag.SEMICOLON), default=-1
-        )
-        comma = max((token.start for token in before if token.tag is Tag.COMMA), default=0)
-        # An abbreviation in an earlier clause is a place or a stain: "RUL mass, TTF-1 positive,".
-        before = [
-            t
-            for t in before[last + 1 :]
-            if not (t.tag is Tag.UNKNOWN and t.text.isupper() and t.start < comma)
-        ]
-        if _hold_doubt(before) or any(t.tag in _REACHES_FAR for t in self._tokens):
+        if frame.subject != "patient" or frame.denial or frame.asked or is_under_doubt:
             return False
         if any(statement.frame.subject != "patient" for statement in self._sentence.statements):
             return False
-        if self._names_something_else(item):
+        if not self._words.tags.isdisjoint(_REACHES_FAR) or self._names_something_else(item):
             return False
-        # What follows is said of the last entry, and of those that wait for a result with it.
-        later = run.items[run.items.index(item) :]
-        is_closed = (
-            item.entry.result or item.entry.figure or item.entry.is_whole or item.entry.protein
+        is_marked = _A_FOOTNOTE.search(self._note.text, run.end - 1, run.end + 2)
+        return not is_marked and self._is_read_before(item) and self._is_read_after(item)
+
+    def _is_read_before(self, item: Item) -> bool:
+        before = self._before
+        if _is_closed(item):
+            breaks = (at for at, token in enumerate(before) if token.tag is Tag.SEMICOLON)
+            before = before[max(breaks, default=-1) + 1 :]
+        elif not item.entry.is_whole:
+            earlier = [i.entry for r in self._words.runs for i in r.items]
+            earlier = [each for each in earlier if each.start < item.entry.start]
+            is_turned = any(token.tag is Tag.BUT for token in before)
+            # A denial that stands before its name may reach along the list.
+            if not is_turned and any(e.is_denied and e.kind != "result" for e in earlier):
+                return False
+            is_found = _FINDS.search(self._rest) or _OF_RESULTS.search(self._rest)
+            if _A_TEST.search(self._rest) and not (is_found or item.entry.pathogenic):
+                return False
+        comma = max((token.start for token in before if token.tag is Tag.COMMA), default=0)
+        # An abbreviation in an earlier clause is a place or a stain: "RUL mass, TTF-1 positive,".
+        return not hold_doubt(
+            [
+                t
+                for t in before
+                if not (t.tag is Tag.UNKNOWN and t.text.isupper() and t.start < comma)
+                or len(t.text) > _LONGEST_ABBREVIATION
+            ]
         )
-        if is_closed and any(
-            each.entry.has_own_name and each.entry.joiner == "," for each in later[1:]
-        ):
-            return True
-        ends = (at for at, token in enumerate(self._after) if self._ends_its_clause(token))
-        clause = self._after[: next(ends, None)]
-        beyond = self._rest[run.end - self._start :]
-        is_anothers = (other := re.search(r"[,;] {4,}|; ", beyond)) is not None
-        said = beyond[: other.start()] if other and is_anothers else beyond
-        return not (_hold_doubt(clause) or _TAKES_BACK.search(said))
+
+    def _is_read_after(self, item: Item) -> bool:
+        """To the end of the sentence, unless that has plainly gone on to something else."""
+        start = self._run.end - self._start
+        later = [i for r in self._words.runs for i in r.items if i.entry.start > item.entry.start]
+        ends = [
+            each.entry.start - self._start
+            for each in later
+            if each.entry.has_own_name and not each.entry.head
+            if _is_closed(item) or (_is_closed(each) and not each.entry.is_shared)
+            if each.entry.joiner == "," or self._rest[: each.entry.start - self._start][-2:] == "; "
+        ]
+        ends += [found.start() for found in _MOVES_ON.finditer(self._rest, start)]
+        ends += [
+            token.start
+            for before, token in pairwise(self._after)
+            if token.domain == "medication" and before.word.endswith(("on", "with", "received"))
+        ]
+        end = min(ends, default=len(self._rest))
+        said = [token for token in self._after if token.start < end]
+        return not (hold_doubt(said) or _TAKES_BACK.search(self._rest, start, end))
 
     def _names_something_else(self, item: Item) -> bool:
         """As in "no KRAS mutation testing", "inoperable aneurysm" and "CT in the ER negative"."""
@@ -232,19 +239,21 @@ class _Place:
         is_said = entry.is_in_doubt and not entry.is_denied or entry.protein or entry.exon
         signs = [True] * bool(is_said or _MAY_BE_FOUND.search(said))
         signs += [False] * bool(re.search(r"(?i)\b(?:neg|lost|loss)", said) or entry.is_denied)
+        # A marker among unread words may have any result.
+        is_named = not (self._words.is_read or _A_TREATMENT.match(said))
+        if set(entry.names) <= {"ER", "PR", "HR"}:
+            is_named &= bool(OF_A_REPORT.search(self._rest))
+        signs += [True, False] * is_named
         details = {"protein": entry.protein, "exon": entry.exon}
         return [
             Trait.model_validate(
-                {"marker": name, "present": sign}
+                {"marker": UNSTABLE if name in _OF_REPAIR else name, "present": sign}
                 | ({"change": GENES[name] or "mutation", **details} if name in GENES else {})
             )
             for name in entry.names
-            for sign in signs
+            for sign in dict.fromkeys(signs)
             if sign or name not in GENES
         ]
-
-    def _ends_its_clause(self, token: Token) -> bool:
-        return token.tag in _ENDS_A_CLAUSE or any(each.end == token.end for each in self._cancers)
 
     def facts(
         self, item: Item, is_read: bool, is_poor: bool, calendar: Calendar
@@ -266,6 +275,7 @@ class _Place:
             entry.start,
             first if 0 <= run.start - first < LONGEST_QUOTE and first >= 0 else run.start,
         )
+        is_of_tissue = _IN_TISSUE.search(self._rest)
         for trait in item.traits or self._hinted(item):
             if trait.marker in ("stage", "metastatic") or not self._is_of_a_tumor(trait):
                 continue  # Measurements and findings say those.
@@ -276,8 +286,17 @@ class _Place:
             ):
                 trait = trait.model_copy(update={"origin": "germline"})
             # A tumour may shed too little to be found in blood.
-            is_missed = not trait.present and trait.origin != "germline" and (specimen or is_poor)
+            is_missed = (
+                not trait.present
+                and trait.origin != "germline"
+                and (
+                    specimen
+                    or is_poor
+                    or (trait.marker.startswith(_INHERITED) and not is_of_tissue)
+                )
+            )
             is_past = trait.marker in EXTENTS[1:4] and _OF_THE_PAST.search(self._rest)
+            is_past = is_past or (not trait.change and _NO_LONGER.search(self._rest))
             yield TumorFact(
                 trait=trait,
                 tumor=next(iter(named)) if len(named) == 1 else None,
@@ -297,7 +316,3 @@ class _Place:
             end = self._run.end - self._start
             return any(_DESCRIBING.fullmatch(self._rest, end, each.start) for each in self._cancers)
         return True
-
-
-def _hold_doubt(tokens: Sequence[Token]) -> bool:
-    return any(token.tag in _NO_PROOF or token.after_a_term.tag is Tag.ABSENT for token in tokens)
