@@ -40,6 +40,8 @@ _STAGED_APART = (
 # These arise under treatment, so an old test that missed them says little.
 _ACQUIRED = frozenset({"T790M", "C797S", "ESR1"})
 _SHORTHAND = ("ER", "PR", "HR")
+# These are given for a positive result, which the record may not hold.
+_AGAINST_HER2 = re.compile(r"(?i)trastuzumab(?![- ]derux)|pertuzumab|herceptin|tucatinib|t-dm1")
 # An operation, or a try at one, overtakes what was said of whether it could be done.
 _OPERATED = re.compile(r"(?i)ectomy|otomy|whipple|resect(?:ed|ion)|downstag|encas|abort|explorat")
 
@@ -100,11 +102,13 @@ def settle_traits(
         return ()  # An emergency room, or a heart rate.
     has_spread = may_have_spread(reading, own, notes)
     is_operated = any(_OPERATED.search(note.text) for note in notes)
+    is_aimed_at = any(_AGAINST_HER2.search(note.text) for note in notes)
     settled: dict[object, TumorFact] = {}
     for fact in sorted(stated, key=lambda each: start_of(each.recorded), reverse=True):
         tumor = fact.tumor or (tumors[0] if len(tumors) == 1 else None)
         is_placed = bool(tumor) or not tumors or fact.trait.origin == "germline"
         is_placed &= not (is_operated and fact.trait.marker == "unresectable")
+        is_placed &= not (is_aimed_at and _may_deny_her2(fact.trait))
         fact = _aged(reading, fact, has_spread)
         changes = {
             "tumor": tumor,
@@ -114,6 +118,11 @@ def settle_traits(
         fact = fact.model_copy(update=changes)
         settled.setdefault((fact.trait, tumor, fact.when, fact.is_proof, fact.of_others), fact)
     return tuple(settled.values())
+
+
+def _may_deny_her2(trait: Trait) -> bool:
+    is_positive = trait.marker != "HER2-low" and str(trait).endswith(("positive", "3+"))
+    return trait.marker.startswith(("HER2", "triple")) and not is_positive
 
 
 def with_spread_as_current(

@@ -33,7 +33,8 @@ _EXAMINED = re.compile(
 )
 _A_REPORT = re.compile(r"(?im)^\W*(?:impression|findings|conclusions?|(?:\w+ )?diagnosis)\b")
 _NODES = re.compile(
-    r"(?i)\b(?:nodes?|nodal|lymph|sentinel|axilla\w*|neck|cervical meta\w+|regional)\b|M0\b"
+    r"(?i)\b(?:nodes?|nodal|lymph|sentinel|axilla\w*|neck|cervical meta\w+|regional|groin"
+    r"|inguinal|hil(?:um|ar)|mediastin\w+|supraclavicular|in[- ]transit|satellite)\b|M0\b"
 )
 # A disease that didn't show at one time may be there all the same.
 _OF_ONE_TIME = re.compile(

@@ -37,13 +37,13 @@ OTHERS = {Tag.KIN, Tag.FAMILY, Tag.PERSON}
 # Known words, under which a list is still no finding.
 _NO_FINDINGS = re.compile(
     r"(?i)significance|vus|negative|not |\bno\b|tested|analy[sz]ed|assayed|covered|includ|pending"
-    r"|order|criteria|eligib|trial|\bref(?:erence)?\b|range|normal|method|comment|guide|therap"
+    r"|order|criteria|eligib|trial|\bref(?:erence)?\b|range|normal|method|comment|guide|\btherap"
     r"|famil|benign|indeterminate|wild|in situ|dcis|control"
 )
 # These head what was found in this patient, whatever stood before.
 _FINDINGS = re.compile(r"(?i)result|finding|diagnos|biomarker|detected|impression|assessment")
 _ONLY_A_TEST = re.compile(r"(?i)\W*(?:\w+ )?(?:tests?|assays?|panels?|genes?)\W*$")
-_REVISION = re.compile(
+REVISION = re.compile(
     r"(?i)\b(?:addend|amend|correct(?:ed|ion)(?! (?:ca|qt))|revis(?:ed|ion)|reclassif|re-?review"
     r"|re-?(?:test|stain|biops)|repeat (?:\w+ )?(?:test|ngs|ihc|fish|biops|stain|seq)|conver[ts]"
     r"|supersed|retract|central (?:review|lab|test)|second (?:opinion|review))"
@@ -119,7 +119,8 @@ def clear_from_above(words: Sequence[Words]) -> Iterator[bool]:
     is_clear, is_anothers, above = True, False, None
     for each in words:
         is_wrapped = above is not None and _is_wrapped(above, each)
-        if each.opens_a_section or (above and above.ends_a_paragraph):
+        is_new = above and above.ends_a_paragraph and (each.is_a_heading or each.is_of_the_patient)
+        if each.opens_a_section or is_new:
             is_anothers = False
         if above and is_wrapped and (not above.is_read or _denies(above)):
             is_clear = False
@@ -130,8 +131,8 @@ def clear_from_above(words: Sequence[Words]) -> Iterator[bool]:
             is_read = each.is_read and not (
                 _NO_FINDINGS.search(each.text) or _ONLY_A_TEST.match(each.text)
             )
-            is_below_one = above and above.is_a_heading and _NO_FINDINGS.search(above.text)
             starts_anew = each.opens_a_section or _FINDINGS.search(each.text)
+            is_below_one = above and above.is_a_heading and _holds(above, each)
             is_clear = is_read and (is_clear or bool(starts_anew and not is_below_one))
         is_anothers |= not each.tags.isdisjoint(OTHERS)
         above = each
@@ -149,7 +150,7 @@ def clear_from_below(words: Sequence[Words]) -> list[tuple[bool, bool]]:
         stands = not (is_revised or is_cut or (is_bare and is_doubted))
         found.append((stands, stands and not (is_bare and is_answered)))
         has_unread |= not each.is_read
-        if _REVISION.search(each.text):
+        if REVISION.search(each.text):
             is_revised |= has_unread if each.is_a_heading else not (each.is_read and each.runs)
         if each.opens_a_section or not each.tags.isdisjoint({Tag.TERM, Tag.PATIENT}):
             is_doubted = is_answered = False
@@ -158,6 +159,12 @@ def clear_from_below(words: Sequence[Words]) -> list[tuple[bool, bool]]:
             is_answered |= not each.is_read
             is_doubted |= not each.tags.isdisjoint({Tag.DOUBT, Tag.WRONG, *OTHERS})
     return found[::-1]
+
+
+def _holds(above: Words, heading: Words) -> bool:
+    """A letterhead may stand above "Diagnosis:", but a table's columns are under its title."""
+    is_close = not (above.ends_a_paragraph or heading.text.endswith(":") or heading.text.isupper())
+    return bool(is_close or "|" in heading.text or _NO_FINDINGS.search(above.text))
 
 
 def _is_wrapped(above: Words, below: Words) -> bool:

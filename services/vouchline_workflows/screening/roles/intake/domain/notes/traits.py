@@ -21,6 +21,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.setting import (
     LIQUID,
     OF_A_REPORT,
     OTHERS,
+    REVISION,
     Words,
     clear_from_above,
     clear_from_below,
@@ -51,6 +52,7 @@ _POOR_SAMPLE = re.compile(
     r"(?i)\b(?:insufficient|inadequate|qns|low (?:tumou?r|cellularity)|limited (?:sample"
     r"|tissue)|decalcif)"
 )
+_DISPUTES = re.compile(r"(?i)\b(?:false|artifact|not confirmed|withdrawn|benign|vus)\b")
 _A_FOOTNOTE = re.compile(r"\*(?!\*)|[†‡¹²³]")
 _A_TREATMENT = re.compile(r"(?i)[- ](?:directed|targeted|inhibit|tki|therap|block|antibod)")
 _IN_BLOOD = re.compile(rf"(?i)\b(?:{LIQUID.removesuffix('|blood')}|(?:peripheral|whole) blood)\b")
@@ -206,10 +208,13 @@ class _Place:
         ends += [
             token.start
             for before, token in pairwise(self._after)
+            if not any(t.tag is Tag.AUX and t.start > token.start for t in self._after)
             if token.domain == "medication" and before.word.endswith(("on", "with", "received"))
         ]
         end = min(ends, default=len(self._rest))
         said = [token for token in self._after if token.start < end]
+        if not (_is_closed(item) or item.entry.is_whole) and any(t.tag is Tag.NUMBER for t in said):
+            return False  # It may be the result, in a form that we don't know.
         return not (hold_doubt(said) or _TAKES_BACK.search(self._rest, start, end))
 
     def _names_something_else(self, item: Item) -> bool:
@@ -233,6 +238,11 @@ class _Place:
         )
         return bool(is_a_test or _LOOKS_FOR.search(before) or _ANSWERS.match(following))
 
+    @property
+    def _is_disputed(self) -> bool:
+        is_revised = REVISION.search(self._rest) or _DISPUTES.search(self._rest)
+        return not self._words.is_read and bool(is_revised or Tag.WRONG in self._words.tags)
+
     def _hinted(self, item: Item) -> list[Trait]:
         """What an entry that wasn't read may say, so that an older result doesn't decide."""
         entry, said = item.entry, self._rest[self._run.end - self._start :].partition(";")[0]
@@ -252,7 +262,7 @@ class _Place:
             )
             for name in entry.names
             for sign in dict.fromkeys(signs)
-            if sign or name not in GENES
+            if sign or name not in GENES or self._is_disputed
         ]
 
     def facts(
@@ -276,7 +286,10 @@ class _Place:
             first if 0 <= run.start - first < LONGEST_QUOTE and first >= 0 else run.start,
         )
         is_of_tissue = _IN_TISSUE.search(self._rest)
-        for trait in item.traits or self._hinted(item):
+        traits = item.traits or self._hinted(item)
+        if item.traits and not is_read and self._is_disputed:
+            traits = [*traits, *self._hinted(item)]
+        for trait in traits:
             if trait.marker in ("stage", "metastatic") or not self._is_of_a_tumor(trait):
                 continue  # Measurements and findings say those.
             if (
