@@ -41,7 +41,11 @@ _STAGED_APART = (
 _ACQUIRED = frozenset({"T790M", "C797S", "ESR1"})
 _SHORTHAND = ("ER", "PR", "HR")
 # These are given for a positive result, which the record may not hold.
-_AGAINST_HER2 = re.compile(r"(?i)trastuzumab(?![- ]derux)|pertuzumab|herceptin|tucatinib|t-dm1")
+_AIMED_AT = {
+    ("HER2", "triple"): re.compile(r"(?i)trastuzumab(?![- ]derux)|pertuzumab|herceptin|tucatinib"),
+    ("EGFR",): re.compile(r"(?i)osimertinib|erlotinib|gefitinib|afatinib|tagrisso"),
+    ("ALK",): re.compile(r"(?i)alectinib|brigatinib|lorlatinib"),
+}
 # An operation, or a try at one, overtakes what was said of whether it could be done.
 _OPERATED = re.compile(r"(?i)ectomy|otomy|whipple|resect(?:ed|ion)|downstag|encas|abort|explorat")
 
@@ -101,14 +105,15 @@ def settle_traits(
     if not tumors and len(markers) == 1 and markers <= set(_SHORTHAND):
         return ()  # An emergency room, or a heart rate.
     has_spread = may_have_spread(reading, own, notes)
-    is_operated = any(_OPERATED.search(note.text) for note in notes)
-    is_aimed_at = any(_AGAINST_HER2.search(note.text) for note in notes)
+    text = "\n".join(note.text for note in notes)
+    aimed_at = tuple(m for names, drugs in _AIMED_AT.items() if drugs.search(text) for m in names)
+    is_operated = _OPERATED.search(text)
     settled: dict[object, TumorFact] = {}
     for fact in sorted(stated, key=lambda each: start_of(each.recorded), reverse=True):
         tumor = fact.tumor or (tumors[0] if len(tumors) == 1 else None)
         is_placed = bool(tumor) or not tumors or fact.trait.origin == "germline"
         is_placed &= not (is_operated and fact.trait.marker == "unresectable")
-        is_placed &= not (is_aimed_at and _may_deny_her2(fact.trait))
+        is_placed &= not (fact.trait.marker.startswith(aimed_at) and _may_deny_a_target(fact.trait))
         fact = _aged(reading, fact, has_spread)
         changes = {
             "tumor": tumor,
@@ -120,9 +125,10 @@ def settle_traits(
     return tuple(settled.values())
 
 
-def _may_deny_her2(trait: Trait) -> bool:
-    is_positive = trait.marker != "HER2-low" and str(trait).endswith(("positive", "3+"))
-    return trait.marker.startswith(("HER2", "triple")) and not is_positive
+def _may_deny_a_target(trait: Trait) -> bool:
+    if trait.change:
+        return not (trait.present or trait.protein or trait.exon)
+    return not str(trait).endswith(("positive", "3+"))
 
 
 def with_spread_as_current(

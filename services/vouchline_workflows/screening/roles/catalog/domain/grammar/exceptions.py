@@ -8,6 +8,7 @@ from vouchline_contracts.views.rules import (
     Not,
     Rule,
     Term,
+    TumorTest,
     Unknown,
     how_understood,
     leaves,
@@ -25,7 +26,12 @@ from vouchline_workflows.screening.roles.catalog.domain.algebra import (
 def with_exception(
     rule: Rule, exception: Rule, words: Unknown, is_demanded: bool, terms: Terms
 ) -> Rule:
-    """A named exception is cut out of the tests. Any other can only make the rule more lenient."""
+    """A named exception is cut out of the tests. Most others only make the rule more lenient."""
+    is_a_waiver = words.text.lower().lstrip("(").startswith("unless")
+    is_of_a_tumor = _tests_a_tumor(exception) or (_tests_a_tumor(rule) and not is_a_waiver)
+    if is_demanded and is_of_a_tumor and not isinstance(rule, Not):
+        # "KRAS mutation other than G12C" takes in fewer patients, and spares nobody.
+        return all_of([softened(rule, words, is_demanded), words])
     tests = [leaf for leaf in leaves(rule) if isinstance(leaf, FindingTest)]
     named: list[FindingTest] = [
         leaf
@@ -33,10 +39,7 @@ def with_exception(
         if isinstance(leaf, FindingTest) and any(_can_cut(leaf, test, terms) for test in tests)
     ]
     if not named or isinstance(exception, Not):
-        if (
-            words.text.lower().lstrip("(").startswith("unless")
-            and how_understood(exception) == "whole"
-        ):
+        if is_a_waiver and how_understood(exception) == "whole":
             return any_of([rule, exception]) if is_demanded else all_of([rule, negation(exception)])
         return softened(rule, words, is_demanded)
     is_exact = (
@@ -49,6 +52,10 @@ def with_exception(
     )
     cut = with_leaves(rule, lambda leaf: _cut(leaf, named, None if is_exact else words, terms))
     return cut if _names_each(exception, named) else softened(cut, words, is_demanded)
+
+
+def _tests_a_tumor(rule: Rule) -> bool:
+    return any(isinstance(leaf, TumorTest) for leaf in leaves(rule))
 
 
 def _names_each(exception: Rule, named: list[FindingTest]) -> bool:

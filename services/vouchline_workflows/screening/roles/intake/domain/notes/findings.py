@@ -27,11 +27,11 @@ _ONE_SITE = re.compile(
 )
 # A report's title or specimen, which all of the report is about.
 _EXAMINED = re.compile(
-    r"(?im)^\W*(?:(?:exam\w*|study|procedure|specimens?|site|source|part \w)\b[^\n:]{0,20}:"
+    r"(?im)^[^\w\n]*(?:(?:exam\w*|study|procedure|specimens?|site|source|part \w)\b[^\n:]{0,20}:"
     r"\s*.{1,120}"
     r"|(?:[A-Z][.)] )?[^\n:.]{3,80}:?[ \t\r]*$)"
 )
-_A_REPORT = re.compile(r"(?im)^\W*(?:impression|findings|conclusions?|(?:\w+ )?diagnosis)\b")
+_A_REPORT = re.compile(r"(?im)^[^\w\n]*(?:impression|findings|conclusions?|(?:\w+ )?diagnosis)\b")
 _NODES = re.compile(
     r"(?i)\b(?:nodes?|nodal|lymph|sentinel|axilla\w*|neck|cervical meta\w+|regional|groin"
     r"|inguinal|hil(?:um|ar)|mediastin\w+|supraclavicular|in[- ]transit|satellite)\b|M0\b"

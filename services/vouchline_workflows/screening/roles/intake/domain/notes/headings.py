@@ -55,6 +55,7 @@ class Heading:
     def holds(self, line: Passage) -> bool:
         """Whether even a section's name here is under it, as "History:" is under "Mother"."""
         is_indented = self.is_marked and indent_of(line) > self.indent
+        is_indented |= self.frame.unread and bool(BULLET.match(line.text))
         names_a_person = self.frame.subject in ("kin", "other") and self.is_bulleted is None
         may_be_theirs = self.is_of_a_person and bool(_ANYONES.match(line.text))
         return not self.is_plain and (is_indented or names_a_person or may_be_theirs)

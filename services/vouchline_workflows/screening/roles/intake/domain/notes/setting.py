@@ -48,6 +48,11 @@ REVISION = re.compile(
     r"|re-?(?:test|stain|biops)|repeat (?:\w+ )?(?:test|ngs|ihc|fish|biops|stain|seq)|conver[ts]"
     r"|supersed|retract|central (?:review|lab|test)|second (?:opinion|review))"
 )
+_FINDS_NOTHING = re.compile(
+    r"(?i)\b(?:not (?:detected|found)|none of|neither|wild[- ]?type"
+    r"|no (?!other|additional)(?:\w+ )?(?:mutation|variant|alteration|fusion|rearrangement)"
+    r"|(?:result|interpretation|mutation|variant)\b[^.]{0,20}\b(?:neg|no\b|not\b|absent))"
+)
 _UNFINISHED = re.compile(r"(?:[,;/&(-]|\b(?:and|n?or|of|for|as|an?|the|with|in|to|no|not))$")
 _GOES_ON = re.compile(r"[a-z]+\b(?![:.]\w|:|-[A-Z])|\(")
 
@@ -57,7 +62,7 @@ def hold_doubt(tokens: Sequence[Token]) -> bool:
 
 
 class Words:
-    """A sentence without its notation. Nothing is worked out until it is asked for."""
+    """A sentence without its notation. The usual words of a report count as read."""
 
     def __init__(self, sentence: Sentence, runs: Sequence[Run], note: str, terms: Terms) -> None:
         self.sentence, self.runs, self._terms = sentence, runs, terms
@@ -68,6 +73,8 @@ class Words:
             rest[span] = " " * len(rest[span])
         self.rest = "".join(rest)
         self.is_prose = self.text.endswith((".", "!"))
+        line = note[max(0, self.start - 8) : self.start + 4].rpartition("\n")[2]
+        self.is_listed = bool(BULLET.match(line))
         self.ends_a_paragraph = bool(_GAP.match(note, sentence.passage.end))
 
     @cached_property
@@ -78,9 +85,10 @@ class Words:
     @cached_property
     def tokens(self) -> list[Token]:
         known = {at for found in OF_A_REPORT.finditer(self.rest) for at in range(*found.span())}
+        tokens = tokens_of(self.rest, self._terms) if self.runs else self.sentence.tokens
         return [
             token
-            for token in flat(tokens_of(self.rest, self._terms))
+            for token in flat(tokens)
             if token.text not in "()[]" and not {token.start, token.end - 1} <= known
         ]
 
@@ -94,6 +102,8 @@ class Words:
 
     @property
     def opens_a_section(self) -> bool:
+        if self.is_listed:
+            return False
         label = self.text.find(":") if self.is_prose else len(self.text)
         return any(t.sense in SECTIONS and t.end <= label for t in self.sentence.tokens[:2])
 
@@ -106,7 +116,7 @@ class Words:
     def is_a_heading(self) -> bool:
         if self.text.rstrip("*_ ").endswith(":") or _ANNOUNCES.search(self.text):
             return True
-        is_an_entry = ":" in self.text or self.runs or BULLET.match(self.text)
+        is_an_entry = ":" in self.text or self.runs or self.is_listed
         return not (self.is_prose or is_an_entry or Tag.VALUE in self.tags)
 
 
@@ -141,18 +151,23 @@ def clear_from_above(words: Sequence[Words]) -> Iterator[bool]:
 def clear_from_below(words: Sequence[Words]) -> list[tuple[bool, bool]]:
     """For each sentence, whether what follows leaves a result standing, and a bare name."""
     found: list[tuple[bool, bool]] = []
-    is_revised = has_unread = is_doubted = is_answered = False
+    is_revised = is_denied = has_unread = is_doubted = is_answered = False
     for each, below in reversed(list(zip(words, [*words[1:], None], strict=True))):
         if each.ends_a_paragraph:
             is_doubted = is_answered = False
         is_cut = below is not None and _is_wrapped(each, below) and not below.is_read
         is_bare = Tag.TERM not in each.tags
         stands = not (is_revised or is_cut or (is_bare and is_doubted))
-        found.append((stands, stands and not (is_bare and is_answered)))
+        found.append((stands, stands and not (is_bare and (is_answered or is_denied))))
         has_unread |= not each.is_read
         if REVISION.search(each.text):
             is_revised |= has_unread if each.is_a_heading else not (each.is_read and each.runs)
-        if each.opens_a_section or not each.tags.isdisjoint({Tag.TERM, Tag.PATIENT}):
+        # A report may name its test at the top, and give the answer far below.
+        is_denied |= not each.runs and bool(_FINDS_NOTHING.search(each.text))
+        has_its_own = Tag.TERM in each.tags or (
+            Tag.PATIENT in each.tags and Tag.IT not in each.tags
+        )
+        if each.opens_a_section or has_its_own:
             is_doubted = is_answered = False
         elif not (each.runs or each.is_a_heading and each.text.endswith(":")):
             # It names nothing of its own, so it may be said of what is above it.

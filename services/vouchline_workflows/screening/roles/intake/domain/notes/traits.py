@@ -42,7 +42,7 @@ _TAKES_BACK = re.compile(
     r"(?i)\b(?:vus|(?:uncertain|unknown|unclear) (?:clinical )?significance|benign|polymorphism"
     r"|subclonal|hematopoiesis|artifact|false|error|incorrect|unconfirmed|preliminary|pending|sent"
     r"|ordered|requested|awaited|not (?:done|performed|tested|assessed|covered|confirmed)"
-    r"|control|failed)\b|\?"
+    r"|control|failed|normal)\b|\?"
 )
 _REFERS_BACK = re.compile(
     r"(?i)\W*(?:this|that|these|it|the (?:variant|result)|class|signif|interp|correct|vus"
@@ -50,15 +50,18 @@ _REFERS_BACK = re.compile(
 )
 _POOR_SAMPLE = re.compile(
     r"(?i)\b(?:insufficient|inadequate|qns|low (?:tumou?r|cellularity)|limited (?:sample"
-    r"|tissue)|decalcif)"
+    r"|tissue)|decalcif|hotspot|(?:codons|exons) \d)"
 )
 _DISPUTES = re.compile(r"(?i)\b(?:false|artifact|not confirmed|withdrawn|benign|vus)\b")
+_A_DRAFT = re.compile(r"(?i)\b(?:preliminary|provisional|draft|sample) (?:report|result)")
+_OF_THEM_ALL = re.compile(r"(?i)\b(?:all|both|each|these|respectively)\b")
 _A_FOOTNOTE = re.compile(r"\*(?!\*)|[†‡¹²³]")
 _A_TREATMENT = re.compile(r"(?i)[- ](?:directed|targeted|inhibit|tki|therap|block|antibod)")
 _IN_BLOOD = re.compile(rf"(?i)\b(?:{LIQUID.removesuffix('|blood')}|(?:peripheral|whole) blood)\b")
 _IN_TISSUE = re.compile(r"(?i)\b(?:tissue|tumou?r|somatic)\b")
 _SEVERAL = re.compile(
-    r"(?i)\b(?:bilateral (?:\w+ )?(?:breast c|invasive)|synchronous|multicentric)"
+    r"(?i)\b(?:bilateral (?:\w+ )?(?:breast c|invasive)|synchronous|multicentric"
+    r"|(?:tumou?r|focus|lesion) #?[2B]:)"
 )
 _NO_LONGER = re.compile(r"(?i)\b(?:initially|previously|originally|formerly)\b")
 _OF_RESULTS = re.compile(r"(?i)(?:molecular|genomic|ngs|tumou?r|tissue) \w+:|results?:")
@@ -94,6 +97,7 @@ def traits_stated(
         return
     titles, starts = list(_TITLE.finditer(note.text)), [run.start for run in runs]
     is_poor = bool(_POOR_SAMPLE.search(note.text))
+    is_final = note.is_confirmed and not _A_DRAFT.search(note.text)
     blood, has_several = _IN_BLOOD.search(note.text), _SEVERAL.search(note.text)
     spans = (
         (bisect_left(starts, at) for at in (s.passage.start, s.passage.end)) for s in sentences
@@ -108,11 +112,11 @@ def traits_stated(
         is_clear &= not (_TAKES_BACK.search(following) and _REFERS_BACK.match(following))
         is_clear &= not (at > 0 and _may_be_a_relative(sentences[at - 1], sentences[at]))
         # Nobody could check so long a sentence.
-        is_clear &= note.is_confirmed and not has_several and len(words.text) <= LONGEST_QUOTE
+        is_clear &= is_final and not has_several and len(words.text) <= LONGEST_QUOTE
         for run in words.runs:
             title = next((each[0] for each in reversed(titles) if each.end() <= run.start), "")
             place = _Place(reading, note, words, run, title)
-            may_be_blood = blood and blood.start() < run.start and not _IN_TISSUE.search(words.rest)
+            may_be_blood = blood and not _IN_TISSUE.search(words.rest)
             for item in run.items:
                 if not place.only_names_a_test(item, following):
                     is_read = is_clear and (stands if _is_closed(item) else stands_bare)
@@ -180,7 +184,8 @@ class _Place:
             if not is_turned and any(e.is_denied and e.kind != "result" for e in earlier):
                 return False
             is_found = _FINDS.search(self._rest) or _OF_RESULTS.search(self._rest)
-            if _A_TEST.search(self._rest) and not (is_found or item.entry.pathogenic):
+            is_a_test = _A_TEST.search(self._rest) or any(t.sense == "tests" for t in before)
+            if is_a_test and not (is_found or item.entry.pathogenic):
                 return False
         comma = max((token.start for token in before if token.tag is Tag.COMMA), default=0)
         # An abbreviation in an earlier clause is a place or a stain: "RUL mass, TTF-1 positive,".
@@ -204,6 +209,7 @@ class _Place:
             if _is_closed(item) or (_is_closed(each) and not each.entry.is_shared)
             if each.entry.joiner == "," or self._rest[: each.entry.start - self._start][-2:] == "; "
         ]
+        ends = [] if _OF_THEM_ALL.search(self._rest, start) else ends
         ends += [found.start() for found in _MOVES_ON.finditer(self._rest, start)]
         ends += [
             token.start
