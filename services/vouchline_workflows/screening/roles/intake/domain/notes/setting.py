@@ -126,7 +126,8 @@ _ANNOUNCES = re.compile(r"(?i)\b(?:the following|listed below)\b")
 
 def clear_from_above(words: Sequence[Words]) -> Iterator[bool]:
     """For each sentence, whether the headings and lead-ins that may govern it were all read."""
-    is_clear, is_anothers, above = True, False, None
+    is_clear, is_anothers = True, False
+    above: Words | None = None
     for each in words:
         is_wrapped = above is not None and _is_wrapped(above, each)
         is_new = above and above.ends_a_paragraph and (each.is_a_heading or each.is_of_the_patient)
