@@ -23,7 +23,7 @@ _TUMOR_ANYWHERE = ("neoplasm", "cancer", "carcinoma", "adenocarcinoma", "metasta
 _ONE_SITE = re.compile(
     r"(?i)\b(?:margins?|nodes?|nodal|brain|head|bone|marrow|liver|cytology|washings|specimen|chest"
     r"|biopsy|pathology|abdomen|abdominal|pelvi[cs]|neck|spine|lungs?(?! (?:ca|adeno))|axilla\w*"
-    r"|ultrasound|radiographs?|x-?rays?|mri|mammogra\w+)\b"
+    r"|ultrasound|radiographs?|x-?rays?|mri|mammogra\w+|(?-i:MR|XR|CTA|CT(?= [A-Z]{3})))\b"
 )
 # A report's title or specimen, which all of the report is about.
 _EXAMINED = re.compile(

@@ -53,6 +53,7 @@ _FINDS_NOTHING = re.compile(
     r"|no (?!other|additional)(?:\w+ )?(?:mutation|variant|alteration|fusion|rearrangement)"
     r"|(?:result|interpretation|mutation|variant)\b[^.]{0,20}\b(?:neg|no\b|not\b|absent))"
 )
+_A_METHOD = re.compile(r"(?i)\b(?:[dr]na|ngs|sequencing|pcr|fish|ihc|stain)\b")
 _UNFINISHED = re.compile(r"(?:[,;/&(-]|\b(?:and|n?or|of|for|as|an?|the|with|in|to|no|not))$")
 _GOES_ON = re.compile(r"[a-z]+\b(?![:.]\w|:|-[A-Z])|\(")
 
@@ -158,6 +159,7 @@ def clear_from_below(words: Sequence[Words]) -> list[tuple[bool, bool]]:
             is_doubted = is_answered = False
         is_cut = below is not None and _is_wrapped(each, below) and not below.is_read
         is_bare = Tag.TERM not in each.tags
+        is_cut |= below is not None and _may_turn(below)
         stands = not (is_revised or is_cut or (is_bare and is_doubted))
         found.append((stands, stands and not (is_bare and (is_answered or is_denied))))
         has_unread |= not each.is_read
@@ -188,6 +190,12 @@ def _is_wrapped(above: Words, below: Words) -> bool:
         return False
     is_cut_short = not above.is_a_heading and ":" not in above.text and below.is_prose
     return bool(is_cut_short or _UNFINISHED.search(above.rest) or _GOES_ON.match(below.rest))
+
+
+def _may_turn(words: Words) -> bool:
+    """As "We could not reproduce it" may turn the sentence before it."""
+    points_back = Tag.IT in words.tags or _A_METHOD.search(words.rest)
+    return bool(points_back and Tag.NOT in words.tags and not words.runs)
 
 
 def _denies(words: Words) -> bool:

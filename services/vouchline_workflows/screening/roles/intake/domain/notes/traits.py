@@ -50,11 +50,13 @@ _REFERS_BACK = re.compile(
 )
 _POOR_SAMPLE = re.compile(
     r"(?i)\b(?:insufficient|inadequate|qns|low (?:tumou?r|cellularity)|limited (?:sample"
-    r"|tissue)|decalcif|hotspot|(?:codons|exons) \d)"
+    r"|tissue)|decalcif|hotspot"
+    r"|qc\b|purity|cellularity|fixation|fixed for|invalid|degrad|(?:codons|exons) \d)"
 )
 _DISPUTES = re.compile(r"(?i)\b(?:false|artifact|not confirmed|withdrawn|benign|vus)\b")
 _A_DRAFT = re.compile(r"(?i)\b(?:preliminary|provisional|draft|sample) (?:report|result)")
 _OF_THEM_ALL = re.compile(r"(?i)\b(?:all|both|each|these|respectively)\b")
+_LEAVES_OUT = re.compile(r"(?i)\b(?:all but|except(?: for)?|other than|(?:apart|aside) from) $")
 _A_FOOTNOTE = re.compile(r"\*(?!\*)|[†‡¹²³]")
 _A_TREATMENT = re.compile(r"(?i)[- ](?:directed|targeted|inhibit|tki|therap|block|antibod)")
 _IN_BLOOD = re.compile(rf"(?i)\b(?:{LIQUID.removesuffix('|blood')}|(?:peripheral|whole) blood)\b")
@@ -173,6 +175,8 @@ class _Place:
 
     def _is_read_before(self, item: Item) -> bool:
         before = self._before
+        if _LEAVES_OUT.search(self._rest, 0, self._run.start - self._start):
+            return False
         if _is_closed(item):
             breaks = (at for at, token in enumerate(before) if token.tag is Tag.SEMICOLON)
             before = before[max(breaks, default=-1) + 1 :]
