@@ -48,6 +48,7 @@ _MOST_MENTIONS_CITED = 4
 class Chart:
     def __init__(self, facts: PatientFacts, terms: Terms) -> None:
         self._facts = facts
+        self._terms = terms
         self.leads = Leads(facts, terms)
         self._findings = Findings(facts, self.leads, terms)
         self._measurements = Measurements(facts, self.leads, terms)
@@ -58,7 +59,7 @@ class Chart:
         whole = within or rule
         match rule:
             case AllOf():
-                return all_of([self.answer(part, whole) for part in rule.rules])
+                return self._all(rule, whole)
             case AnyOf():
                 return any_of([self.answer(part, whole) for part in rule.rules])
             case Not():
@@ -86,6 +87,19 @@ class Chart:
                 return unknown("needs_visit")
             case _:
                 assert_never(rule)
+
+    def _all(self, rule: AllOf, whole: Rule) -> Answer:
+        """ "No infection" denies "viral infection with HIV" only if it denies the HIV."""
+        answers = [(part, self.answer(part, whole)) for part in rule.rules]
+        conditions = [(p, a) for p, a in answers if isinstance(p, ConditionTest)]
+        undenied = {part.concept for part, answer in conditions if answer.status == "unknown"}
+        too_broad = [
+            part
+            for part, answer in conditions
+            if answer.status == "not_met"
+            and any(self._terms.is_a(each, part.concept) for each in undenied - {part.concept})
+        ]
+        return all_of([answer for part, answer in answers if part not in too_broad])
 
     def _condition(self, test: ConditionTest) -> Answer:
         answer = self._findings.answer(test)
