@@ -11,16 +11,18 @@ class Screen(NamedTuple):
     sooner: str
     # It stays positive for life, so a negative one speaks of the past too.
     is_lifelong: bool = False
+    # Its use suggests the condition, whatever a test showed.
+    treatment: str = ""
 
 
 SCREENS = {
-    "HIV infection": Screen("hiv_test", "hiv_rna", True),
-    "hepatitis B": Screen("hbsag", "hbv_dna"),
-    "hepatitis C": Screen("hcv_antibody", "hcv_rna", True),
+    "HIV infection": Screen("hiv_test", "hiv_rna", True, "antiretroviral"),
+    "hepatitis B": Screen("hbsag", "hbv_dna", False, "antiviral"),
+    "hepatitis C": Screen("hcv_antibody", "hcv_rna", True, "antiviral"),
     "pregnancy": Screen("pregnancy_test", "hcg"),
 }
 # Each has one grade at a time, on one scale. A mild infection is no proof against a severe one.
-_GRADED = (
+GRADED = (
     *("aortic valve stenosis", "aortic valve insufficiency", "mitral valve stenosis"),
     *("mitral valve insufficiency", "tricuspid valve insufficiency"),
 )
@@ -37,9 +39,16 @@ def negative_screen(test: Leaf) -> ResultTest | None:
     return ResultTest(analyte=screen.analyte, name=screen.analyte, result="negative")
 
 
+def repairs(test: Leaf) -> tuple[str, ...]:
+    """The operations after which a valve's lesion on record may be gone."""
+    if not isinstance(test, ConditionTest) or test.name not in GRADED or test.timing == "ever":
+        return ()
+    return "heart valve surgery", "heart valve replacement"
+
+
 def lesser_grades(test: Leaf) -> tuple[str, ...]:
     """Those that refute the test, if every recent record of the condition gives one of them."""
-    if not isinstance(test, ConditionTest) or test.name not in _GRADED:
+    if not isinstance(test, ConditionTest) or test.name not in GRADED:
         return ()
     asked = [GRADE_SCALE.index(word) for word in test.qualifiers if word in GRADE_SCALE]
     is_of_now = test.subject == "patient" and test.timing != "ever" and not test.within

@@ -15,7 +15,13 @@ from vouchline_workflows.screening.roles.verifier.domain import verify
 def cases():
     files = (
         Path(__file__).with_name(name)
-        for name in ("notes.txt", "treatments.txt", "tumors.txt", "tumor_reports.txt")
+        for name in (
+            "notes.txt",
+            "treatments.txt",
+            "tumors.txt",
+            "tumor_reports.txt",
+            "sequels.txt",
+        )
     )
     for line in (line for file in files for line in file.read_text("utf-8").splitlines()):
         if line[:1] in ("+", "-"):

@@ -71,6 +71,16 @@ PREDNISONE = "prednisone 5 MG Oral Tablet"
         (STEROIDS, [order(PREDNISONE, {"text": "Take 2 tablets by mouth twice daily"})], "met"),
         (STEROIDS, [order(PREDNISONE, {"text": "5 mg PO daily"})], "not_met"),
         (STEROIDS, [order(PREDNISONE)], "unknown"),
+        (STEROIDS, [order(PREDNISONE, dosage(mg, "mg")) for mg in (10, 5)], "unknown"),
+        *(
+            (STEROIDS, [order(PREDNISONE, dosage(20, "mg") | words)], expected)
+            for words, expected in (
+                ({"text": "Take 20 mg by mouth daily with food"}, "met"),
+                ({"text": "With each infusion"}, "unknown"),
+                ({"patientInstruction": "Only in case of a flare"}, "unknown"),
+                ({"additionalInstruction": [{"text": "On the eve of chemotherapy"}]}, "unknown"),
+            )
+        ),
         (STEROIDS, [order(PREDNISONE, dosage(40, "mg"), dosage(5, "mg"))], "unknown"),
         (STEROIDS, [order(PREDNISONE, dosage(20, "mg", 1, 1, "wk"))], "unknown"),
         (STEROIDS, [order("hydrocortisone cream", dosage(100, "mg"))], "unknown"),

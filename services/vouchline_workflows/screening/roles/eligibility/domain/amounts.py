@@ -59,6 +59,7 @@ class Amounts:
         # A mild neuropathy says nothing of another kind of nervous disease on the record.
         covered = {f.concepts for f, _ in fresh}
         is_all = all(f.concepts in covered for f in self.supporting)
+        is_all &= not any("severe" in f.qualifiers for f in self.supporting)
         if not fresh or len(answers) > 1 or not (is_all or answers == {allowed.high is None}):
             return _OPEN
         return answers.pop(), [finding for finding, _ in fresh]
@@ -76,16 +77,16 @@ class Amounts:
         dosed = [finding for finding, dose in zip(self.supporting, doses, strict=True) if dose]
         if lies_in(Interval(low=min(known)), allowed):
             return True, dosed
-        # Different drugs add up. A long window may hold an earlier, higher dose.
-        most = {
-            f.concepts: dose
-            for dose, f in sorted(zip(known, dosed, strict=True), key=lambda p: p[0])
-        }
+        # Different doses may add up. A long window may hold an earlier, higher dose.
+        parts = {(f.concepts, dose) for dose, f in zip(known, dosed, strict=True)}
+        drugs = {f.concepts for f in dosed}
         start = before(self.as_of, self.test.within or _STEADY)
-        is_whole = not self.doubtful and all(f.concepts in most for f in self.supporting)
+        is_whole = not self.doubtful and all(f.concepts in drugs for f in self.supporting)
+        # A note may name a drug again, but a second order is more of it.
+        is_whole &= all(f.evidence.span or f in dosed for f in self.supporting)
         is_whole &= self.test.timing != "ever" or self.test.within is not None
         is_whole &= start >= self.as_of - timedelta(days=31) and all(f.current for f in dosed)
-        total = Interval(low=min(known), high=sum(most.values()))
+        total = Interval(low=min(known), high=sum(dose for _, dose in parts))
         return (False, dosed) if is_whole and lies_in(total, allowed) is False else _OPEN
 
     def _daily(self, finding: Finding) -> float | None:
@@ -134,7 +135,9 @@ class Amounts:
         # A count of prior lines may leave out the one that is being given.
         high += any(finding.current for finding in self.related)
         places = (line.low or 0 for f in self.related if (line := _stated(f, "line")))
-        if high < max([low, *places]):
+        # Each drug that is named may have been a line of its own.
+        named = {f.concepts for f in self.related if f.concepts != ceiling.concepts}
+        if high < max([low, len(named), *places]):
             return _OPEN
         holds = lies_in(Interval(low=low, high=high), allowed)
         return holds, [ceiling, floor] if floor and holds and allowed.low else [ceiling]

@@ -108,7 +108,8 @@ class Chart:
             sooner = SCREENS[test.name].sooner
             tested = self._measurements.answer(screen, screen)
             is_alone = not (self._measurements.about(sooner) or self.leads.naming(sooner))
-            if tested.status == "met" and is_alone:
+            is_treated = self._findings.mentions(SCREENS[test.name].treatment, "medication")
+            if tested.status == "met" and is_alone and not is_treated:
                 return negate(tested)
         return answer
 

@@ -10,7 +10,7 @@ from vouchline_clinical.facts import Finding, Lead, Moment, PatientFacts
 from vouchline_clinical.routes import is_local
 from vouchline_clinical.terms.vocabulary import Terms
 from vouchline_clinical.terms.words import phrase_key
-from vouchline_contracts.views.refutations import GRADE_SCALE, lesser_grades
+from vouchline_contracts.views.refutations import GRADE_SCALE, lesser_grades, repairs
 from vouchline_contracts.views.rules import (
     DETAILS,
     MEANT_AS_SYSTEMIC,
@@ -48,6 +48,7 @@ _PRIMARY_CANCERS = (
     *("pancreatic cancer", "gastric cancer", "bladder cancer", "kidney cancer", "melanoma"),
     "hematologic malignancy",
 )
+_TO_COME = re.compile(r"(?i)\b(?:referred|scheduled|candidate|evaluation|work-?up) for\b")
 _KNOWN_BY_SCAN = ("hepatocellular carcinoma", "renal cell carcinoma")
 _GRADES = frozenset({"mild", "moderate", "severe"})
 # "Non-metastatic" is not "metastatic".
@@ -114,6 +115,8 @@ class Findings:
             for evidence, recorded in against
             if not any(lead.hint == "present" and is_no_older(lead, recorded) for lead in unread)
         ]
+        if supporting and any(self.mentions(name, "procedure") for name in repairs(test)):
+            undone = supporting
         supporting = [each for each in supporting if each not in undone]
         is_settled = supporting or (len(refuting) == len(against) and not undone)
         if is_settled and (answer := weigh(_cite(supporting), refuting[:_MOST_CITED])):
@@ -231,6 +234,15 @@ class Findings:
         own = [f for f in self._of_kind(concept) if f.subject == "patient"]
         return _cite([finding for finding in own if finding.assertion == "present"])[:1]
 
+    def mentions(self, name: str, domain: Literal["medication", "procedure"]) -> bool:
+        """Whether the patient has had it, or a passage that wasn't read may say so."""
+        concept = self._terms.named(name, domain) if name else None
+        leads = self._leads.naming(concept.id) if concept else []
+        is_hinted = any(
+            lead.hint == "present" and not _TO_COME.search(lead.evidence.quote) for lead in leads
+        )
+        return bool(concept and (is_hinted or self.about(concept.id)))
+
     def _of_kind(self, wanted: str) -> list[Finding]:
         return [f for f, concept, kinds in self._kinds if wanted == concept or wanted in kinds]
 
@@ -347,6 +359,7 @@ class Findings:
             if _concerns(denial, test)
             and all(self._terms.is_a(test.concept, concept) for concept in denial.concepts)
             and set(denial.qualifiers) <= set(test.qualifiers)
+            and not self._is_belied(denial, test)
             and (
                 self._spans_the_window(denial, test)
                 or not (denial.current is False and (of_the_past or self._outlasts(test, denial)))
@@ -361,6 +374,12 @@ class Findings:
                 if none_known.scope == "any" or (none_known.scope == "drug" and is_drug)
             ]
         return statements
+
+    def _is_belied(self, denial: Finding, test: Test) -> bool:
+        """ "Treatment-naive" says nothing of a setting in a record that holds a treatment."""
+        if test.test != "medication" or denial.qualifiers or DETAILS.isdisjoint(test.qualifiers):
+            return False
+        return denial.current is not False and bool(self.about(test.concept))
 
     def _spans_the_window(self, denial: Finding, test: Test) -> bool:
         if not (test.within and denial.none_since and denial.recorded):

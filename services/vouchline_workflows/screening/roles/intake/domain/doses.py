@@ -23,6 +23,12 @@ DOSE = re.compile(rf"(?: (?:er|xr|xl|sr))? \(?(?:take )?{_STRENGTH}{_ONE_PILL}{_
 _PILLS = re.compile(
     rf"(?:take )?(?P<count>[1-9]|one|two) (?:tab(?:let)?|cap(?:sule)?)s?{_OFTEN}\W*"
 )
+# Directions with no word that could limit them to some days, or add a second dose.
+_PLAIN = re.compile(
+    rf"(?:take\b)? ?(?:(?:[\d.]+|one|two) ?(?:m?c?g|tab(?:let)?s?|cap(?:sule)?s?)\b ?)?"
+    rf"(?:\({_STRENGTH}(?: total)?\) ?)?(?:(?:po|iv|orally|by mouth) ?)?(?:{'|'.join(_TIMES_A_DAY)})?"
+    r" ?(?:(?:with|after|with or after) (?:food|meals|breakfast|water))?\.?"
+)
 # With one of these, a dose is not the dose of every day.
 VARIES = re.compile(
     r"(?i)taper|wean|\bthen\b|\bprn\b|as needed|altern|burst|pulse|pre-?med|\bdays? \d|cycle|up to"
@@ -42,12 +48,18 @@ def ordered_dose(dosages: list[Json], name: str) -> float | None:
     if len(dosages) != 1:
         return None
     text = (string(dosages[0], "text") or "").lower()
+    remarks = [
+        string(dosages[0], "patientInstruction") or "",
+        *(each for _, one in members(dosages[0], "additionalInstruction") for each in labels(one)),
+    ]
+    if not all(_PLAIN.fullmatch(each.lower()) for each in remarks):
+        return None
     strength = re.fullmatch(rf"[^\d/]*{_STRENGTH}[^\d/]*", name.lower())
     each = _milligrams(strength) if strength else 0
     if pills := _PILLS.fullmatch(text):
         count = {"one": 1, "two": 2}.get(pills["count"]) or int(pills["count"])
         return each * count * _times(pills["often"]) or None
-    if VARIES.search(text):
+    if not _PLAIN.fullmatch(text):
         return None
     written = DOSE.fullmatch(f" {text.rstrip('.')}")
     return daily_dose(written) if written else _structured(dosages[0], each) or None

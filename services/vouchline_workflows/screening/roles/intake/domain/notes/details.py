@@ -37,7 +37,7 @@ _UNNAMED = {
         r"|(?:(?<=\bno )prior (?:therapy|treatment)|(?<=, )previously untreated)(?=[.;]|$)"
         r"|(?<=s/p \d )lines(?! of)|(?:(?<=lines of )|(?<=line of )"
         r"|(?<=line of prior )|(?<=lines of prior ))"
-        r"(?:therapy|treatment|tx)\b|(?<=prior )(?:lines|regimens|therapies)\b(?! of)"
+        r"(?:therapy|treatment|tx)\b|(?<=prior )(?:lines|regimens)\b(?! of)"
     ),
     "cancer immunotherapy": re.compile(r"(?<=prior )io\b|\bio(?=[- ]na[iï]ve)"),
     "chronic lung disease": re.compile(
@@ -222,10 +222,16 @@ def _read(
     if is_unnamed and "condition" in kinds:
         said["exacerbation"] = ""
     dose = DOSE.match(hidden, end) if "medication" in kinds else None
-    if "medication" in kinds and (strength := _DOSE_FIRST.search(hidden, near, start)):
+    strength = _DOSE_FIRST.search(hidden, near, start) if "medication" in kinds else None
+    if strength:
         dose = DOSE.match(f" {strength[1]}{hidden[end : end + 40]}")
         first = start = strength.start()
-    dose = None if dose and _ANOTHER_DOSE.match(hidden, dose.end()) else dose
+    # A dose that was written first has been matched in a text of its own.
+    shift = end - len(strength[1]) - 1 if dose and dose.string is not hidden and strength else 0
+    if dose and (
+        _SEVERAL.search(hidden, near, start) or not _AFTER_A_DOSE.match(hidden, dose.end() + shift)
+    ):
+        dose = None
     for form in (each for each in _FORMS if each.of in kinds):
         search = form.pattern.search
         found = search(hidden, near, start) if form.is_before else form.pattern.match(hidden, end)
@@ -252,13 +258,29 @@ def _read(
     subject = _SUBJECT.search(hidden, near, first) if "progression" in said else None
     if subject and subject.end(1) in other_diseases:
         del said["progression"]
+    if "progression" in said and last > end and hidden.startswith((" of ", " in \x01"), last):
+        del said["progression"]
+    if "grade" in said and not _AFTER_A_GRADE.match(hidden, last):
+        said["passing"] = ""
     own = Details(first, last, frozenset(said.items()), daily_dose(dose) if dose else None)
     return Mention(start, end, mention.concept), own
 
 
 _DENIABLE = ("exacerbation", "hospitalized")
 _SUBJECT = re.compile(r"(\x01),? (?:(?:has|have|had|which|that|also) )*$")
-_ANOTHER_DOSE = re.compile(r"[ ,(;]*(?:\w+ )?\d[\d.]* ?mg")
+_SEVERAL = re.compile(rf"(?:\b(?:{COUNT}|half)|\d ?x) (?:of (?:the |h(?:is|er) )?)?$")
+# All that may stand between a dose of every day and the next item.
+_AFTER_A_DOSE = re.compile(
+    r"\)?(?: (?:po|orally|by mouth|with (?:food|meals|breakfast)|in the morning|at (?:bedtime|night)"
+    r"|for (?:[a-z]+ )?\x01+|\(\x01+\)|since (?:[a-z]+ )?[\d/-]+"
+    r"|for \w+ (?:months|years)|\w+ (?:days|weeks|months|years) ago))*"
+    r"(?:[.,;]?$|(?:[,;]|,? and|,? plus) (?=[\x01\x02]|(?:dose )?unchanged|(?:same|stable) dose))"
+)
+# The same, for a grade that holds today.
+_AFTER_A_GRADE = re.compile(
+    r"$|[.,;:)]| \(| (?:and|from|since|due to|secondary to|related to|is|per)\b| on \x02"
+    r"| (?:in|of) (?:(?:the|both|h(?:is|er)|left|right) )*(?:feet|foot|hands?|finger\w*|toes|legs?)\b"
+)
 _DOSE_FIRST = re.compile(r"(?<![\w.-])(\d+(?:\.\d+)? ?mg) (?:of )?$")
 _DISEASE = re.compile(" disease")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vouchline_clinical.facts import Lead, Measurement, Moment
 from vouchline_clinical.fhir.times import TICK, between
+from vouchline_contracts.views.refutations import SCREENS
 from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.intake.domain import results
 from vouchline_workflows.screening.roles.intake.domain.compaction import grouped
@@ -17,6 +18,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.values import State
 
 _NO_RESULT = frozenset({Tag.ASIDE, Tag.PLAN, Tag.KIN, Tag.FAMILY, Tag.PERSON})
 _FARTHEST_TUMOR = 60
+_SCREENS = frozenset(screen.analyte for screen in SCREENS.values())
 _ON_ARRIVAL = re.compile(r"(?i)\b(?:admission|arrival|presentation)\b")
 _AFTERWARDS = re.compile(
     r"(?i)\b(?:resolved|recover|normali[sz]|corrected|improv|transfus|discharge|at baseline|now\b)"
@@ -74,6 +76,9 @@ def _is_read(said: Said, stated: Stated) -> bool:
     if not said.is_read or frame.subject != "patient":
         return False
     if frame.time and (frame.time.sense not in ("point", "report") or said.time is None):
+        return False
+    is_followed_up = said.sequel.is_unread or said.sequel.has_a_result
+    if is_followed_up and stated.analyte in _SCREENS and stated.value.result == "negative":
         return False
     if frame.denial and not stated.can_be_denied:
         return False

@@ -13,6 +13,7 @@ from vouchline_contracts.views.values import Sex
 from vouchline_workflows.screening.roles.intake.domain.notes.amounts import (
     aftermath,
     detailed,
+    dosed_in_several_ways,
     with_course,
 )
 from vouchline_workflows.screening.roles.intake.domain.notes.complaint import Complaint
@@ -31,6 +32,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
 from vouchline_workflows.screening.roles.intake.domain.notes.measurements import measurements_of
 from vouchline_workflows.screening.roles.intake.domain.notes.person import read_death, read_person
 from vouchline_workflows.screening.roles.intake.domain.notes.said import Said
+from vouchline_workflows.screening.roles.intake.domain.notes.sequels import sequels
 from vouchline_workflows.screening.roles.intake.domain.notes.specimens import Specimens
 from vouchline_workflows.screening.roles.intake.domain.notes.statements import Statement
 from vouchline_workflows.screening.roles.intake.domain.notes.timing import Calendar, order_in
@@ -102,7 +104,8 @@ class NoteReader:
     ) -> Iterator[NoteFact]:
         values: list[tuple[Said, bool]] = []
         specimens, is_opening = Specimens(), True
-        for sentence in sentences:
+        several = dosed_in_several_ways(sentences)
+        for sentence, sequel in zip(sentences, sequels(sentences), strict=True):
             changes, dates = specimens.changes(sentence), sentence.dates
             key = sentence.passage.text, sentence.frame, sentence.is_read, changes[0], dates
             if key in self._seen and not any(s.head.values for s in sentence.statements):
@@ -110,14 +113,17 @@ class NoteReader:
             self._seen.add(key)
             days = reduce(Calendar.since, dates, calendar)
             part = replace(note, written=days.now) if dates else note
-            said = partial(Said, self._reading, part, days, sentence, is_opening=is_opening)
+            said = partial(
+                Said, self._reading, part, days, sentence, is_opening=is_opening, sequel=sequel
+            )
             for statement in sentence.statements:
                 if statement.head.tag is Tag.VALUE:
                     while len(changes) > 1 and changes[1][0] <= statement.head.start:
                         del changes[0]
                     values.append((said(statement), changes[0][1]))
                 else:
-                    yield from self._of_a_term(said(statement))
+                    is_one = statement.head.concept in several
+                    yield from self._of_a_term(said(statement, has_other_doses=is_one))
             for name, may_hide_a_value in _bare_analytes(sentence):
                 statement = Statement(name, sentence.frame, name.start, name.end)
                 yield said(statement).lead(self._senses(name), is_aside=not may_hide_a_value)

@@ -1,7 +1,7 @@
 """One statement in its note: its times, and the words to quote for it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -11,6 +11,7 @@ from vouchline_contracts.views.values import Evidence
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
 from vouchline_workflows.screening.roles.intake.domain.notes.frames import IN_THE_HEADING, Frame
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
+from vouchline_workflows.screening.roles.intake.domain.notes.sequels import Sequel
 from vouchline_workflows.screening.roles.intake.domain.notes.statements import Statement
 from vouchline_workflows.screening.roles.intake.domain.notes.timing import Calendar
 from vouchline_workflows.screening.roles.intake.domain.notes.tokens import Token
@@ -43,6 +44,9 @@ class Said:
     statement: Statement
     # It is in the sentence that first names a condition.
     is_opening: bool = False
+    sequel: Sequel = field(default_factory=Sequel)
+    # Its drug has other directions elsewhere in the note, which may add to these or replace them.
+    has_other_doses: bool = False
 
     @property
     def frame(self) -> Frame:
