@@ -26,7 +26,8 @@ _PILLS = re.compile(
 # Directions with no word that could limit them to some days, or add a second dose.
 _PLAIN = re.compile(
     rf"(?:take\b)? ?(?:(?:[\d.]+|one|two) ?(?:m?c?g|tab(?:let)?s?|cap(?:sule)?s?)\b ?)?"
-    rf"(?:\({_STRENGTH}(?: total)?\) ?)?(?:(?:po|iv|orally|by mouth) ?)?(?:{'|'.join(_TIMES_A_DAY)})?"
+    rf"(?:\({_STRENGTH}(?: total)?\) ?)?(?:(?:po|iv|orally|by mouth) ?)?"
+    rf"(?:{'|'.join(_TIMES_A_DAY)})?"
     r" ?(?:(?:with|after|with or after) (?:food|meals|breakfast|water))?\.?"
 )
 # With one of these, a dose is not the dose of every day.
@@ -34,7 +35,7 @@ VARIES = re.compile(
     r"(?i)taper|wean|\bthen\b|\bprn\b|as needed|altern|burst|pulse|pre-?med|\bdays? \d|cycle|up to"
     r"|(?:\bx ?|for )\d+ ?d|(?:in|de)creas|reduc|titrat|\bnow\b|\bmwf\b|weekly|a week|weekends?"
     r"|\b(?:and|plus|\+) \d+(?:\.\d+)? ?mg|\b(?:half|two|[2-9]|1/2|0\.5) tab|before|day after"
-    r"|\bfor (?:flares?|attacks?|exacerbations?|rescue)"
+    r"|\bfor (?:flares?|attacks?|exacerbations?|rescue)|\b(?:both|all)\b"
 )
 
 

@@ -25,7 +25,7 @@ _LONG_USE = timedelta(days=30)
 _GRADES = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _REGRADED = re.compile(
     r"(?i)(?:\b(?:now|to|from|currently|today|previously|was)|->|→),? ?(?:grade |gr ?|g)[\di]"
-    r"|\b(?:improv|resolv|worsen|controlled)|\bat (?:its )?worst|\bpeak|, grade \d (?:in|of|on)\b"
+    r"|\b(?:improv|resolv|worsen|controlled|treated)|\bat (?:its )?worst|\bpeak|, grade \d (?:in|of|on)\b"
 )
 _SPREAD = re.compile(r"(?<!non-)(?<!no )\b(?:[Mm]etastatic|[Ss]tage IV|m(?:BC|CRC|CRPC|RCC)\b|MBC)")
 _UNSPREAD = re.compile(
@@ -54,7 +54,8 @@ _NOT_OF_EVERY_DAY = re.compile(
 _ANOTHER_STUDY = re.compile(r"(?i)[\n.] ?(?:\w+ )?(?:echo|tte\b|tee\b|cath)")
 _REPAIRED = re.compile(r"(?i)\b(?:replaced|repaired|valvuloplasty|\w*prosthe)")
 _OF_A_HISTORY = frozenset({Tag.TERM, Tag.TIME, Tag.PATIENT})
-_FIGURE = re.compile(r"[ (]*\d")
+_CONTINUED = re.compile(r"(?i)(?:[\w/]+: )?\W*continue \w+\.?")
+_AFTER_THE_LAST = re.compile(r":| (?:was|given|on|in|\d+|\w+ \d+)\b")
 _TIME_OF_DAY = re.compile(r"(?i)[^,;]{0,30}?(q[ap]m|qhs|morning|evening|night)")
 _OF_THE_CANCER = re.compile(r"(?i)disease|radiographic|\bpo?d\b")
 
@@ -65,7 +66,7 @@ def dosed_in_several_ways(sentences: Sequence[Sentence]) -> set[Concept]:
         text = sentence.passage.text
         for head in (each.head for each in sentence.statements):
             dose = head.details and head.details.dose
-            if head.concept and (dose or _FIGURE.match(text, head.end)):
+            if head.concept and (dose or not _CONTINUED.fullmatch(text)):
                 when = _TIME_OF_DAY.match(text, head.end)
                 ways[head.concept].add((dose, when and when[1].lower()))
     return {drug for drug, each in ways.items() if len(each) > 1}
@@ -149,12 +150,15 @@ def aftermath(said: Said, finding: Finding) -> Iterator[Finding]:
     # "Evening insulin" and "last adjuvant chemotherapy" are not all of it.
     is_all = said.statement.start == said.statement.head.start and not finding.qualifiers
     is_stopped = is_stopped and is_all and not _ONLY_A_PAUSE.search(said.sentence.passage.text)
+    # "Last radiotherapy to the hip" is the last of only some of it.
+    is_dated = _AFTER_THE_LAST.match(said.sentence.passage.text, said.statement.head.end)
+    is_all &= bool(is_dated) and not said.sequel.may_be_treated
     is_last = since or (is_all and "last" in _details(said))
     sequel = said.sequel
     may_go_on = (sequel.is_unread and not since) or sequel.has_a_course or sequel.has_news
-    may_go_on = may_go_on or _RESUMED.search(said.note.text)
+    may_go_on = may_go_on or bool(_RESUMED.search(said.note.text))
     # To stop one strength is not to stop the drug.
-    may_go_on = may_go_on or (is_stopped and (sequel.has_a_dose or _has_two_strengths(said)))
+    may_go_on = may_go_on or bool(is_stopped and (sequel.has_a_dose or _has_two_strengths(said)))
     if (is_stopped or (is_last and finding.ended)) and not may_go_on:
         first = details.start if details else said.statement.start
         first = start + stop.start() if (stop := _STOPPED.search(words)) else first
@@ -274,7 +278,7 @@ def _amounts(said: Said, own: dict[str, str]) -> Iterator[Amount]:
         is_exact &= not re.search(
             r"(?i)\b(?:then|followed|plus|another|more|further|additional)\b", around
         )
-        is_exact &= not (sequel.is_unread or sequel.has_a_course or sequel.has_news)
+        is_exact &= not (sequel.may_be_treated or sequel.has_a_course)
         is_exact &= bool(_BEFORE_A_TOTAL.search(opening) and _AFTER_A_TOTAL.match(text, head.end))
         is_exact &= "progression" not in own
         is_exact &= said.frame.time is None and not _is_of_one_aim(said, own)

@@ -271,7 +271,8 @@ _SUBJECT = re.compile(r"(\x01),? (?:(?:has|have|had|which|that|also) )*$")
 _SEVERAL = re.compile(rf"(?:\b(?:{COUNT}|half)|\d ?x) (?:of (?:the |h(?:is|er) )?)?$")
 # All that may stand between a dose of every day and the next item.
 _AFTER_A_DOSE = re.compile(
-    r"\)?(?: (?:po|orally|by mouth|with (?:food|meals|breakfast)|in the morning|at (?:bedtime|night)"
+    r"\)?(?: (?:po|orally|by mouth|with (?:food|meals|breakfast)"
+    r"|in the morning|at (?:bedtime|night)"
     r"|for (?:[a-z]+ )?\x01+|\(\x01+\)|since (?:[a-z]+ )?[\d/-]+"
     r"|for \w+ (?:months|years)|\w+ (?:days|weeks|months|years) ago))*"
     r"(?:[.,;]?$|(?:[,;]|,? and|,? plus) (?=[\x01\x02]|(?:dose )?unchanged|(?:same|stable) dose))"
@@ -279,7 +280,8 @@ _AFTER_A_DOSE = re.compile(
 # The same, for a grade that holds today.
 _AFTER_A_GRADE = re.compile(
     r"$|[.,;:)]| \(| (?:and|from|since|due to|secondary to|related to|is|per)\b| on \x02"
-    r"| (?:in|of) (?:(?:the|both|h(?:is|er)|left|right) )*(?:feet|foot|hands?|finger\w*|toes|legs?)\b"
+    r"| (?:in|of) (?:(?:the|both|h(?:is|er)|left|right) )*"
+    r"(?:feet|foot|hands?|finger\w*|toes|legs?)\b"
 )
 _DOSE_FIRST = re.compile(r"(?<![\w.-])(\d+(?:\.\d+)? ?mg) (?:of )?$")
 _DISEASE = re.compile(" disease")

@@ -122,8 +122,8 @@ class NoteReader:
                         del changes[0]
                     values.append((said(statement), changes[0][1]))
                 else:
-                    is_one = statement.head.concept in several
-                    yield from self._of_a_term(said(statement, has_other_doses=is_one))
+                    has_others = statement.head.concept in several
+                    yield from self._of_a_term(said(statement, has_other_doses=has_others))
             for name, may_hide_a_value in _bare_analytes(sentence):
                 statement = Statement(name, sentence.frame, name.start, name.end)
                 yield said(statement).lead(self._senses(name), is_aside=not may_hide_a_value)

@@ -16,10 +16,11 @@ from vouchline_workflows.screening.roles.intake.domain.notes.tokens import Token
 
 # The nouns that stand for a treatment that was named before.
 _A_DRUG = re.compile(
-    r"(?i)\d ?m?c?g\b(?!/[dm]?l)|\b(?:dos(?:e|es|age|ing)|pills?|tab(?:let)?s?|steroids?|taper\w*)\b"
+    r"(?i)\d ?m?c?g\b(?!/[dm]?l)"
+    r"|\b(?:dos(?:e|es|age|ing)|pills?|tab(?:let)?s?|steroids?|taper\w*)\b"
 )
 _A_COURSE = re.compile(r"(?i)\b(?:cycles?|infusions?|regimens?|\w+-line|c\d+ ?d\d+|treated)\b")
-_A_GRADE = re.compile(r"(?i)\b(?:grade \d|better|worse\w*|improv\w+|resolv\w+|gone)\b")
+_A_GRADE = re.compile(r"(?i)\b(?:grade \d|better|worse\w*|improv\w+|resolv\w+|gone|skin clear)\b")
 _A_RESULT = re.compile(r"(?i)\b(?:positive|pos|(?<!non-)reactive|detectable|detected|repeat)\b")
 _A_STAY = re.compile(r"(?i)\b(?:(?:re)?admi(?:tted|ssion)|hospitali[sz]ed|inpatient)\b")
 _A_NEW_DOSE = re.compile(r"(?i)\bto [\d.]+ ?m?c?g\b(?!/[dm]?l)")
@@ -38,6 +39,8 @@ class Sequel:
     has_a_stay: bool = False
     # Something that happened lately, in words that weren't read.
     has_news: bool = False
+    # A treatment that was given, or words that weren't read and may tell of one.
+    may_be_treated: bool = False
 
 
 def sequels(sentences: Sequence[Sentence]) -> list[Sequel]:
@@ -54,7 +57,11 @@ def sequels(sentences: Sequence[Sentence]) -> list[Sequel]:
         has_a_course = not ("medication" in named or is_planned) and _A_COURSE.search(text)
         has_a_dose = named.isdisjoint({"medication", "unknown drug"}) and _A_DRUG.search(text)
         is_open = not (sentence.is_read or is_planned)
-        is_dated = any(token.tag in (Tag.TIME, Tag.NOW) for token in words)
+        is_dated = any(t.tag in (Tag.TIME, Tag.NOW, Tag.OVER) or t.word == "never" for t in words)
+        is_given = any(
+            each.head.domain in ("medication", "procedure") and each.frame.course == "did"
+            for each in sentence.statements
+        )
         found.append(
             Sequel(
                 not is_apart and (is_unread or _runs_on(words)),
@@ -64,6 +71,7 @@ def sequels(sentences: Sequence[Sentence]) -> list[Sequel]:
                 later.has_a_result or bool(not named and _A_RESULT.search(text)),
                 later.has_a_stay or bool(_A_STAY.search(text)),
                 later.has_news or (is_open and is_dated and not named),
+                later.may_be_treated or is_open or is_given,
             )
         )
     return found[::-1][: len(sentences)]
