@@ -25,7 +25,8 @@ _LONG_USE = timedelta(days=30)
 _GRADES = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _REGRADED = re.compile(
     r"(?i)(?:\b(?:now|to|from|currently|today|previously|was)|->|→),? ?(?:grade |gr ?|g)[\di]"
-    r"|\b(?:improv|resolv|worsen|controlled|treated)|\bat (?:its )?worst|\bpeak|, grade \d (?:in|of|on)\b"
+    r"|\b(?:improv|resolv|worsen|controlled|treated)"
+    r"|\bat (?:its )?worst|\bpeak|, grade \d (?:in|of|on)\b"
 )
 _SPREAD = re.compile(r"(?<!non-)(?<!no )\b(?:[Mm]etastatic|[Ss]tage IV|m(?:BC|CRC|CRPC|RCC)\b|MBC)")
 _UNSPREAD = re.compile(
