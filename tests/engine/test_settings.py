@@ -66,7 +66,7 @@ def test_a_bad_value_stops_a_start_before_the_home_is_made(tmp_path):
         ("VOUCHLINE_WEBHOOK_URL", {"governance", "review"}),
         ("VOUCHLINE_FHIR_KEY", {"intake", "handover"}),
         ("VOUCHLINE_HANDOVER_LABS_TOKEN", {"handover"}),
-        ("VOUCHLINE_MODEL_KEY", {"eligibility"}),
+        ("VOUCHLINE_MODEL_KEY", {"catalog", "eligibility"}),
         ("VOUCHLINE_PUBMED_KEY", {"connector"}),
         ("VOUCHLINE_OIDC_CLIENT_SECRET", {"review"}),
         ("VOUCHLINE_TOKEN", set()),

@@ -19,6 +19,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfi
 _BLOCK_BYTES = 8 * HEAD_BYTES
 _NARROW = ("utf-8", "cp1252")
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_MULTIBYTE = re.compile(rb"[\xc2-\xf4][\x80-\xbf]")
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
 
 
@@ -89,7 +90,7 @@ def _as_utf8(stream: Stream) -> Iterator[bytes]:
             yield block
         else:
             # Files that were joined end to end may have been saved differently.
-            lines = block.splitlines(keepends=True)
+            lines = block.splitlines(keepends=True) if _MULTIBYTE.search(block) else [block]
             yield b"".join(line if line.isascii() else _recoded(line) for line in lines)
 
 

@@ -203,7 +203,7 @@ async def test_the_database_does_not_tell_when_a_patient_comes_of_age(stack, tri
     assert row["expires"]
     assert f"{year + 8}-07".encode() not in row["expires"]
     assert [name for name, each in row.items() if isinstance(each, datetime)] == ["created_at"]
-    listed = stack.json("queue", "--shelf", "ruled_out", "--trial", trial)["patients"]
+    listed = stack.json("queue", "--shelf", "all", "--trial", trial)["patients"]
     assert [each["expires"] for each in listed if each["run_id"] == run["run_id"]] == [None]
 
 

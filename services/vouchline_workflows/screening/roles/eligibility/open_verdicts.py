@@ -32,7 +32,9 @@ class OpenVerdicts:
         for position, criterion in enumerate(compiled.criteria):
             if verdicts[position].status in ("unknown", "conflict"):
                 verdict = self._explained(verdicts[position], criterion)
-                verdicts[position] = self._with_passages(verdict)
+                # Most of a cohort is ruled out, and nobody needs to settle the rest for them.
+                is_ruled_out = candidate.recommendation == "not_eligible"
+                verdicts[position] = verdict if is_ruled_out else self._with_passages(verdict)
         return candidate.model_copy(update={"criteria": tuple(verdicts)})
 
     @cached_property
