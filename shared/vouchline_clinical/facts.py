@@ -40,6 +40,14 @@ class Death(Model):
     evidence: Evidence
 
 
+class Caveat(Model):
+    """Another passage of a fact's note wasn't read, so the fact can't rule a patient out."""
+
+    unread: Evidence
+    # Only a finding's amounts, grade and setting are in doubt, and the finding itself stands.
+    of_details: bool = False
+
+
 class Finding(Model):
     """Something that the record says the patient has, had, may have or lacks.
 
@@ -77,6 +85,7 @@ class Finding(Model):
     none_since: AwareDatetime | None = None
     # "reason" is why the patient came: a visit's diagnosis, or a note's opening complaint.
     prominence: Literal["reason", "listed", "mentioned"] = "listed"
+    caveat: Caveat | None = None
     evidence: Evidence
 
 
@@ -109,6 +118,7 @@ class Measurement(Model):
     when: Moment | None = None
     # The source doesn't say when it was issued, so it is taken as known once it was measured.
     availability_assumed: bool = False
+    caveat: Caveat | None = None
     evidence: Evidence
     # Set on a computed value, which is dated by its oldest measured input. `inputs` then cites
     # everything that went into it, and `evidence` is the first of them.
@@ -134,6 +144,7 @@ class TumorFact(Model):
     is_proof: bool = True
     # It denies only what isn't reported beside it: "no other EGFR alteration".
     of_others: bool = False
+    caveat: Caveat | None = None
     evidence: Evidence
 
 

@@ -11,6 +11,7 @@ from vouchline_contracts.views.assessments import Candidate, Verdict
 from vouchline_contracts.views.rule_text import describe_duration
 from vouchline_contracts.views.rules import CompiledCriteria, Criterion, Rule
 from vouchline_contracts.views.trials import Duration
+from vouchline_workflows.screening.roles.eligibility.domain.caveats import Caveats
 from vouchline_workflows.screening.roles.eligibility.domain.chart import Chart
 from vouchline_workflows.screening.roles.eligibility.domain.measurements import look_back
 from vouchline_workflows.screening.roles.eligibility.entries import entry_of, visible_entries
@@ -24,6 +25,7 @@ class OpenVerdicts:
     def __init__(self, record: PatientRecord, facts: PatientFacts, terms: Terms) -> None:
         self._record, self._facts = record, facts
         self._chart = Chart(facts, terms)
+        self._caveats = Caveats(facts, terms)
         self._terms = terms
         self._unread = facts.unread
 
@@ -55,6 +57,8 @@ class OpenVerdicts:
             # A lead would deny the presumption, so these are cited as what was looked at.
             cited = {(e.source, e.path, e.span): e for e in (*found, *verdict.evidence)}
             return verdict.model_copy(update={"evidence": tuple(cited.values())})
+        if verdict.leads and self._caveats.is_unread(verdict.leads[0]):
+            found = tuple(dict.fromkeys((verdict.leads[0], *found)))
         return verdict.model_copy(update={"leads": found, "searched": not verdict.leads})
 
     def _explained(self, verdict: Verdict, criterion: Criterion) -> Verdict:

@@ -8,6 +8,7 @@ from vouchline_contracts.views.assessments import Candidate, Verdict, recommend
 from vouchline_contracts.views.rule_text import describe
 from vouchline_contracts.views.rules import ALIVE, CompiledCriteria, Criterion
 from vouchline_contracts.views.trials import Trial
+from vouchline_workflows.screening.roles.eligibility.domain.caveats import Caveats
 from vouchline_workflows.screening.roles.eligibility.domain.chart import Chart
 from vouchline_workflows.screening.roles.eligibility.domain.expiry import expiry_of
 from vouchline_workflows.screening.roles.eligibility.domain.leads import MOST_LEADS
@@ -21,7 +22,8 @@ def assess_criteria(
 ) -> tuple[Verdict, ...]:
     chart = Chart(facts, terms)
     unread = UnreadParts(chart, facts, terms)
-    return tuple(_minding(unread, criterion, chart) for criterion in criteria)
+    caveats = Caveats(facts, terms)
+    return tuple(_minding(unread, caveats, criterion, chart) for criterion in criteria)
 
 
 def assess_trial(
@@ -53,11 +55,13 @@ def assess_trial(
     )
 
 
-def _minding(unread: UnreadParts, criterion: Criterion, chart: Chart) -> Verdict:
+def _minding(unread: UnreadParts, caveats: Caveats, criterion: Criterion, chart: Chart) -> Verdict:
     """A verdict names the unread parts only if it would be no obstacle without them."""
     rule = criterion.rule
     read = chart.answer(rule)
     on_what_was_read = _verdict(criterion, read, chart)
+    if on_what_was_read.fails and (withheld := caveats.withholding(rule, read)):
+        return _verdict(criterion, withheld, chart)
     answer = unread.answer(rule, rule, wanted=criterion.kind == "inclusion") if unread else read
     if answer == read:
         return on_what_was_read

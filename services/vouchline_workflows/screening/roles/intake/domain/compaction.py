@@ -94,6 +94,7 @@ def _claim(finding: Finding) -> Hashable:
         finding.amounts,
         finding.dose_set is None,
         finding.none_since,
+        finding.caveat is None,
         # Each event is counted.
         _EVENT.search(" ".join((finding.display, *finding.qualifiers))) and finding.onset,
         finding.display if finding.coded else None,

@@ -121,7 +121,8 @@ def settle_traits(
             "is_alone": len(tumors) < 2,
         }
         fact = fact.model_copy(update=changes)
-        settled.setdefault((fact.trait, tumor, fact.when, fact.is_proof, fact.of_others), fact)
+        claim = fact.trait, tumor, fact.when, fact.is_proof, fact.of_others, fact.caveat is None
+        settled.setdefault(claim, fact)
     return tuple(settled.values())
 
 

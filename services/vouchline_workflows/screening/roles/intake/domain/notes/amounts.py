@@ -10,7 +10,7 @@ from vouchline_clinical.facts import Finding, Moment
 from vouchline_clinical.fhir.times import UNDATED, between
 from vouchline_clinical.terms.vocabulary import Concept
 from vouchline_contracts.views.refutations import GRADED
-from vouchline_contracts.views.rules import Amount, Quantity
+from vouchline_contracts.views.rules import DETAILS, Amount, Quantity
 from vouchline_contracts.views.values import Interval
 from vouchline_workflows.screening.roles.intake.domain.doses import VARIES
 from vouchline_workflows.screening.roles.intake.domain.notes.details import ORDINALS
@@ -21,6 +21,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.timing import count
 
 _NEAR = 160
 _QUALIFIERS = ("progression", "advanced", "exacerbation", "hospitalized")
+_DEVICES = ("pacemaker", "defibrillator")
 _LONG_USE = timedelta(days=30)
 _GRADES = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _REGRADED = re.compile(
@@ -134,6 +135,21 @@ def detailed(said: Said, finding: Finding) -> Finding | None:
     return finding.model_copy(update=changes)
 
 
+def with_caveat(said: Said, finding: Finding) -> Finding:
+    """Marks what an unread sentence may change without naming it: all of it, or its details."""
+    is_detailed = bool(finding.amounts or finding.dose_set or DETAILS & {*finding.qualifiers})
+    own = _details(said)
+    if finding.assertion == "absent":
+        is_whole = is_detailed or "unnamed" in own
+    else:
+        is_whole = "last" in own or "unnamed" in own or finding.display.endswith(_DEVICES)
+        is_detailed |= finding.display in GRADED
+    if not (is_whole or is_detailed):
+        return finding
+    caveat = said.remainder.beside(said.sentence, of_details=not is_whole)
+    return finding.model_copy(update={"caveat": caveat})
+
+
 def aftermath(said: Said, finding: Finding) -> Iterator[Finding]:
     """What "last dose on 3 March" and "warfarin was stopped" deny of the time since."""
     if finding.assertion != "present" or finding.domain not in ("medication", "procedure"):
@@ -173,6 +189,7 @@ def aftermath(said: Said, finding: Finding) -> Iterator[Finding]:
             current=False,
             none_since=end and end.latest,
             recorded=said.note.written,
+            caveat=said.remainder.beside(said.sentence),
             evidence=said.cite(
                 finding.display,
                 min(first, said.statement.start),
@@ -195,7 +212,7 @@ def _may_be_removed(said: Said, finding: Finding) -> bool:
         is_reread = said.sequel.is_unread or said.is_followed_by(_ANOTHER_STUDY)
         return said.sequel.has_news or (said.is_followed_by(_REPAIRED) if is_severe else is_reread)
     is_in_doubt = said.sequel.is_unread or "temporary" in said.surroundings.lower()
-    return is_in_doubt and head.concept.name.endswith(("pacemaker", "defibrillator"))
+    return is_in_doubt and head.concept.name.endswith(_DEVICES)
 
 
 def _has_the_cancer_progressed(said: Said, start: int, end: int) -> bool:

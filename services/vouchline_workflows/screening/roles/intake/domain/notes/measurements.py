@@ -115,7 +115,7 @@ def _tumors(said: Said) -> list[Said]:
     if nearest is None or nearest.head.concept is None or distance > _FARTHEST_TUMOR:
         return []
     is_a_cancer = results.is_cancer(said.reading, (nearest.head.concept.id,))
-    tumor = Said(said.reading, said.note, said.calendar, said.sentence, nearest)
+    tumor = Said(said.reading, said.note, said.calendar, said.sentence, nearest, said.remainder)
     return [tumor] if is_a_cancer and tumor.is_read and not tumor.frame.denial else []
 
 
@@ -125,6 +125,7 @@ def _measurement(said: Said, stated: Stated) -> Measurement:
         value = results.ranked(analyte, 0)
     tumors = _tumors(said) if stated.analyte == "cancer_stage" else []
     normal = stated.normal or Interval()
+    is_a_screen = stated.analyte in _SCREENS and value.result == "negative"
     return Measurement(
         analyte=stated.analyte,
         value=value.interval,
@@ -135,6 +136,7 @@ def _measurement(said: Said, stated: Stated) -> Measurement:
         normal_low=normal.low,
         normal_high=normal.high,
         when=_when(said, tumors),
+        caveat=said.remainder.beside(said.sentence) if is_a_screen else None,
         evidence=said.cite(analyte.name if analyte else None, *stated.span),
     )
 

@@ -14,6 +14,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.amounts import (
     aftermath,
     detailed,
     dosed_in_several_ways,
+    with_caveat,
     with_course,
 )
 from vouchline_workflows.screening.roles.intake.domain.notes.complaint import Complaint
@@ -31,6 +32,7 @@ from vouchline_workflows.screening.roles.intake.domain.notes.language import is_
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
 from vouchline_workflows.screening.roles.intake.domain.notes.measurements import measurements_of
 from vouchline_workflows.screening.roles.intake.domain.notes.person import read_death, read_person
+from vouchline_workflows.screening.roles.intake.domain.notes.remainder import Remainder
 from vouchline_workflows.screening.roles.intake.domain.notes.said import Said
 from vouchline_workflows.screening.roles.intake.domain.notes.sequels import sequels
 from vouchline_workflows.screening.roles.intake.domain.notes.specimens import Specimens
@@ -78,8 +80,9 @@ class NoteReader:
         count_unread_prose(self._reading, filed, sentences)
         self.complaint.add(note.text, sentences, note.written)
         calendar = Calendar(note.written, self._birth, calendar.order)
-        yield from self._facts(note, sentences, calendar)
-        yield from traits_stated(self._reading, note, sentences, calendar)
+        remainder = Remainder(note, sentences, self._reading.terms)
+        yield from self._facts(note, sentences, calendar, remainder)
+        yield from traits_stated(self._reading, note, sentences, calendar, remainder)
 
     def read_label(self, text: str) -> None:
         """Keeps the words of a diagnosis that someone typed, whose capitals seldom mark a name."""
@@ -100,7 +103,7 @@ class NoteReader:
         return self._reading.quarantines(text)
 
     def _facts(
-        self, note: Document, sentences: list[Sentence], calendar: Calendar
+        self, note: Document, sentences: list[Sentence], calendar: Calendar, remainder: Remainder
     ) -> Iterator[NoteFact]:
         values: list[tuple[Said, bool]] = []
         specimens, is_opening = Specimens(), True
@@ -114,7 +117,14 @@ class NoteReader:
             days = reduce(Calendar.since, dates, calendar)
             part = replace(note, written=days.now) if dates else note
             said = partial(
-                Said, self._reading, part, days, sentence, is_opening=is_opening, sequel=sequel
+                Said,
+                self._reading,
+                part,
+                days,
+                sentence,
+                remainder=remainder,
+                is_opening=is_opening,
+                sequel=sequel,
             )
             for statement in sentence.statements:
                 if statement.head.tag is Tag.VALUE:
@@ -139,6 +149,7 @@ class NoteReader:
             said = with_course(said) if head.details else said
             finding = finding_of(said, head.concept)
             finding = detailed(said, finding) if finding and said.is_read else finding
+            finding = with_caveat(said, finding) if finding else None
             yield finding or said.lead((head.concept.id,))
             implied = list(aftermath(said, finding)) if finding else []
             yield from implied

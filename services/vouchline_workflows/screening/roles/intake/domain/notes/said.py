@@ -11,6 +11,7 @@ from vouchline_contracts.views.values import Evidence
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
 from vouchline_workflows.screening.roles.intake.domain.notes.frames import IN_THE_HEADING, Frame
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
+from vouchline_workflows.screening.roles.intake.domain.notes.remainder import Remainder
 from vouchline_workflows.screening.roles.intake.domain.notes.sequels import Sequel
 from vouchline_workflows.screening.roles.intake.domain.notes.statements import Statement
 from vouchline_workflows.screening.roles.intake.domain.notes.timing import Calendar
@@ -42,6 +43,7 @@ class Said:
     calendar: Calendar
     sentence: Sentence
     statement: Statement
+    remainder: Remainder
     # It is in the sentence that first names a condition.
     is_opening: bool = False
     sequel: Sequel = field(default_factory=Sequel)

@@ -1,13 +1,14 @@
 """What stands above and below a tumour's result. It is proof only if all of that was read."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from vouchline_clinical.passages import BULLET
 from vouchline_clinical.terms.vocabulary import Mention, Terms
 from vouchline_clinical.tumors.cancers import is_kind_of
-from vouchline_clinical.tumors.notation import Run
+from vouchline_clinical.tumors.notation import Run, runs_in
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
 from vouchline_workflows.screening.roles.intake.domain.notes.frames import SECTIONS
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
@@ -123,6 +124,18 @@ class Words:
 
 _GAP = re.compile(r"[ \t\r]*\n[ \t\r]*\n")
 _ANNOUNCES = re.compile(r"(?i)\b(?:the following|listed below)\b")
+
+
+def words_of(sentences: Sequence[Sentence], note: str, terms: Terms) -> list[Words]:
+    runs = runs_in(note)
+    starts = [run.start for run in runs]
+    spans = (
+        (bisect_left(starts, at) for at in (s.passage.start, s.passage.end)) for s in sentences
+    )
+    return [
+        Words(sentence, runs[slice(*span)], note, terms)
+        for sentence, span in zip(sentences, spans, strict=True)
+    ]
 
 
 def clear_from_above(words: Sequence[Words]) -> Iterator[bool]:

@@ -1,7 +1,6 @@
 """What a note says of a tumour's markers and extent: proof, if the words around are read."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -16,6 +15,7 @@ from vouchline_clinical.tumors.words import EXTENTS, GENES, REPAIR_PROTEINS, UNS
 from vouchline_contracts.views.traits import STEPPED, Trait
 from vouchline_workflows.screening.roles.intake.domain.notes.discourse import Sentence
 from vouchline_workflows.screening.roles.intake.domain.notes.lexicon import Tag
+from vouchline_workflows.screening.roles.intake.domain.notes.remainder import Remainder
 from vouchline_workflows.screening.roles.intake.domain.notes.said import LONGEST_QUOTE
 from vouchline_workflows.screening.roles.intake.domain.notes.setting import (
     LIQUID,
@@ -92,22 +92,19 @@ _LONGEST_ABBREVIATION = 4
 
 
 def traits_stated(
-    reading: Reading, note: Document, sentences: Sequence[Sentence], calendar: Calendar
+    reading: Reading,
+    note: Document,
+    sentences: Sequence[Sentence],
+    calendar: Calendar,
+    remainder: Remainder,
 ) -> Iterator[TumorFact]:
-    runs = runs_in(note.text)
-    if not runs:
+    if not runs_in(note.text):
         return
-    titles, starts = list(_TITLE.finditer(note.text)), [run.start for run in runs]
+    titles = list(_TITLE.finditer(note.text))
     is_poor = bool(_POOR_SAMPLE.search(note.text))
     is_final = note.is_confirmed and not _A_DRAFT.search(note.text)
     blood, has_several = _IN_BLOOD.search(note.text), _SEVERAL.search(note.text)
-    spans = (
-        (bisect_left(starts, at) for at in (s.passage.start, s.passage.end)) for s in sentences
-    )
-    every = [
-        Words(sentence, runs[slice(*span)], note.text, reading.terms)
-        for sentence, span in zip(sentences, spans, strict=True)
-    ]
+    every = remainder.words
     settings = zip(every, clear_from_above(every), clear_from_below(every), strict=True)
     for at, (words, is_clear, (stands, stands_bare)) in enumerate(settings):
         following = sentences[at + 1].passage.text if at + 1 < len(sentences) else ""
@@ -118,12 +115,14 @@ def traits_stated(
         for run in words.runs:
             title = next((each[0] for each in reversed(titles) if each.end() <= run.start), "")
             place = _Place(reading, note, words, run, title)
+            caveat = {"caveat": remainder.beside(words.sentence)}
             may_be_blood = blood and not _IN_TISSUE.search(words.rest)
             for item in run.items:
                 if not place.only_names_a_test(item, following):
                     is_read = is_clear and (stands if _is_closed(item) else stands_bare)
                     is_read = is_read and place.is_read(item)
-                    yield from place.facts(item, is_read, is_poor or bool(may_be_blood), calendar)
+                    facts = place.facts(item, is_read, is_poor or bool(may_be_blood), calendar)
+                    yield from (fact.model_copy(update=caveat) for fact in facts)
 
 
 def _is_closed(item: Item) -> bool:
