@@ -173,6 +173,7 @@ def test_every_kind_of_scope_is_tried():
 
 
 @pytest.mark.parametrize("kinds", [*SCOPES, "trials wards"])
+@pytest.mark.slow
 def test_no_route_reaches_past_a_scope(stack, patients, kinds):
     ours, neighbour, stranger = patients.values()
     outside = [stranger] if kinds == "trials" else [stranger, neighbour]

@@ -1,9 +1,12 @@
 from uuid import uuid4
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import look, press
 from tests.support.ward import allergy, bundle_of, night
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

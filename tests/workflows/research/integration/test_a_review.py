@@ -16,6 +16,8 @@ from tests.support.data import DATA, REPOSITORY, needs_data
 from tests.support.pages import signed_in
 from vouchline_contracts.views.literature import Work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def databases(neighbours):

@@ -14,6 +14,8 @@ from tests.support.stack import eventually
 from tests.workflows.research.spoilings import SPOILINGS
 from tests.workflows.research.studies import invented
 
+pytestmark = pytest.mark.slow
+
 LOWER = "ENSG00000000010"
 
 

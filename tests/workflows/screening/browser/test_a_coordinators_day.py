@@ -8,6 +8,7 @@ import re
 from importlib.resources import files
 from uuid import uuid4
 
+import pytest
 import yaml
 from playwright.sync_api import expect
 
@@ -16,6 +17,8 @@ from tests.support.records import TRIAL, bundle
 from tests.support.registry_server import study
 from vouchline_workflows.screening.review.demo.clinic import SIZE, clinic_bundles
 from vouchline_workflows.screening.review.demo.resources import this_month
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 

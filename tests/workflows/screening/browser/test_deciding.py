@@ -9,6 +9,8 @@ from tests.support.browser import look, press, sign_in, tab
 from tests.support.records import bundle
 from tests.workflows.screening.cases import Case
 
+pytestmark = pytest.mark.slow
+
 PAUSED = "paused_for_human_review"
 
 

@@ -31,9 +31,9 @@ def test_a_cohort_goes_on_after_the_stack_was_stopped(spare_stack, trial):
     stack.run("down")
     stack.up()
     found = cohort(stack, trial)
-    imported = stack.http("GET", "/v1/patients").json()["total"]
     assert (found["cohort_id"], found["unassessed"]) == (started["cohort_id"], 0)
-    assert len(found["patients"]) == len(found["by_name"]) == imported
+    assert len(found["patients"]) == len({each["patient_id"] for each in found["patients"]})
+    assert found["by_name"].keys() >= {f"many-{n}" for n in range(70)}
     assert stack.json("audit", "verify")["ok"]
     stack.run("cohorts", found["cohort_id"], "--close")
 

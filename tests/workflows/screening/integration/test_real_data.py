@@ -3,9 +3,11 @@
 import gzip
 import itertools
 
+import pytest
+
 from tests.support.data import DATA, needs_data
 
-pytestmark = needs_data
+pytestmark = [needs_data, pytest.mark.slow]
 
 
 def test_real_records_are_screened_against_real_trials(stack, tmp_path):

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import look, press
 from tests.workflows.team.teams import Repository, Team, task
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_person_sees_the_graph_answers_a_question_and_approves(page, stack, tmp_path):

@@ -14,6 +14,8 @@ from tests.support.stack import VOUCHLINE, eventually
 from tests.workflows.team.teams import EXAMPLE, SCRIPT, Repository, Team, task
 from vouchline_workflows.team.commands.sandbox import why_not_isolated
 
+pytestmark = pytest.mark.slow
+
 WRITES = """name=$(python -c 'import json, os
 print(json.load(open(os.environ["VOUCHLINE_TASK"]))["task"])'); echo done > $name"""
 
