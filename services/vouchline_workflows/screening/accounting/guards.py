@@ -115,6 +115,9 @@ class _Walk:
         company = company.union(claim.names, claim.values)
 
         def doubt_from(own: Piece) -> Piece | None:
+            if not hasattr(own, "item"):
+                # The outline lacks this piece, so nothing is known of the words that govern it.
+                return own
             reading = Reading(claim, own, holds, self._outcome, self._rules_out, company)
             return next(Scope(reading, self._terms).doubts(), None)
 

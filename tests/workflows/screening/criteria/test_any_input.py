@@ -89,3 +89,10 @@ def test_no_word_of_a_real_protocol_is_lost():
     for item in islice(items, 120):
         trial = parse_trial(item.content)
         assert not lost_words(trial, compile_trial(trial, terms())), trial.trial_id
+
+
+def test_a_name_that_the_outline_lacks_is_guarded():
+    text = "Histologically confirmed metastatic, recurrent, or refractory carcinoma"
+    trial, compiled = check(f"DISEASE CHARACTERISTICS:\n\n- {text}\n\n- Measurable disease")
+    assert not lost_words(trial, compiled)
+    assert [each.understood for each in compiled.criteria if text in each.text] == ["part"]
